@@ -1,0 +1,1 @@
+//! Bytes to a well-typed HLSL program that ends.

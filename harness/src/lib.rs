@@ -1,0 +1,1 @@
+//! Compilers and Vulkan devices in worker processes.

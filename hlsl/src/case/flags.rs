@@ -1,0 +1,66 @@
+//! The compiler flags of a case, and the part of them that changes what its source means.
+
+use serde::{Deserialize, Serialize};
+
+/// Flags in DXC's spelling, as on a RUN line, without `-E`, `-Fo`, `-spirv` or the source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Flags {
+    /// The argument of `-T`, such as `cs_6_0`.
+    pub profile: String,
+    pub arguments: Vec<String>,
+}
+
+/// How structured and constant buffers are laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LayoutRule {
+    /// No layout flag: the compilers differ wherever padding is possible.
+    CompilerDefault,
+    DirectX,
+    Scalar,
+    OpenGl,
+}
+
+/// What the type checker and the interpreter need to know of the flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dialect {
+    /// `-HV 202x`: unsuffixed literals have C's types in every compiler.
+    pub conforming_literals: bool,
+    /// `-enable-16bit-types`.
+    pub native_16_bit: bool,
+    /// `-Zpr`.
+    pub row_major: bool,
+    pub layout: LayoutRule,
+}
+
+impl Flags {
+    pub fn new(profile: &str, arguments: &[&str]) -> Self {
+        Self { profile: profile.into(), arguments: arguments.iter().map(|&a| a.into()).collect() }
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|argument| argument == flag)
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        let layout = [
+            ("-fvk-use-dx-layout", LayoutRule::DirectX),
+            ("-fvk-use-scalar-layout", LayoutRule::Scalar),
+            ("-fvk-use-gl-layout", LayoutRule::OpenGl),
+        ]
+        .into_iter()
+        .find_map(|(flag, rule)| self.has(flag).then_some(rule));
+        Dialect {
+            conforming_literals: self.has("-HV202x")
+                || self.arguments.windows(2).any(|pair| pair == ["-HV", "202x"]),
+            native_16_bit: self.has("-enable-16bit-types"),
+            row_major: self.has("-Zpr"),
+            layout: layout.unwrap_or(LayoutRule::CompilerDefault),
+        }
+    }
+}
+
+impl Default for Flags {
+    fn default() -> Self {
+        Self::new("cs_6_0", &[])
+    }
+}

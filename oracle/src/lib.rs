@@ -1,0 +1,1 @@
+//! CPU interpreters for HLSL and SPIR-V.

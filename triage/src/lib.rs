@@ -1,0 +1,1 @@
+//! Verdicts, blame, signatures, reduction and the findings folder.
