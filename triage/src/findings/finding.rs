@@ -1,0 +1,101 @@
+//! The contents of `finding.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::verdict::{Blame, Caveat, Run, Verdict};
+
+/// One bug, as far as we can tell bugs apart.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Opaque and permanent, and the name of the finding's folder.
+    pub id: String,
+    pub compiler: CompilerBuild,
+    /// The device that showed the fault, if it took one.
+    pub device: Option<DeviceBuild>,
+    pub verdict: Verdict,
+    pub blame: Blame,
+    /// As [`Run::symptom`].
+    pub symptom: String,
+    /// As [`Run::message`].
+    pub message: String,
+    /// The feature patterns that the reduced program needs. Empty until it is reduced.
+    pub trigger: Vec<String>,
+    /// The pass at fault, or that the module is wrong before optimisation.
+    pub stage: Option<String>,
+    pub caveats: Vec<Caveat>,
+    pub reduced: bool,
+    /// How `twin.test`, which passes, differs from `case.test`.
+    pub twin: Option<String>,
+    /// The first values of `case.test` that came out wrong.
+    pub wrong_values: Vec<WrongValue>,
+    /// `case.test` on every compiler and device.
+    pub runs: Vec<Run>,
+    /// Sightings by the id of the hunt that made them, so that merging twice counts once.
+    pub hits: BTreeMap<String, u64>,
+    /// When it was first seen, in seconds since 1970.
+    pub found: u64,
+    pub status: Status,
+    /// The bug report.
+    pub link: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CompilerBuild {
+    pub name: String,
+    /// `dxc`, `clang`, `glslang` or `slang`.
+    pub kind: String,
+    pub version: String,
+    /// A hash of the compiler's files, since patched builds share a version.
+    pub identity: String,
+    /// The words of a plain command that compiles `source.hlsl` as we did.
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceBuild {
+    pub name: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WrongValue {
+    /// Such as `Out[3]`.
+    pub place: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    New,
+    /// Named in the team's mute file.
+    Muted,
+    Reported,
+    Fixed,
+    /// Seen again after it was fixed.
+    BackAgain,
+}
+
+impl Finding {
+    pub fn total_hits(&self) -> u64 {
+        self.hits.values().sum()
+    }
+
+    /// The compiler, or for a driver's fault the device.
+    pub fn culprit(&self) -> &str {
+        match &self.device {
+            Some(device) if self.blame == Blame::Device => &device.name,
+            _ => &self.compiler.name,
+        }
+    }
+
+    /// One line that tells this bug from others. It is the same on every machine.
+    pub fn signature(&self) -> String {
+        crate::signature::signature(self.culprit(), self.verdict, &self.symptom, &self.trigger)
+    }
+}

@@ -1,0 +1,11 @@
+//! The findings folder, which is the database: see `docs/formats.md`.
+
+mod disk;
+mod finding;
+mod folder;
+mod hunt_log;
+
+pub use disk::FolderError;
+pub use finding::{CompilerBuild, DeviceBuild, Finding, Status, WrongValue};
+pub use folder::{Attachment, Attachments, Folder, Listing, Writer};
+pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
