@@ -2,5 +2,7 @@
 
 pub mod case;
 pub mod diagnostic;
+pub mod layout;
 pub mod numeric;
 pub mod syntax;
+pub mod typed;
