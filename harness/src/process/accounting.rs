@@ -1,0 +1,86 @@
+//! Where CPU time and memory go.
+
+use std::{collections::BTreeMap, fmt, sync::Mutex, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+/// What a child process works on. Compilers and devices go by name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Finding the toolchain and asking for versions.
+    Setup,
+    Compile(String),
+    Validate,
+    Device(String),
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Setup => f.write_str("setup"),
+            Self::Compile(name) => write!(f, "compiler {name}"),
+            Self::Validate => f.write_str("validator"),
+            Self::Device(name) => write!(f, "device {name}"),
+        }
+    }
+}
+
+static LEDGER: Mutex<BTreeMap<Stage, Duration>> = Mutex::new(BTreeMap::new());
+
+pub(super) fn charge(stage: &Stage, cpu: Duration) {
+    *LEDGER.lock().unwrap().entry(stage.clone()).or_default() += cpu;
+}
+
+/// The CPU time of all commands and workers so far, their own children included.
+pub fn cpu_by_stage() -> BTreeMap<Stage, Duration> {
+    LEDGER.lock().unwrap().clone()
+}
+
+/// What this process has used, without its children.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnUsage {
+    pub cpu: Duration,
+    /// The most bytes that were ever resident.
+    pub peak_memory: u64,
+}
+
+pub fn own_usage() -> OwnUsage {
+    OwnUsage { cpu: cpu_time(&usage(libc::RUSAGE_SELF)), peak_memory: memory("VmHWM:") }
+}
+
+/// What a worker reports of itself with each answer.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Footprint {
+    /// Since it started, with the children that it has waited for.
+    pub cpu: Duration,
+    pub resident: u64,
+}
+
+impl Footprint {
+    pub fn of_this_process() -> Self {
+        let cpu = cpu_time(&usage(libc::RUSAGE_SELF)) + cpu_time(&usage(libc::RUSAGE_CHILDREN));
+        Self { cpu, resident: memory("VmRSS:") }
+    }
+}
+
+fn usage(who: libc::c_int) -> libc::rusage {
+    // SAFETY: zeroes are a valid `rusage`, and the call writes only to it.
+    unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(who, &mut usage);
+        usage
+    }
+}
+
+pub(super) fn cpu_time(usage: &libc::rusage) -> Duration {
+    let duration =
+        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    duration(usage.ru_utime) + duration(usage.ru_stime)
+}
+
+/// Read from `/proc`, because the peak in `rusage` includes that of whoever started us.
+fn memory(field: &str) -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes = status.split_whitespace().skip_while(|&word| word != field).nth(1);
+    kilobytes.and_then(|number| number.parse().ok()).unwrap_or(0) * 1024
+}
