@@ -1,6 +1,13 @@
 //! Why a source text or a tree was not accepted, and where.
 
+use codespan_reporting::diagnostic::{Diagnostic as Report, Label};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term::{self, Config, DisplayStyle};
+
 use crate::syntax::Span;
+
+/// A longer line is named but not quoted.
+const LONGEST_QUOTED_LINE: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -25,5 +32,28 @@ impl Diagnostic {
 
     pub fn unsupported(construct: impl Into<String>, span: Option<Span>) -> Self {
         Self { kind: DiagnosticKind::Unsupported, message: construct.into(), span }
+    }
+
+    /// The message with the line that it is about. `source` is the text that was parsed, and
+    /// `lines_before` is how many lines of `file` precede it.
+    pub fn render(&self, file: &str, source: &str, lines_before: usize) -> String {
+        let message = match self.kind {
+            DiagnosticKind::Invalid => self.message.clone(),
+            DiagnosticKind::Unsupported => format!("unsupported: {}", self.message),
+        };
+        let Some(range) = self.span.map(Span::range) else { return format!("{file}: {message}") };
+        let newline = source.get(..range.start).and_then(|before| before.rfind('\n'));
+        let start = newline.map_or(0, |at| at + 1);
+        let line = source[start..].lines().next().unwrap_or_default();
+        let mut config = Config::default();
+        if line.len() > LONGEST_QUOTED_LINE {
+            config.display_style = DisplayStyle::Short;
+        }
+        let end = range.end.min(start + line.len()).max(range.start);
+        let label = Label::primary((), range.start + lines_before..end + lines_before);
+        let report = Report::error().with_message(&message).with_label(label);
+        let text = SimpleFile::new(file, "\n".repeat(lines_before) + source);
+        term::emit_into_string(&config, &text, &report)
+            .map_or_else(|_| format!("{file}: {message}"), |text| text.trim_end().into())
     }
 }

@@ -4,5 +4,10 @@ pub mod case;
 pub mod diagnostic;
 pub mod layout;
 pub mod numeric;
+pub mod parse;
+mod print;
 pub mod syntax;
 pub mod typed;
+
+pub use parse::parse;
+pub use print::print;

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use strum::{EnumIter, IntoStaticStr};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
 use super::{Node, Path, Type};
 
@@ -94,18 +94,24 @@ pub enum Literal {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum IntegerSuffix {
+    #[strum(serialize = "")]
     None,
     U,
     L,
+    #[strum(to_string = "ul", serialize = "lu")]
     Ul,
     Ll,
+    #[strum(to_string = "ull", serialize = "llu")]
     Ull,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum FloatSuffix {
+    #[strum(serialize = "")]
     None,
     H,
     F,

@@ -6,6 +6,7 @@
 mod decl;
 mod expr;
 mod node;
+mod precedence;
 mod stmt;
 mod ty;
 pub mod visit;
@@ -13,5 +14,6 @@ pub mod visit;
 pub use decl::*;
 pub use expr::*;
 pub use node::*;
+pub(crate) use precedence::Precedence;
 pub use stmt::*;
 pub use ty::*;

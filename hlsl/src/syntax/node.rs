@@ -16,6 +16,12 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 /// Takes no part in equality or hashing, so that trees compare by structure.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Node {
