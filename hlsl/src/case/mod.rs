@@ -1,7 +1,38 @@
 //! A case: a shader, how to compile it, what to run it on and what it should leave behind.
 
+mod annotations;
+mod expectation;
+mod filecheck;
 mod flags;
+mod listing;
+mod number;
 mod pipeline;
 
+use serde::{Deserialize, Serialize};
+
+pub use annotations::{Annotations, Condition, ExpectedFailure};
+pub use expectation::{Comparison, DenormMode, Expectation, Mismatch, OutputChecks, Rule};
 pub use flags::*;
 pub use pipeline::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub source: String,
+    pub flags: Flags,
+    pub pipeline: Pipeline,
+    pub expectation: Expectation,
+    pub annotations: Annotations,
+}
+
+impl Case {
+    /// A case that expects nothing yet.
+    pub fn new(source: impl Into<String>, flags: Flags, pipeline: Pipeline) -> Self {
+        Self {
+            source: source.into(),
+            flags,
+            pipeline,
+            expectation: Expectation::default(),
+            annotations: Annotations::default(),
+        }
+    }
+}
