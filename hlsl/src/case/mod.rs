@@ -4,9 +4,12 @@ mod annotations;
 mod expectation;
 mod filecheck;
 mod flags;
+mod keywords;
 mod listing;
 mod number;
 mod pipeline;
+mod read;
+mod write;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +17,7 @@ pub use annotations::{Annotations, Condition, ExpectedFailure};
 pub use expectation::{Comparison, DenormMode, Expectation, Mismatch, OutputChecks, Rule};
 pub use flags::*;
 pub use pipeline::*;
+pub use read::{ReadCase, ReadError, is_test_file, read, read_text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {

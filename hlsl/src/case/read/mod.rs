@@ -1,0 +1,171 @@
+//! Reads the compute side of the `.test` format, as people really save and paste it.
+
+mod arguments;
+mod buffers;
+mod comments;
+mod description;
+mod parts;
+mod script;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use self::comments::Comments;
+use self::parts::Parts;
+use self::script::Step;
+use super::{Case, Condition, Expectation, OutputChecks, keywords};
+use crate::diagnostic::DiagnosticKind;
+
+use self::buffers::MAX_BUFFER_BYTES;
+
+const MAX_FILE_BYTES: usize = 8 << 20;
+
+/// `%if` may tell these apart.
+const COMPILERS: [&str; 2] = ["DXC", "Clang"];
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{message}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+pub struct ReadError {
+    pub kind: DiagnosticKind,
+    pub message: String,
+    /// In the file, from 1.
+    pub line: Option<usize>,
+}
+
+type Result<T> = std::result::Result<T, ReadError>;
+
+impl ReadError {
+    pub(super) fn invalid(line: impl Into<Option<usize>>, message: impl Into<String>) -> Self {
+        // A message may quote a line of any length.
+        let message = message.into().chars().take(500).collect();
+        Self { kind: DiagnosticKind::Invalid, message, line: line.into() }
+    }
+
+    fn unsupported(line: usize, message: impl Into<String>) -> Self {
+        Self { kind: DiagnosticKind::Unsupported, ..Self::invalid(line, message) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReadCase {
+    pub case: Case,
+    /// The line of the file, from 1, that is the first of the source.
+    pub source_line: usize,
+    /// What the file asks for and the case leaves out.
+    pub notes: Vec<String>,
+}
+
+/// The text of a `.test` or `.hlsl` file, with plain line ends.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| ReadError::invalid(None, format!("cannot read the file: {error}")))?;
+    normalise(&String::from_utf8_lossy(&bytes))
+}
+
+fn normalise(text: &str) -> Result<String> {
+    if text.len() > MAX_FILE_BYTES {
+        let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(ReadError::invalid(None, message));
+    }
+    if text.contains('\0') {
+        return Err(ReadError::invalid(
+            None,
+            "the file is binary or UTF-16: save it as UTF-8 text",
+        ));
+    }
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    Ok(text.replace('\r', "\n").replace('\u{a0}', " "))
+}
+
+/// Whether the text has the parts of a `.test` file, as opposed to being a bare shader.
+pub fn is_test_file(text: &str) -> bool {
+    parts::margin(text.trim_start_matches('\u{feff}')).is_some()
+}
+
+/// One case for each run of the offloader, and so at least one. Where `%if` gives the compilers
+/// different commands, each gets a case that `REQUIRES` it.
+pub fn read(text: &str) -> Result<Vec<ReadCase>> {
+    let text = normalise(text)?;
+    let lines = parts::lines(&text)?;
+    let comments = Comments::find(&lines)?;
+    let parts = Parts::split(&lines);
+    let [for_dxc, for_clang] =
+        COMPILERS.map(|compiler| script::steps(&comments.commands()?, compiler));
+    let steps = [for_dxc?, for_clang?];
+
+    let mut cases = Vec::new();
+    let mut room = MAX_BUFFER_BYTES;
+    for (index, compiler) in COMPILERS.into_iter().enumerate() {
+        for step in &steps[index] {
+            let is_shared = steps[1 - index].contains(step);
+            if is_shared && index > 0 {
+                continue;
+            }
+            let mut read = read_step(step, &parts, &comments, &mut room)?;
+            if !is_shared {
+                read.case.annotations.requires.extend(Condition::parse(compiler));
+            }
+            if !cases.contains(&read) {
+                cases.push(read);
+            }
+        }
+    }
+    if cases.is_empty() {
+        let message = "no RUN line runs a shader: add `# RUN: %dxc_target -T cs_6_0 -Fo %t.o \
+                       %t/source.hlsl` and `# RUN: %offloader %t/pipeline.yaml %t.o`";
+        return Err(ReadError::invalid(None, message));
+    }
+    Ok(cases)
+}
+
+/// `room` is how many bytes of buffers the file may still ask for.
+fn read_step(
+    step: &Step,
+    parts: &Parts,
+    comments: &Comments,
+    room: &mut usize,
+) -> Result<ReadCase> {
+    let yaml = parts.named(&step.pipeline, step.line)?;
+    let description = yaml::read(yaml, |root| description::read(root, step.must_fail, room))?;
+    let compile = step.compile()?;
+    let (flags, entry) = arguments::flags(&compile.arguments, compile.line)?;
+    if let Some(entry) = entry.filter(|entry| *entry != description.pipeline.entry) {
+        let message = format!(
+            "`-E {entry}` is not the pipeline's entry point, `{}`",
+            description.pipeline.entry
+        );
+        return Err(ReadError::invalid(compile.line, message));
+    }
+    let (source_line, mut source) = parts.source(&compile.source, compile.line)?;
+    if comments.is_ours {
+        source = keywords::restore(&source);
+    }
+
+    let mut notes = Vec::new();
+    let mut expectation = Expectation::default();
+    if step.must_fail {
+        notes.push("the test expects upstream's runner to fail, so its expected values and specialisation constants are left out".into());
+    } else {
+        expectation.results = description.results;
+        if let Some(prefixes) = &step.check_prefixes {
+            let directives = comments.directives(prefixes, step.line)?;
+            expectation.checks = Some(OutputChecks { directives, buffers: description.buffers });
+        }
+    }
+    let annotations = comments.annotations()?;
+    let case = Case { source, flags, pipeline: description.pipeline, expectation, annotations };
+    Ok(ReadCase { case, source_line, notes })
+}
+
+impl Case {
+    /// The first case in the text of a `.test` file.
+    pub fn from_test_file(text: &str) -> Result<Self> {
+        Ok(read(text)?.swap_remove(0).case)
+    }
+}
