@@ -2,7 +2,10 @@
 
 #![allow(unsafe_code)]
 
+pub mod device;
 pub mod process;
+pub mod spirv;
+mod vulkan;
 pub mod worker;
 
 pub use worker::worker_main;

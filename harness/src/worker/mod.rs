@@ -7,6 +7,7 @@ mod serve;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use pool::{Pool, Reply, Warmth};
+pub(crate) use serve::give_up;
 pub use serve::serve_if_asked;
 
 /// Names the service that a worker is to give.
@@ -26,6 +27,9 @@ pub trait Service: Sized {
 
 /// The whole of the hidden `worker` subcommand.
 pub fn worker_main() -> ! {
+    serve_if_asked::<crate::spirv::ValidatorLibrary>();
+    serve_if_asked::<crate::vulkan::Driver>();
+    serve_if_asked::<crate::vulkan::Census>();
     eprintln!("error: `worker` is started by hlslsmith itself, and this is not a service it has");
     std::process::exit(2)
 }

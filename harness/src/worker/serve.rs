@@ -18,10 +18,15 @@ use crate::process::Footprint;
 pub fn serve_if_asked<S: Service>() {
     if std::env::var(SERVICE_VARIABLE).is_ok_and(|name| name == S::NAME) {
         let Err(error) = serve::<S>();
-        eprintln!("{error}");
-        // SAFETY: ends the process. Foreign exit handlers are skipped because they can block.
-        unsafe { libc::_exit(1) }
+        give_up(error)
     }
+}
+
+/// Ends this worker with `reason` as its last words.
+pub(crate) fn give_up(reason: impl std::fmt::Display) -> ! {
+    let _ = writeln!(io::stderr(), "{reason}");
+    // SAFETY: ends the process. Foreign exit handlers are skipped because they can block.
+    unsafe { libc::_exit(1) }
 }
 
 fn serve<S: Service>() -> io::Result<std::convert::Infallible> {

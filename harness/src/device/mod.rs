@@ -1,0 +1,162 @@
+//! Vulkan devices as the main process sees them.
+
+mod loop_cap;
+mod protection;
+mod spec;
+
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use hlslsmith_hlsl::case::Outputs;
+use protection::Protection;
+pub use spec::DeviceSpec;
+
+pub use crate::vulkan::Identity;
+use crate::{
+    process::{Ending, Error, Finished, Limits, Stage},
+    spirv::BoundModule,
+    vulkan::{Answer, Driver, Request, SUBMITTING, Selection},
+    worker::{Pool, Reply, Warmth},
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunOptions {
+    /// CPU time for the driver to compile and run the module. It may sleep twice as long.
+    pub time_limit: Duration,
+    pub warmth: Warmth,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self { time_limit: Limits::default().cpu, warmth: Warmth::Warm }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Ran(Outputs),
+    /// Nothing was run, for this reason.
+    Unsupported(String),
+    Hang(Phase),
+    /// The message's first line is a signal, or a Vulkan call and its error. The log follows.
+    Crash {
+        phase: Phase,
+        message: String,
+    },
+}
+
+/// How far a dispatch came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// The driver was building the pipeline.
+    Compiling,
+    /// It was in the queue, where software devices do most of their compiling too.
+    Submitted,
+}
+
+pub struct Device {
+    spec: DeviceSpec,
+    identity: Identity,
+    pool: Pool<Driver>,
+    /// None for a software device.
+    protection: Option<Arc<Protection>>,
+    loop_cap: OnceLock<Option<u64>>,
+}
+
+impl Device {
+    /// Starts the first worker, and so proves that the driver loads.
+    pub fn open(worker: &Path, spec: DeviceSpec) -> Result<Self, Error> {
+        let stage = Stage::Device(spec.name.clone());
+        let failure = |cause| Error::Start { what: stage.to_string(), cause };
+        let protection = Protection::of(&spec.name);
+        if let Some(retirement) = protection.retirement() {
+            return Err(failure(retirement.into()));
+        }
+        let selection = Selection { loader: spec.loader.clone(), model: spec.model.clone() };
+        let pool = Pool::new(worker, selection, stage.clone());
+        let pool = spec.worker_environment().into_iter().fold(pool, |pool, (k, v)| pool.env(k, v));
+        let identity = match pool.call(&Request::Identify, Limits::default(), Warmth::Warm)? {
+            Reply::Answered { response: Answer::Identity(identity), .. } => identity,
+            Reply::Answered { .. } => unreachable!("the answer to another request"),
+            Reply::Died(finished) => return Err(failure(finished.to_string())),
+        };
+        // No config can take a real GPU's protection away.
+        let protection = (spec.hardware || !identity.is_cpu).then_some(protection);
+        Ok(Self { spec, identity, pool, protection, loop_cap: OnceLock::new() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    pub fn spec(&self) -> &DeviceSpec {
+        &self.spec
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// The model, and the driver with its version.
+    pub fn version(&self) -> String {
+        format!("{}, {}", self.identity.model, self.identity.driver)
+    }
+
+    pub fn is_hardware(&self) -> bool {
+        self.protection.is_some()
+    }
+
+    /// Once a hardware device has hung or been lost: the sentence that tells the user so.
+    pub fn retirement(&self) -> Option<&str> {
+        self.protection.as_ref()?.retirement()
+    }
+
+    /// The number of iterations, of all its loops together, after which this device silently
+    /// stops a shader's loops. The first call probes for it.
+    pub fn loop_cap(&self) -> Result<Option<u64>, Error> {
+        if let Some(&cap) = self.loop_cap.get() {
+            return Ok(cap);
+        }
+        let cap = loop_cap::probe(self)?;
+        Ok(*self.loop_cap.get_or_init(|| cap))
+    }
+
+    /// A hardware device answers `Unsupported` unless [`BoundModule::run_on_cpu`] has succeeded.
+    pub fn run(&self, module: &BoundModule, options: RunOptions) -> Result<Outcome, Error> {
+        match &self.protection {
+            Some(protection) => {
+                protection.guard(self.name(), module, || self.dispatch(module, options))
+            }
+            None => self.dispatch(module, options),
+        }
+    }
+
+    fn dispatch(&self, module: &BoundModule, options: RunOptions) -> Result<Outcome, Error> {
+        let request = Request::Run(Box::new(module.job().clone()));
+        Ok(
+            match self.pool.call(&request, Limits::with_cpu(options.time_limit), options.warmth)? {
+                Reply::Answered { response, .. } => match response {
+                    Answer::Ran(contents) => Outcome::Ran(module.outputs(contents)),
+                    Answer::Unsupported(lack) => Outcome::Unsupported(lack),
+                    Answer::Identity(_) => unreachable!("the answer to another request"),
+                },
+                Reply::Died(finished) => outcome_of_death(&finished),
+            },
+        )
+    }
+}
+
+fn outcome_of_death(Finished { ending, stderr, .. }: &Finished) -> Outcome {
+    let phase = if stderr.contains(SUBMITTING) { Phase::Submitted } else { Phase::Compiling };
+    let log = stderr.replace(SUBMITTING, "");
+    let headline = match (ending, log.lines().last()) {
+        (Ending::Hung, _) => return Outcome::Hang(phase),
+        (Ending::Exited(_), Some(last_words)) => last_words.into(),
+        _ => ending.to_string(),
+    };
+    let log = log.trim_end().trim_end_matches(&headline);
+    Outcome::Crash { phase, message: format!("{headline}\n{log}").trim_end().into() }
+}

@@ -1,0 +1,62 @@
+//! Keeps a hardware GPU from harm.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use super::{Outcome, Phase};
+use crate::{process::Error, spirv::BoundModule};
+
+#[derive(Default)]
+pub(super) struct Protection {
+    /// One dispatch at a time: none is queued behind a hang, or blamed for another's.
+    turn: Mutex<()>,
+    retirement: OnceLock<String>,
+}
+
+impl Protection {
+    /// Shared by name, so that opening a device again does not bring it back.
+    pub fn of(name: &str) -> Arc<Self> {
+        static ALL: Mutex<BTreeMap<String, Arc<Protection>>> = Mutex::new(BTreeMap::new());
+        ALL.lock().unwrap().entry(name.into()).or_default().clone()
+    }
+
+    pub fn retirement(&self) -> Option<&str> {
+        self.retirement.get().map(String::as_str)
+    }
+
+    pub fn guard(
+        &self,
+        name: &str,
+        module: &BoundModule,
+        dispatch: impl FnOnce() -> Result<Outcome, Error>,
+    ) -> Result<Outcome, Error> {
+        let _turn = self.turn.lock().unwrap();
+        if let Some(retirement) = self.retirement() {
+            return Ok(Outcome::Unsupported(retirement.into()));
+        }
+        if !module.ended_on_cpu() {
+            let reason = "hardware takes only a module that has ended, in bounds, on `cpu`";
+            return Ok(Outcome::Unsupported(reason.into()));
+        }
+        let outcome = dispatch()?;
+        if let Some(harm) = harm(&outcome) {
+            self.retirement.get_or_init(|| {
+                format!("{name} {harm}, and is not used again in this run; it has not been reset")
+            });
+        }
+        Ok(outcome)
+    }
+}
+
+/// A crash of the driver's compiler leaves the GPU as it was.
+fn harm(outcome: &Outcome) -> Option<&'static str> {
+    match outcome {
+        Outcome::Hang(_) => Some("hung"),
+        Outcome::Crash { phase, message } => {
+            (*phase == Phase::Submitted || message.contains("DEVICE_LOST")).then_some("was lost")
+        }
+        Outcome::Ran(_) | Outcome::Unsupported(_) => None,
+    }
+}

@@ -1,0 +1,83 @@
+//! Where to find a device.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    process::{Error, Limits, Stage},
+    vulkan::Census,
+    worker::{Pool, Reply, Warmth},
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct DeviceSpec {
+    pub name: String,
+    /// A driver's manifest. None leaves the loader to find the system's drivers.
+    pub icd: Option<PathBuf>,
+    /// None means the system's Vulkan loader.
+    pub loader: Option<PathBuf>,
+    /// The device's name in Vulkan. None takes the first.
+    pub model: Option<String>,
+    /// Protects the device as hardware even if it calls itself a CPU.
+    pub hardware: bool,
+    /// Variables for its workers, such as `LD_LIBRARY_PATH`.
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+impl DeviceSpec {
+    pub fn software(name: impl Into<String>, icd: PathBuf, loader: Option<PathBuf>) -> Self {
+        Self { name: name.into(), icd: Some(icd), loader, ..Self::default() }
+    }
+
+    /// The GPUs of the system's drivers, one of each model, named like `nvidia-h200`.
+    /// `spare_loader` is used if the system has no Vulkan loader. Nothing is sent to a GPU.
+    pub fn discover_hardware(
+        worker: &Path,
+        spare_loader: Option<&Path>,
+    ) -> Result<Vec<Self>, Error> {
+        let census = Pool::<Census>::new(worker, (), Stage::Setup);
+        for loader in std::iter::once(None).chain(spare_loader.map(|path| Some(path.to_owned()))) {
+            match census.call(&loader, Limits::default(), Warmth::Fresh)? {
+                Reply::Answered { response: None, .. } => {}
+                Reply::Answered { response: Some(mut models), .. } => {
+                    models.sort();
+                    models.dedup();
+                    return Ok(models.into_iter().map(|m| Self::gpu(m, loader.clone())).collect());
+                }
+                Reply::Died(finished) => {
+                    let what = "the system's Vulkan drivers".into();
+                    return Err(Error::Start { what, cause: finished.to_string() });
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn gpu(model: String, loader: Option<PathBuf>) -> Self {
+        let words = model.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
+        let name = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+        Self { name, loader, model: Some(model), hardware: true, ..Self::default() }
+    }
+
+    pub(super) fn worker_environment(&self) -> Vec<(OsString, OsString)> {
+        let settings = [
+            // No module comes twice, and a night of them would fill the disk.
+            ("MESA_SHADER_CACHE_DISABLE", "true"),
+            ("__GL_SHADER_DISK_CACHE", "0"),
+            // The campaign already has a job for each core.
+            ("LP_NUM_THREADS", "0"),
+            // Overlays and capture tools are not what is being tested.
+            ("VK_LOADER_LAYERS_DISABLE", "~implicit~"),
+        ];
+        let mut environment = settings.map(|(name, value)| (name.into(), value.into())).to_vec();
+        if let Some(icd) = &self.icd {
+            // Older loaders know only the second name.
+            environment
+                .extend(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|n| (n.into(), icd.into())));
+        }
+        environment.extend(self.environment.iter().cloned());
+        environment
+    }
+}

@@ -1,0 +1,117 @@
+//! The service that keeps one device open.
+
+use std::{collections::BTreeSet, error::Error, path::PathBuf};
+
+use ash::vk;
+use rspirv::spirv::Capability;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Identity, Job, admission,
+    dispatch::{self, Queue},
+    features::{Features, Properties},
+    instance::{self, API_VERSION, Instance, text},
+};
+use crate::worker::{self, Service};
+
+/// Which device to open, of those that the worker's environment shows to the loader.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Selection {
+    pub loader: Option<PathBuf>,
+    /// None takes the first.
+    pub model: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    Identify,
+    Run(Box<Job>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Answer {
+    Identity(Identity),
+    /// The contents of each buffer of each descriptor.
+    Ran(Vec<Vec<Vec<u8>>>),
+    Unsupported(String),
+}
+
+pub(crate) struct Driver {
+    pub(super) instance: Instance,
+    pub(super) physical: vk::PhysicalDevice,
+    pub(super) device: ash::Device,
+    pub(super) queue: Queue,
+    pub(super) properties: Properties,
+    pub(super) memory: vk::PhysicalDeviceMemoryProperties,
+    pub(super) features: Features,
+    pub(super) capabilities: BTreeSet<Capability>,
+}
+
+impl Service for Driver {
+    const NAME: &str = "device";
+    type Setup = Selection;
+    type Request = Request;
+    type Response = Answer;
+
+    fn start(selection: Selection) -> Result<Self, String> {
+        Self::open(&selection).map_err(|error| error.to_string())
+    }
+
+    fn handle(&mut self, request: Request) -> Answer {
+        let Request::Run(job) = request else {
+            return Answer::Identity(Identity::of(&self.properties, &self.features));
+        };
+        if let Err(lack) = admission::check(self, &job) {
+            return Answer::Unsupported(lack);
+        }
+        dispatch::run(self, &job).unwrap_or_else(|failure| worker::give_up(failure))
+    }
+}
+
+impl Driver {
+    fn open(selection: &Selection) -> Result<Self, Box<dyn Error>> {
+        let instance = Instance::new(instance::load(selection.loader.as_deref())?)
+            .map_err(|error| format!("the Vulkan loader cannot use its driver ({error:?})"))?;
+        let (api, physical) = (&instance.api, select(&instance, selection.model.as_deref())?);
+        let properties = Properties::query(api, physical);
+        let mut features = Features::query(api, physical)?;
+        if features.v12.scalar_block_layout == vk::FALSE {
+            return Err("it lacks the feature scalarBlockLayout".into());
+        }
+        // SAFETY: the device belongs to the instance.
+        let (families, memory) = unsafe {
+            let families = api.get_physical_device_queue_family_properties(physical);
+            (families, api.get_physical_device_memory_properties(physical))
+        };
+        let family = families
+            .iter()
+            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+            .ok_or("it has no compute queue")? as u32;
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[1.0])];
+        let extensions: Vec<_> = features.extension_names().map(|name| name.as_ptr()).collect();
+        let mut chain = features.chain();
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut chain);
+        // SAFETY: `info` asks only for what the device offers.
+        let device = unsafe { api.create_device(physical, &info, None) }?;
+        let queue = Queue::new(&device, family)?;
+        let capabilities = features.capabilities(&properties);
+        Ok(Self { instance, physical, device, queue, properties, memory, features, capabilities })
+    }
+}
+
+fn select(instance: &Instance, model: Option<&str>) -> Result<vk::PhysicalDevice, &'static str> {
+    let (device, properties) = instance
+        .devices()
+        .into_iter()
+        .find(|(_, found)| model.is_none_or(|model| text(found.device_name_as_c_str()) == model))
+        .ok_or("its driver offers no such device")?;
+    if properties.api_version < API_VERSION {
+        return Err("it lacks Vulkan 1.3; update its driver");
+    }
+    Ok(device)
+}
