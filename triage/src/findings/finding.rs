@@ -1,6 +1,6 @@
 //! The contents of `finding.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use strum::Display;
@@ -21,8 +21,12 @@ pub struct Finding {
     pub symptom: String,
     /// As [`Run::message`].
     pub message: String,
+    /// The innermost functions of a compiler's crash, where they are known.
+    pub stack: Vec<String>,
     /// The feature patterns that the reduced program needs. Empty until it is reduced.
     pub trigger: Vec<String>,
+    /// The triggers of other programs that reduced to the same bug.
+    pub other_triggers: Vec<Vec<String>>,
     /// The pass at fault, or that the module is wrong before optimisation.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,
@@ -40,6 +44,8 @@ pub struct Finding {
     pub status: Status,
     /// The bug report.
     pub link: Option<String>,
+    /// The ids of findings that proved to be this bug and were joined to it.
+    pub also_known_as: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,8 +56,8 @@ pub struct CompilerBuild {
     pub version: String,
     /// A hash of the compiler's files, since patched builds share a version.
     pub identity: String,
-    /// The words of a plain command that compiles `source.hlsl` as we did.
-    pub command: Vec<String>,
+    /// A plain shell command that compiles `source.hlsl` as we did.
+    pub command: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

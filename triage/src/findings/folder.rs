@@ -20,7 +20,7 @@ const SCRATCH: &str = ".scratch";
 
 /// The files beside `finding.json`. Only the first two are always there.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumIter, strum::IntoStaticStr,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumIter, strum::EnumString, strum::IntoStaticStr,
 )]
 pub enum Attachment {
     #[strum(serialize = "case.test")]
@@ -196,6 +196,13 @@ impl Writer<'_> {
         change(&mut finding);
         self.save(&finding, &Attachments::new())?;
         Ok(finding)
+    }
+
+    /// For a finding that has been joined to another.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        let home = self.home(id);
+        // The rename takes it out all at once; the next writer clears the stage.
+        fs::rename(&home, self.empty_stage()?).map_err(writing(&home))
     }
 
     pub fn save_hunt(&self, hunt: &HuntLog) -> Result<()> {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::verdict::Verdict;
+
 /// Past this many samples every other one is dropped, so that a log's size stays flat.
 const MAX_SAMPLES: usize = 512;
 
@@ -23,6 +25,8 @@ pub struct HuntLog {
     pub programs: u64,
     /// Programs that stayed undefined whatever their inputs, and were not compiled.
     pub dropped: u64,
+    /// Of the programs that were not steered, for comparison with [`CompilerTally::executed_measures`].
+    pub unsteered: Measures,
     /// Failures that a known trigger explained and that were reduced all the same.
     pub audits: u64,
     /// Those of `audits` that proved to be another bug.
@@ -37,6 +41,8 @@ pub struct CompilerTally {
     pub programs: Tally,
     /// Sums over the programs that were executed, to show that steering keeps them interesting.
     pub executed_measures: Measures,
+    /// Runs by device (`none` before any) and verdict.
+    pub verdicts: BTreeMap<String, BTreeMap<Verdict, u64>>,
     /// By the name of a construct, the programs that held it.
     pub constructs: BTreeMap<String, Tally>,
     /// The feature patterns that steering keeps from this compiler.
@@ -53,6 +59,7 @@ pub struct Tally {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Measures {
+    pub programs: u64,
     pub statements: u64,
     pub statements_reached: u64,
     pub with_matrix_in_loop: u64,
@@ -91,6 +98,7 @@ impl Tally {
 
 impl std::ops::AddAssign for Measures {
     fn add_assign(&mut self, other: Self) {
+        self.programs += other.programs;
         self.statements += other.statements;
         self.statements_reached += other.statements_reached;
         self.with_matrix_in_loop += other.with_matrix_in_loop;
