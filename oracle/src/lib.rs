@@ -1,1 +1,3 @@
 //! CPU interpreters for HLSL and SPIR-V.
+
+pub mod hlsl;

@@ -1,0 +1,131 @@
+//! Atomic operations, and the methods of a buffer that are no loads or stores.
+
+use hlslsmith_hlsl::case::ResourceKind;
+use hlslsmith_hlsl::numeric::Scalar;
+use hlslsmith_hlsl::syntax::Node;
+use hlslsmith_hlsl::typed::{AtomicOp, BufferQuery, Expr, Type};
+
+use super::Reason;
+use super::inspect::scalar;
+use super::machine::{Machine, Run};
+use super::number::{self, Cell};
+use super::race::{Update, Use};
+use super::sequencing::{Location, Touch};
+use super::stack::Value;
+
+/// Signed addition wraps here: every compiler emits an instruction that is defined to.
+fn updated(op: AtomicOp, scalar: Scalar, old: Cell, compare: Cell, value: Cell) -> Cell {
+    let (a, b) = (old.bits(scalar), value.bits(scalar));
+    match op {
+        AtomicOp::Add => Cell::from_bits(scalar, a.wrapping_add(b)),
+        AtomicOp::And => Cell::from_bits(scalar, a & b),
+        AtomicOp::Or => Cell::from_bits(scalar, a | b),
+        AtomicOp::Xor => Cell::from_bits(scalar, a ^ b),
+        AtomicOp::Min => number::min(scalar, old, value),
+        AtomicOp::Max => number::max(scalar, old, value),
+        AtomicOp::CompareExchange if !old.is_same(compare) => old,
+        AtomicOp::Exchange | AtomicOp::CompareExchange => value,
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn atomic(
+        &mut self,
+        node: Node,
+        op: AtomicOp,
+        target: &'a Expr,
+        (compare, value): (Option<&'a Expr>, &'a Expr),
+        original: Option<&'a Expr>,
+    ) -> Run<Value> {
+        let (place, [compare, value], output) = self.unsequenced(|machine| {
+            let place = machine.place(target)?;
+            machine.sequencing.next_operand();
+            let operands = match compare {
+                Some(compare) => machine.pair(compare, value)?,
+                None => [machine.value(value)?; 2],
+            };
+            machine.sequencing.next_operand();
+            Ok((place, operands, original.map(|original| machine.place(original)).transpose()?))
+        })?;
+        let scalar = scalar(target);
+        let update = match op {
+            _ if original.is_some() => Update::Ordered,
+            AtomicOp::Exchange | AtomicOp::CompareExchange => Update::Ordered,
+            AtomicOp::Min | AtomicOp::Max => {
+                Update::Commuting { op, signed: scalar.is_signed_integer() }
+            }
+            _ => Update::Commuting { op, signed: false },
+        };
+        let old = self.build(node, 1, false, |machine, lane, _| {
+            let site = machine.site(&place, lane, 0)?;
+            machine.touch(&site, lane, Touch::Write)?;
+            machine.share(node, &site, lane, Use::Atomic(update))?;
+            let old = machine.read(&site, lane)?;
+            let [compare, value] =
+                [compare, value].map(|operand| machine.stack.get(operand, lane, 0));
+            machine.write(&site, lane, updated(op, scalar, old, compare, value))?;
+            Ok(old)
+        })?;
+        if let Some((output, original)) = output.zip(original) {
+            self.write_back(node, &output, &original.ty, old, &target.ty)?;
+        }
+        Ok(Value::default())
+    }
+
+    pub fn query(
+        &mut self,
+        node: Node,
+        query: BufferQuery,
+        buffer: &'a Expr,
+        outputs: &'a [Expr],
+    ) -> Run<Value> {
+        let handle = self.value(buffer)?;
+        if query != BufferQuery::Dimensions {
+            return self.count(node, query, handle, true);
+        }
+        let Type::Resource(resource) = &buffer.ty else { unreachable!("a buffer is a resource") };
+        let by_byte = matches!(
+            resource.kind,
+            ResourceKind::ByteAddressBuffer | ResourceKind::RWByteAddressBuffer
+        );
+        let stride = if by_byte { 1 } else { resource.layout.stride };
+        let agreed = resource.layout.disputed.as_ref().is_none_or(|other| other.stride == stride);
+        let dimensions = self.build(node, 2, false, |machine, lane, index| {
+            let buffer = &machine.buffers[machine.stack.get(handle, lane, 0).index()];
+            machine.rules.require(agreed || buffer.texel.is_some(), Reason::DefaultLayout)?;
+            let stride =
+                buffer.texel.map_or(stride as usize, |texel| texel.channels * texel.channel_size);
+            Ok(Cell::raw([buffer.bytes.len() / stride.max(1), stride][index] as u64))
+        })?;
+        let outputs = self.outputs(outputs.iter())?;
+        let values = [0, 1].map(|index| (dimensions.part(index, 1), Scalar::Uint.into()));
+        self.deliver(&outputs, values)?;
+        Ok(Value::default())
+    }
+
+    /// Steps a hidden counter. Its final value is known under contention; the results are not.
+    pub fn count(
+        &mut self,
+        node: Node,
+        query: BufferQuery,
+        handle: Value,
+        used: bool,
+    ) -> Run<Value> {
+        let update = if used {
+            Update::Ordered
+        } else {
+            Update::Commuting { op: AtomicOp::Add, signed: false }
+        };
+        self.build(node, 1, false, |machine, lane, _| {
+            let index = machine.stack.get(handle, lane, 0).index();
+            machine.sequencing.touch(Location::Counter { lane, buffer: index }, Touch::Write)?;
+            let buffer = &mut machine.buffers[index];
+            let actor = buffer.actor(lane, machine.group, machine.phases.device);
+            buffer.counter_shadow.record(&mut machine.rules, 0, actor, Use::Atomic(update))?;
+            let old = buffer.counter;
+            let increments = query == BufferQuery::IncrementCounter;
+            buffer.counter = old.wrapping_add_signed(if increments { 1 } else { -1 });
+            Ok(Cell::raw(if increments { old } else { buffer.counter }.into()))
+        })
+    }
+}
