@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::keywords::{self, FORMAT_VERSION, VERSION_KEY};
-use super::{Buffer, Case, DenormMode, Format, Resource, ResourceKind, Rule};
+use super::{Buffer, Case, DenormMode, Format, Resource, ResourceKind, Rule, names_a_type};
 
 const LINE_WIDTH: usize = 100;
 
@@ -176,15 +176,10 @@ impl TestFile<'_> {
             ("Int64", &["int64_t", "uint64_t"], true),
             ("Double", &["double", "float64_t"], true),
         ];
-        let is_named = |names: &[&str]| {
-            let code = self.0.source.lines().filter_map(|line| line.split("//").next());
-            code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'))
-                .any(|word| names.contains(&word.trim_end_matches(['1', '2', '3', '4', 'x'])))
-        };
+        let is_needed = move |names, counts| counts && names_a_type(&self.0.source, names);
         types
             .into_iter()
-            .filter(move |(_, names, counts)| *counts && is_named(names))
-            .map(|(feature, ..)| feature)
+            .filter_map(move |(feature, names, counts)| is_needed(names, counts).then_some(feature))
     }
 
     fn commands(&self, f: &mut Formatter<'_>) -> fmt::Result {

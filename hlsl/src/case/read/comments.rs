@@ -97,7 +97,7 @@ impl<'a> Comments<'a> {
             }
             if line.text.starts_with("Bug") || line.text.starts_with("Unimplemented") {
                 let words = line.text.split_whitespace();
-                links.extend(words.filter(|word| word.starts_with("https://")).map(String::from));
+                links.extend(words.filter(|word| word.starts_with("http")).map(String::from));
             } else if value(line, "UNSUPPORTED").is_some() {
                 links.clear();
             }

@@ -28,7 +28,7 @@ enum Value {
 /// wide they were, so the first usual width at which `interpret` succeeds is taken.
 pub fn read<T>(part: Part, mut interpret: impl FnMut(&Node) -> Result<T>) -> Result<T> {
     let mut attempt =
-        |tab_width| interpret(&parse(&document(part, tab_width), part.marker.number)?);
+        |tab_width| interpret(&parse(&document(part, tab_width)?, part.marker.number)?);
     attempt(8).or_else(|error| match part.lines.iter().any(|line| line.text.contains('\t')) {
         true => attempt(4).or_else(|_| attempt(2)).map_err(|_| error),
         false => Err(error),
@@ -36,18 +36,19 @@ pub fn read<T>(part: Part, mut interpret: impl FnMut(&Node) -> Result<T>) -> Res
 }
 
 /// The part as standard YAML, line for line. LLVM's parser lets a bracketed list continue at any
-/// indentation and takes any `#` for a comment.
-fn document(part: Part, tab_width: usize) -> String {
+/// indentation, skips its spare commas, and takes any `#` for a comment.
+fn document(part: Part, tab_width: usize) -> Result<String> {
     const DEEPER_THAN_ANY_KEY: &str = "                        ";
     let mut document = String::new();
     let mut open_brackets = 0usize;
+    let mut previous = ' ';
     for line in part.lines.iter().take_while(|line| line.text.trim_end() != "...") {
-        let is_comment = line.text.trim_start().starts_with("//");
-        let is_quoted = line.text.split('#').next().is_some_and(|code| code.contains(['"', '\'']));
-        let code = match (is_comment, is_quoted) {
-            (true, _) => "",
-            (_, true) => line.text,
-            _ => line.text.split('#').next().unwrap_or_default().trim_end(),
+        let uncommented = line.text.split('#').next().unwrap_or_default().trim_end();
+        let is_quoted = uncommented.contains(['"', '\'']);
+        let code = match uncommented.trim_start() {
+            start if start.starts_with("//") => "",
+            _ if is_quoted => line.text,
+            _ => uncommented,
         };
         let start = document.len();
         if open_brackets > 0 && !code.is_empty() {
@@ -56,14 +57,24 @@ fn document(part: Part, tab_width: usize) -> String {
         for c in code.chars() {
             match c {
                 '\t' => document += &" ".repeat(tab_width - (document.len() - start) % tab_width),
+                ',' if !is_quoted && [',', '['].contains(&previous) => {}
                 _ => document.push(c),
             }
+            match c {
+                '[' | '{' if open_brackets == MAX_NESTING => return Err(too_deep(line.number)),
+                '[' | '{' => open_brackets += 1,
+                ']' | '}' => open_brackets = open_brackets.saturating_sub(1),
+                _ => {}
+            }
+            previous = if c.is_whitespace() { previous } else { c };
         }
         document.push('\n');
-        open_brackets = (open_brackets + code.matches(['[', '{']).count())
-            .saturating_sub(code.matches([']', '}']).count());
     }
-    document
+    Ok(document)
+}
+
+fn too_deep(line: usize) -> ReadError {
+    ReadError::invalid(line, format!("the YAML nests deeper than the limit of {MAX_NESTING}"))
 }
 
 fn parse(document: &str, lines_before: usize) -> Result<Node> {
@@ -82,8 +93,7 @@ fn parse(document: &str, lines_before: usize) -> Result<Node> {
                 let started =
                     node(if is_list { Value::List(Vec::new()) } else { Value::Map(Vec::new()) });
                 if open.len() == MAX_NESTING {
-                    return Err(started
-                        .error(format!("the YAML nests deeper than the limit of {MAX_NESTING}")));
+                    return Err(too_deep(started.line));
                 }
                 open.push(started);
                 None
