@@ -1,6 +1,7 @@
 //! The HLSL language and the `.test` files that hold it.
 
 pub mod case;
+mod check;
 pub mod diagnostic;
 pub mod layout;
 pub mod numeric;
@@ -9,5 +10,6 @@ mod print;
 pub mod syntax;
 pub mod typed;
 
+pub use check::check;
 pub use parse::parse;
 pub use print::print;

@@ -1,4 +1,4 @@
-//! Typed statements. Conditions are scalar `bool`s; attributes are only in the syntax tree.
+//! Typed statements. Conditions are scalar `bool`s; mere hints are only in the syntax tree.
 
 use super::{Expr, Slot};
 use crate::syntax::Node;
@@ -39,6 +39,8 @@ pub enum StmtKind {
         test_first: bool,
         step: Option<Expr>,
         body: Block,
+        /// The `n` of `[unroll(n)]`, which DXC may take for a limit on iterations.
+        unroll: Option<u32>,
     },
     Break,
     Continue,

@@ -80,6 +80,12 @@ pub struct ResourceType {
     pub layout: Layout,
 }
 
+impl ResourceType {
+    pub fn is_byte_addressed(&self) -> bool {
+        matches!(self.kind, ResourceKind::ByteAddressBuffer | ResourceKind::RWByteAddressBuffer)
+    }
+}
+
 /// One component of a flattened value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
@@ -169,12 +175,8 @@ impl fmt::Display for Type {
             Self::Numeric(numeric) => numeric.fmt(f),
             Self::Enum(enumeration) => f.write_str(&enumeration.name),
             Self::Struct(structure) => f.write_str(&structure.name),
-            Self::Resource(resource) => match resource.kind {
-                ResourceKind::ByteAddressBuffer | ResourceKind::RWByteAddressBuffer => {
-                    resource.kind.fmt(f)
-                }
-                kind => write!(f, "{kind}<{}>", resource.element),
-            },
+            Self::Resource(resource) if resource.is_byte_addressed() => resource.kind.fmt(f),
+            Self::Resource(resource) => write!(f, "{}<{}>", resource.kind, resource.element),
             Self::Array(_) => {
                 self.innermost().fmt(f)?;
                 let mut ty = self;

@@ -20,7 +20,16 @@ const SCRATCH: &str = ".scratch";
 
 /// The files beside `finding.json`. Only the first two are always there.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumIter, strum::EnumString, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::IntoStaticStr,
 )]
 pub enum Attachment {
     #[strum(serialize = "case.test")]

@@ -1,0 +1,258 @@
+//! Calls of functions and methods, and overload resolution.
+
+use super::convert::{Distance, distance};
+use super::scope::{Overload, ScopeId, Symbol};
+use super::template::Bound;
+use super::{Checker, Result, typed};
+use crate::syntax::{self, Node, Path};
+use crate::typed::*;
+
+struct Candidate {
+    function: FunctionId,
+    is_template: bool,
+    distances: Vec<Distance>,
+}
+
+impl Candidate {
+    /// As in C++: no argument fits worse, and one fits better or only the other is a template.
+    fn beats(&self, other: &Self) -> bool {
+        self.distances.iter().zip(&other.distances).all(|(mine, theirs)| mine <= theirs)
+            && (self.distances != other.distances || (other.is_template && !self.is_template))
+    }
+
+    fn is_exact(&self) -> bool {
+        self.distances.iter().all(|&distance| distance == Distance::EXACT)
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn call(
+        &mut self,
+        path: &'a Path,
+        arguments: &'a [syntax::Expr],
+        node: Node,
+    ) -> Result<Expr> {
+        let symbol = self.lookup(path, node)?;
+        let is_type = match symbol {
+            Some((ref symbol, _)) => matches!(symbol, Symbol::Type(_) | Symbol::StructTemplate(..)),
+            None => path.name == "vector" || path.name == "matrix",
+        };
+        if is_type {
+            let ty = self.named_type(path, node)?.ty;
+            return self.construct(ty, arguments, node);
+        }
+        let arguments = self.exprs(arguments)?;
+        self.call_symbol(path, symbol, arguments, node)
+    }
+
+    fn call_symbol(
+        &mut self,
+        path: &'a Path,
+        symbol: Option<(Symbol<'a>, ScopeId)>,
+        arguments: Vec<Expr>,
+        node: Node,
+    ) -> Result<Expr> {
+        let name = path.name.as_str();
+        let (overloads, scope) = match symbol {
+            None => return self.builtin(name, arguments, node),
+            Some((Symbol::Functions(overloads), scope)) => (overloads, scope),
+            Some((Symbol::Value(object, _), _)) if matches!(object.ty, Type::Struct(_)) => {
+                return self.overloaded(
+                    "()",
+                    Expr { node, ..Expr::clone(&object) },
+                    arguments,
+                    node,
+                );
+            }
+            Some(_) => invalid!(node, "`{name}` is not a function"),
+        };
+        let explicit = self.template_arguments(path, node)?;
+        let best = self.resolve(name, &overloads, &explicit, &arguments, node)?;
+        if scope == ScopeId::GLOBAL && name.parse::<Intrinsic>().is_ok() {
+            match &best {
+                None => return self.builtin(name, arguments, node),
+                Some(best) if best.is_exact() => {}
+                Some(_) => {
+                    unsupported!(node, "an overload of the intrinsic {name} that fits inexactly")
+                }
+            }
+        }
+        let function = require_match(best, name, &arguments, node)?;
+        let object =
+            self.functions[function.0].object.as_ref().map(|_| self.this(node)).transpose()?;
+        self.invoke(function, object, arguments, node)
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        object: &'a syntax::Expr,
+        method: &'a Path,
+        arguments: &'a [syntax::Expr],
+        node: Node,
+    ) -> Result<Expr> {
+        let (mut object, arguments) = (self.value(object)?, self.exprs(arguments)?);
+        let explicit = self.template_arguments(method, node)?;
+        if let Type::Resource(buffer) = &object.ty {
+            return self.buffer_method(
+                &buffer.clone(),
+                object,
+                &method.name,
+                &explicit,
+                arguments,
+                node,
+            );
+        }
+        if let Some(base) = self.qualifier(method, node)? {
+            object = self.as_owner(object, base)?;
+        }
+        self.call_member(object, &method.name, &explicit, arguments, node)
+    }
+
+    /// An operator on a struct, which is a call of its method.
+    pub(super) fn overloaded(
+        &mut self,
+        operator: &str,
+        object: Expr,
+        arguments: Vec<Expr>,
+        node: Node,
+    ) -> Result<Expr> {
+        self.call_member(object, &format!("operator{operator}"), &[], arguments, node)
+    }
+
+    fn call_member(
+        &mut self,
+        object: Expr,
+        name: &str,
+        explicit: &[Bound],
+        arguments: Vec<Expr>,
+        node: Node,
+    ) -> Result<Expr> {
+        let (Symbol::Functions(overloads), _) = self.struct_member(&object.ty, name, node)? else {
+            invalid!(node, "`{name}` is not a method of {}", object.ty)
+        };
+        let best = self.resolve(name, &overloads, explicit, &arguments, node)?;
+        let function = require_match(best, name, &arguments, node)?;
+        self.invoke(function, Some(object), arguments, node)
+    }
+
+    fn resolve(
+        &mut self,
+        name: &str,
+        overloads: &[Overload<'a>],
+        explicit: &[Bound],
+        arguments: &[Expr],
+        node: Node,
+    ) -> Result<Option<Candidate>> {
+        let mut viable = Vec::new();
+        for &overload in overloads {
+            let (function, is_template) = match overload {
+                Overload::Function(function) => (explicit.is_empty().then_some(function), false),
+                Overload::Template(template, home) => {
+                    (self.function_instance(template, home, explicit, arguments)?, true)
+                }
+            };
+            viable.extend(function.and_then(|function| {
+                Some(Candidate {
+                    function,
+                    is_template,
+                    distances: self.distances(function, arguments)?,
+                })
+            }));
+        }
+        let beats_all = |one: &Candidate| {
+            viable.iter().all(|other| one.function == other.function || one.beats(other))
+        };
+        match viable.iter().position(beats_all) {
+            Some(best) => Ok(Some(viable.swap_remove(best))),
+            None if viable.is_empty() => Ok(None),
+            // DXC, which scores overloads in its own way, may still pick one.
+            None => unsupported!(node, "a call of `{name}` that is ambiguous by the rules of C++"),
+        }
+    }
+
+    fn distances(&self, function: FunctionId, arguments: &[Expr]) -> Option<Vec<Distance>> {
+        let omitted = self.functions[function.0].defaults.get(arguments.len()..)?;
+        if omitted.iter().any(Option::is_none) {
+            return None;
+        }
+        (self.out[function].parameters.iter().zip(arguments))
+            .map(|(parameter, argument)| {
+                let returns = parameter.direction == Direction::In
+                    || can_receive(&argument.ty, &parameter.ty);
+                distance(&argument.ty, &parameter.ty).filter(|_| returns)
+            })
+            .collect()
+    }
+
+    fn invoke(
+        &mut self,
+        function: FunctionId,
+        object: Option<Expr>,
+        mut given: Vec<Expr>,
+        node: Node,
+    ) -> Result<Expr> {
+        let info = &self.functions[function.0];
+        let owner = info.object.clone();
+        given.extend(info.defaults[given.len()..].iter().flatten().cloned());
+        let object = match object.zip(owner) {
+            Some((object, owner)) => Some(self.coerce(object, &owner)?.into()),
+            None => None,
+        };
+        let mut arguments = Vec::with_capacity(given.len());
+        for (index, argument) in given.into_iter().enumerate() {
+            let Parameter { ty, direction, .. } = self.out[function].parameters[index].clone();
+            arguments.push(self.argument(argument, &ty, direction)?);
+        }
+        self.record_call(function, node);
+        Ok(typed(
+            node,
+            self.out[function].result.clone(),
+            ExprKind::Call { function, object, arguments },
+        ))
+    }
+
+    pub(super) fn argument(
+        &mut self,
+        expr: Expr,
+        parameter: &Type,
+        direction: Direction,
+    ) -> Result<Argument> {
+        if direction == Direction::In {
+            return Ok(Argument { direction, expr: self.coerce(expr, parameter)? });
+        }
+        self.require_writable(&expr)?;
+        if !can_receive(&expr.ty, parameter) {
+            invalid!(expr.node, "an output of type {parameter} cannot be written to {}", expr.ty);
+        }
+        if let ExprKind::Field { bits: Some(_), .. } = expr.kind {
+            invalid!(expr.node, "a bit-field cannot be an output argument");
+        }
+        let expr =
+            if let Type::Struct(_) = parameter { self.coerce(expr, parameter)? } else { expr };
+        Ok(Argument { direction, expr })
+    }
+}
+
+/// Whether a place can take the value of an output parameter.
+fn can_receive(place: &Type, parameter: &Type) -> bool {
+    match (place, parameter) {
+        (Type::Numeric(a), Type::Numeric(b)) => {
+            a.shape == b.shape || (place.components(), parameter.components()) == (1, 1)
+        }
+        _ => super::structure::base_offset(place, parameter).is_some(),
+    }
+}
+
+fn require_match(
+    best: Option<Candidate>,
+    name: &str,
+    arguments: &[Expr],
+    node: Node,
+) -> Result<FunctionId> {
+    best.map_or_else(|| no_overload(name, arguments, node), |best| Ok(best.function))
+}
+
+pub fn no_overload<T>(name: &str, arguments: &[Expr], node: Node) -> Result<T> {
+    let types: Vec<_> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
+    invalid!(node, "no `{name}` takes ({})", types.join(", "))
+}
