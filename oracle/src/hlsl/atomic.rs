@@ -1,6 +1,5 @@
 //! Atomic operations, and the methods of a buffer that are no loads or stores.
 
-use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::Node;
 use hlslsmith_hlsl::typed::{AtomicOp, BufferQuery, Expr, Type};
@@ -84,11 +83,7 @@ impl<'a> Machine<'a> {
             return self.count(node, query, handle, true);
         }
         let Type::Resource(resource) = &buffer.ty else { unreachable!("a buffer is a resource") };
-        let by_byte = matches!(
-            resource.kind,
-            ResourceKind::ByteAddressBuffer | ResourceKind::RWByteAddressBuffer
-        );
-        let stride = if by_byte { 1 } else { resource.layout.stride };
+        let stride = if resource.is_byte_addressed() { 1 } else { resource.layout.stride };
         let agreed = resource.layout.disputed.as_ref().is_none_or(|other| other.stride == stride);
         let dimensions = self.build(node, 2, false, |machine, lane, index| {
             let buffer = &machine.buffers[machine.stack.get(handle, lane, 0).index()];

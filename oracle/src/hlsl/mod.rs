@@ -16,6 +16,7 @@ mod expression;
 mod geometry;
 mod inspect;
 mod intrinsic;
+mod judgement;
 mod lanes;
 mod machine;
 mod number;
@@ -31,5 +32,9 @@ mod wave;
 
 pub use answer::*;
 pub use dispatch::evaluate;
+pub use judgement::{Judgement, Status, evaluate_case};
 pub use rules::{Assumption, Reason, Reliance};
 pub use trace::*;
+
+#[cfg(test)]
+mod tests;

@@ -2,13 +2,14 @@
 
 use std::mem::take;
 
+use hlslsmith_hlsl::syntax::Node;
 use hlslsmith_hlsl::typed::{Expr, ExprKind, Slot, Stmt, StmtKind, Storage, SwitchArm};
 
-use super::Reliance;
 use super::inspect::scalar;
 use super::lanes::Lanes;
 use super::machine::{Machine, Run};
 use super::number::Cell;
+use super::{Reason, Reliance};
 
 impl<'a> Machine<'a> {
     pub fn block(&mut self, block: &'a [Stmt]) -> Run {
@@ -40,9 +41,10 @@ impl<'a> Machine<'a> {
                 self.active |= done;
             }
             StmtKind::Switch { selector, arms } => self.switch(selector, arms)?,
-            StmtKind::Loop { init, condition, test_first, step, body, .. } => {
+            StmtKind::Loop { init, condition, test_first, step, body, unroll } => {
                 self.block(init)?;
-                self.repeat(condition.as_ref(), *test_first, step.as_ref(), body)?;
+                let limit = unroll.map(|times| (times, stmt.node));
+                self.repeat(condition.as_ref(), *test_first, step.as_ref(), body, limit)?;
             }
             StmtKind::Break => self.frame.broke |= take(&mut self.active),
             StmtKind::Continue => self.frame.continued |= take(&mut self.active),
@@ -106,6 +108,7 @@ impl<'a> Machine<'a> {
         test_first: bool,
         step: Option<&'a Expr>,
         body: &'a [Stmt],
+        limit: Option<(u32, Node)>,
     ) -> Run {
         let outer = (take(&mut self.frame.broke), take(&mut self.frame.continued));
         let top = self.stack.top;
@@ -113,6 +116,9 @@ impl<'a> Machine<'a> {
             if let Some(condition) = condition.filter(|_| test_first || iteration > 0) {
                 let finished = self.test(condition)?;
                 self.frame.broke |= finished;
+            }
+            if let Some((_, node)) = limit.filter(|&(times, _)| iteration == u64::from(times)) {
+                self.fault_all(node, Reason::UnrollLimit);
             }
             if self.active.is_empty() {
                 break;

@@ -2,7 +2,7 @@
 
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{BinaryOp, Node};
-use hlslsmith_hlsl::typed::{Expr, Intrinsic};
+use hlslsmith_hlsl::typed::{EntryPoint, Expr, Intrinsic};
 
 use super::machine::{Machine, Run};
 use super::number::{self, Cell, Computed};
@@ -55,6 +55,11 @@ impl Waves {
         }
         lanes
     }
+}
+
+/// Whether devices may split a group into waves in different ways, even in the natural order.
+pub fn depends_on_device(entry: &EntryPoint) -> bool {
+    entry.wave_size.is_none() && entry.threads.iter().product::<u32>() as usize > SMALLEST
 }
 
 pub fn is_wave_operation(intrinsic: Intrinsic) -> bool {
