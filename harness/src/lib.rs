@@ -2,10 +2,16 @@
 
 #![allow(unsafe_code)]
 
+mod cache;
+pub mod compiler;
+pub mod config;
 pub mod device;
 pub mod process;
+mod setup;
 pub mod spirv;
+pub mod toolchain;
 mod vulkan;
 pub mod worker;
 
+pub use setup::{SetupError, setup};
 pub use worker::worker_main;

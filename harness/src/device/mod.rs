@@ -96,6 +96,12 @@ impl Device {
         &self.spec
     }
 
+    /// The defaults, with the time limit that is configured for this device.
+    pub fn run_options(&self) -> RunOptions {
+        let defaults = RunOptions::default();
+        RunOptions { time_limit: self.spec.time_limit.unwrap_or(defaults.time_limit), ..defaults }
+    }
+
     pub fn identity(&self) -> &Identity {
         &self.identity
     }

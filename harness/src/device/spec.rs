@@ -3,6 +3,7 @@
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use crate::{
@@ -24,6 +25,8 @@ pub struct DeviceSpec {
     pub hardware: bool,
     /// Variables for its workers, such as `LD_LIBRARY_PATH`.
     pub environment: Vec<(OsString, OsString)>,
+    /// The user's choice of [`RunOptions::time_limit`](super::RunOptions::time_limit).
+    pub time_limit: Option<Duration>,
 }
 
 impl DeviceSpec {

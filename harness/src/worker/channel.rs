@@ -32,7 +32,7 @@ pub(super) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Resul
 }
 
 /// One request and its answer, on a socket that does not block.
-pub(super) struct Exchange<'a> {
+pub(crate) struct Exchange<'a> {
     socket: &'a UnixStream,
     unsent: &'a [u8],
     received: Vec<u8>,

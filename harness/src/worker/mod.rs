@@ -1,6 +1,6 @@
 //! Warm workers: copies of our own program that keep a foreign library loaded between requests.
 
-mod channel;
+pub(crate) mod channel;
 mod pool;
 mod serve;
 
@@ -30,6 +30,7 @@ pub fn worker_main() -> ! {
     serve_if_asked::<crate::spirv::ValidatorLibrary>();
     serve_if_asked::<crate::vulkan::Driver>();
     serve_if_asked::<crate::vulkan::Census>();
+    serve_if_asked::<crate::compiler::DxcLibrary>();
     eprintln!("error: `worker` is started by hlslsmith itself, and this is not a service it has");
     std::process::exit(2)
 }

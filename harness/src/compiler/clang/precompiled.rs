@@ -1,0 +1,113 @@
+//! `hlsl.h`, parsed once for each set of flags.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    os::fd::AsRawFd,
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use crate::{
+    cache,
+    compiler::{
+        Error,
+        arguments::{OUTPUT_FILE, SOURCE_FILE},
+        log::pattern,
+        run::Job,
+    },
+    process::{Finished, Limits},
+};
+
+/// Each header takes a descriptor and a few megabytes.
+const MOST_HEADERS: usize = 64;
+
+#[derive(Default)]
+pub(super) struct PrecompiledHeaders {
+    by_flags: Mutex<HashMap<Vec<String>, State>>,
+}
+
+#[derive(Clone)]
+enum State {
+    /// A header does not pay for a single compile.
+    SeenOnce,
+    /// The file has no name, so that nothing is left behind however we end.
+    Built(Arc<File>),
+    Unusable,
+}
+
+impl PrecompiledHeaders {
+    /// Compiles the source file in `folder` through `run`, with a header where that works.
+    pub fn compile(
+        &self,
+        job: Job,
+        folder: &Path,
+        run: impl Fn(&Job) -> Result<Finished, Error>,
+    ) -> Result<Finished, Error> {
+        let run_with = |more: &[&str], limits| {
+            let mut arguments = job.arguments.clone();
+            arguments.extend(more.iter().map(|&argument| argument.into()));
+            run(&Job { arguments, limits, ..job })
+        };
+        let key = front_end_flags(&job.arguments);
+        let state = match self.look_up(&key) {
+            Some(State::SeenOnce) => self.set(&key, build(folder, run_with)?),
+            known => known.unwrap_or(State::SeenOnce),
+        };
+        let files = ["-Fo", OUTPUT_FILE, SOURCE_FILE];
+        if let State::Built(file) = state {
+            let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+            let include = ["-Xclang", "-include-pch", "-Xclang", &path];
+            let finished = run_with(&[&include[..], &files].concat(), job.limits)?;
+            if !pattern!("error: .*(?:PCH|precompiled|AST file)").is_match(&finished.stderr) {
+                return Ok(finished);
+            }
+            self.set(&key, State::Unusable);
+        }
+        run_with(&files, job.limits)
+    }
+
+    /// None the first time.
+    fn look_up(&self, key: &[String]) -> Option<State> {
+        let mut by_flags = self.by_flags.lock().unwrap();
+        let known = by_flags.get(key).cloned();
+        if known.is_none() {
+            if by_flags.len() == MOST_HEADERS {
+                by_flags.clear();
+            }
+            by_flags.insert(key.to_vec(), State::SeenOnce);
+        }
+        known
+    }
+
+    fn set(&self, key: &[String], state: State) -> State {
+        if let Some(entry) = self.by_flags.lock().unwrap().get_mut(key) {
+            *entry = state.clone();
+        }
+        state
+    }
+}
+
+/// Options for LLVM do not touch the header, and looking for a guilty pass tries a hundred.
+fn front_end_flags(arguments: &[String]) -> Vec<String> {
+    let is_for_llvm =
+        |index: usize| arguments[index.saturating_sub(1)..=index].contains(&"-mllvm".into());
+    (0..arguments.len())
+        .filter(|&index| !is_for_llvm(index))
+        .map(|i| arguments[i].clone())
+        .collect()
+}
+
+fn build(
+    folder: &Path,
+    run_with: impl Fn(&[&str], Limits) -> Result<Finished, Error>,
+) -> Result<State, Error> {
+    const HEADER_FILE: &str = "hlsl.pch";
+    // clang includes hlsl.h by itself. The source has to outlive the header.
+    let Ok(empty) = cache::file_with("empty.hlsl", b"") else { return Ok(State::Unusable) };
+    let emit = ["-Xclang", "-emit-pch", "-Xclang", "-fpch-instantiate-templates"];
+    let files = ["-Fo", HEADER_FILE, &empty.to_string_lossy()];
+    let finished = run_with(&[&emit[..], &files].concat(), Limits::default())?;
+    let file = File::open(folder.join(HEADER_FILE)).ok().filter(|_| finished.succeeded());
+    Ok(file.map_or(State::Unusable, |file| State::Built(Arc::new(file))))
+}

@@ -1,0 +1,138 @@
+//! One run of a compiler, by whichever route it takes.
+
+use std::{fs, path::Path, process::Command};
+
+use super::{
+    CompileOptions, Compiler, Error, Outcome, Runner, Shader,
+    arguments::{OUTPUT_FILE, SOURCE_FILE},
+    clang, dxc, log,
+};
+use crate::{
+    process::{self, Finished, Limits, Stage},
+    worker::Warmth,
+};
+
+pub(super) struct Output {
+    /// The output file, or why there is none.
+    pub product: Result<Vec<u8>, Outcome>,
+    pub log: String,
+}
+
+/// A command line, and what it may use.
+pub(super) struct Job {
+    pub arguments: Vec<String>,
+    pub limits: Limits,
+    pub warmth: Warmth,
+    pub symbolise: bool,
+}
+
+impl Output {
+    pub fn new(finished: Finished, file: Option<Vec<u8>>) -> Self {
+        let file = file.filter(|bytes| finished.succeeded() && !bytes.is_empty());
+        let log = finished.stdout + &finished.stderr;
+        Self { product: file.ok_or_else(|| log::failure(finished.ending, &log)), log }
+    }
+}
+
+impl Job {
+    /// What LLVM's crash handler needs in its environment.
+    pub fn variable(&self) -> Option<(&'static str, &'static str)> {
+        (!self.symbolise).then_some(("LLVM_DISABLE_SYMBOLIZATION", "1"))
+    }
+
+    pub fn run_plainly(
+        &self,
+        program: &Path,
+        folder: &Path,
+        stage: &Stage,
+    ) -> Result<Finished, Error> {
+        let mut command = Command::new(program);
+        command.args(&self.arguments).current_dir(folder).envs(self.variable());
+        Ok(process::run(command, self.limits, stage)?)
+    }
+}
+
+impl Compiler {
+    pub(super) fn run(&self, shader: &Shader, options: &CompileOptions) -> Result<Output, Error> {
+        let arguments = match self.arguments(shader) {
+            Ok(arguments) => [arguments, options.extra_flags.clone()].concat(),
+            Err(reason) => {
+                return Ok(Output {
+                    product: Err(Outcome::Unsupported { reason }),
+                    log: String::new(),
+                });
+            }
+        };
+        let job = Job {
+            arguments,
+            limits: Limits::with_cpu(options.time_limit.unwrap_or(self.time_limit())),
+            warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
+            symbolise: options.symbolise,
+        };
+        let mut output = match &self.runner {
+            Runner::Library(pool) => dxc::compile(pool, shader.source, job)?,
+            Runner::Clang(_) | Runner::Program => self.run_program(shader.source, job)?,
+        };
+        if let Err(outcome) = &mut output.product {
+            self.refine(outcome, options, &output.log)?;
+        }
+        Ok(output)
+    }
+
+    fn run_program(&self, source: &str, mut job: Job) -> Result<Output, Error> {
+        let scratch = tempfile::Builder::new().prefix("hlslsmith-").tempdir()?;
+        let folder = scratch.path();
+        fs::write(folder.join(SOURCE_FILE), source)?;
+        let finished = match &self.runner {
+            Runner::Clang(clang) => clang.run(job, folder)?,
+            _ => {
+                job.arguments.extend(self.file_arguments().map(String::from));
+                job.run_plainly(self.path(), folder, &Stage::Compile(self.name().into()))?
+            }
+        };
+        Ok(Output::new(finished, fs::read(folder.join(OUTPUT_FILE)).ok()))
+    }
+
+    /// Tells apart the failures that are due to the installation or the configuration.
+    fn refine(
+        &self,
+        outcome: &mut Outcome,
+        options: &CompileOptions,
+        log: &str,
+    ) -> Result<(), Error> {
+        let unusable = |cause| Err(Error::Unusable(format!("compiler {}: {cause}", self.name())));
+        match (&mut *outcome, &self.runner) {
+            (Outcome::Unsupported { reason }, _) => {
+                let mut words = reason.split([' ', '\'', '"', ':']);
+                if words.any(|word| word.starts_with('-') && self.flags().iter().any(|f| f == word))
+                {
+                    return unusable(format!("{reason}; correct its `flags`"));
+                }
+            }
+            (Outcome::Rejected { message }, _) if message.contains("No space left on device") => {
+                return unusable(format!("{message}; set TMPDIR to a folder with room"));
+            }
+            (Outcome::Rejected { .. }, Runner::Clang(clang)) => {
+                if let Some(reason) = clang::lack_in_headers(log, clang.has_stand_in()) {
+                    *outcome = Outcome::Unsupported { reason };
+                }
+            }
+            // A shell's status for a program that it cannot find or start.
+            (Outcome::Crash(crash), _)
+                if log::pattern!("exit status 12[67]$").is_match(&crash.message) =>
+            {
+                return unusable(format!(
+                    "{} cannot start it: {}",
+                    self.path().display(),
+                    log.trim()
+                ));
+            }
+            // Without a symboliser, only the few exported functions have names.
+            (Outcome::Crash(crash), Runner::Clang(_)) if !options.symbolise => {
+                crash.functions.clear()
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the compilers and devices that a command is to use.
+
+mod candidate;
+mod compilers;
+mod devices;
+mod survey;
+
+use std::{env, path::PathBuf};
+
+use self::candidate::{Candidate, Openable, Use, open_wanted};
+pub use self::survey::{Entry, Present, Role};
+use crate::{
+    cache,
+    compiler::Compiler,
+    config::{self, Config, INTERPRETER},
+    device::Device,
+    process,
+    spirv::Validator,
+};
+
+const SETUP: &str = "run `hlslsmith setup`";
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// A program whose subcommand `worker` calls [`worker_main`](crate::worker_main).
+    pub worker: PathBuf,
+    /// In place of `hlslsmith.toml` in the current folder.
+    pub config: Option<PathBuf>,
+    pub llvm_build: Option<PathBuf>,
+    pub dxc_dir: Option<PathBuf>,
+    /// The names wanted, in order. With none, the defaults.
+    pub compilers: Vec<String>,
+    /// Likewise. `cpu` is accepted and left to the caller.
+    pub devices: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Config(#[from] config::Error),
+    #[error(transparent)]
+    Process(#[from] process::Error),
+    /// The message has the remedy.
+    #[error("{0}")]
+    Missing(String),
+}
+
+pub struct Toolchain {
+    pub compilers: Vec<Compiler>,
+    pub devices: Vec<Device>,
+    pub validator: Validator,
+}
+
+impl Toolchain {
+    pub fn open(options: &Options) -> Result<Self, Error> {
+        Ok(Self {
+            compilers: Self::open_compilers(options)?,
+            devices: Self::open_devices(options)?,
+            validator: Self::open_validator(options)?,
+        })
+    }
+
+    pub fn open_compilers(options: &Options) -> Result<Vec<Compiler>, Error> {
+        let config = Config::load(options.config.as_deref())?;
+        open_wanted(&compilers::candidates(options, &config)?, &options.compilers, options)
+    }
+
+    /// Gives none only if `cpu` alone is wanted.
+    pub fn open_devices(options: &Options) -> Result<Vec<Device>, Error> {
+        let wanted = options.vulkan_devices();
+        if wanted.is_empty() && !options.devices.is_empty() {
+            return Ok(Vec::new());
+        }
+        let config = Config::load(options.config.as_deref())?;
+        let devices = open_wanted(&devices::candidates(options, &config)?, &wanted, options)?;
+        if devices.is_empty() {
+            let remedy = format!("{SETUP}, see `hlslsmith doctor`, or give --device {INTERPRETER}");
+            return Err(Error::Missing(format!("there is no working Vulkan device; {remedy}")));
+        }
+        Ok(devices)
+    }
+
+    pub fn open_validator(options: &Options) -> Result<Validator, Error> {
+        let prefix =
+            spirv_tools().map_err(|cause| Error::Missing(format!("spirv-val: {cause}")))?;
+        Ok(Validator::new(&options.worker, &prefix))
+    }
+}
+
+impl Options {
+    fn vulkan_devices(&self) -> Vec<String> {
+        self.devices.iter().filter(|name| *name != INTERPRETER).cloned().collect()
+    }
+}
+
+/// The folder that has `bin/spirv-val`. The pinned one comes first: an old one refuses valid modules.
+fn spirv_tools() -> Result<PathBuf, String> {
+    let on_path = || Some(which::which("spirv-val").ok()?.parent()?.parent()?.to_owned());
+    let prefixes =
+        [cache::installed("conda"), env::var_os("VULKAN_SDK").map(PathBuf::from), on_path()];
+    let found =
+        prefixes.into_iter().flatten().find(|prefix| prefix.join("bin/spirv-val").is_file());
+    found.ok_or_else(|| format!("not found; {SETUP}, or put the bin folder of SPIRV-Tools on PATH"))
+}

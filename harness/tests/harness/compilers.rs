@@ -1,0 +1,223 @@
+//! Each outcome, from the real compilers.
+
+use std::time::Duration;
+
+use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome, Shader};
+use hlslsmith_hlsl::case::Flags;
+
+use crate::project::{Project, compiler, open, outcome, outcome_with, source};
+
+const COPY: &str = "Out[0] = In[0] + 1u;";
+const WIDE_BOOL_MATRIX: &str = "uint4 v = uint4(In[0], In[1], In[2], In[3]);
+    bool3x4 m = (bool3x4)uint3x4(v, v.yzwx, v.zwxy);
+    Out[0] = m[In[4]][2] != m[In[5]][3];";
+const RUN_TIME_LANE: &str = "uint3 v = In[0]; v[In[1]] = 7u; Out[0] = v.x + v.y * v.z;";
+
+fn fresh() -> CompileOptions {
+    CompileOptions { fresh_process: true, ..CompileOptions::default() }
+}
+
+fn impatient() -> CompileOptions {
+    CompileOptions { time_limit: Some(Duration::from_millis(500)), ..CompileOptions::default() }
+}
+
+fn assert_works(compiler: &Compiler) {
+    let outcome = outcome(compiler, &source("", COPY));
+    assert!(matches!(&outcome, Outcome::Module(words) if words[0] == 0x0723_0203), "{outcome:?}");
+}
+
+#[test]
+fn every_kind_compiles_and_rejects() {
+    for name in ["dxc", "dxc-Od", "dxc-202x", "clang", "clang-O1", "glslang", "slang"] {
+        let compiler = compiler(name);
+        assert!(compiler.version().starts_with(char::is_numeric), "{name}: {}", compiler.version());
+        assert_works(&compiler);
+        let outcome = outcome(&compiler, &source("", "Out[0] = nowhere;"));
+        let names_cause =
+            |message: &str| message.contains("nowhere") || message.contains("identifier");
+        assert!(
+            matches!(&outcome, Outcome::Rejected { message } if names_cause(message)),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_flag_that_a_compiler_lacks_is_unsupported() {
+    let flags = Flags::new("cs_6_0", &["-fno-such-flag"]);
+    for name in ["dxc", "clang", "glslang", "slang"] {
+        let outcome =
+            outcome_with(&compiler(name), &source("", COPY), &flags, &CompileOptions::default());
+        assert!(
+            matches!(&outcome, Outcome::Unsupported { reason } if reason.contains("-fno-such-flag")),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn dxc_gives_the_module_that_it_found_invalid() {
+    let body = "bool2x2 m = (bool2x2)In[0]; Out[0] = or(m, m)[0][1];";
+    let Outcome::Invalid { message, module } = outcome(&compiler("dxc"), &source("", body)) else {
+        panic!("not invalid")
+    };
+    assert!(message.ends_with("LogicalOr"), "{message}");
+    assert!(module.is_some());
+}
+
+#[test]
+fn dxc_goes_on_after_a_crash_and_a_hang() {
+    let dxc = compiler("dxc");
+    let Outcome::Crash(crash) = outcome(&dxc, &source("void main();", COPY)) else {
+        panic!("no crash")
+    };
+    assert_eq!(crash.message, "SIGSEGV");
+    assert_eq!(crash.functions[0], "clang::spirv::SpirvEmitter::HandleTranslationUnit");
+    assert_works(&dxc);
+    let endless = source("", "uint none[3][0] = { {}, {}, {} };");
+    assert_eq!(
+        outcome_with(&dxc, &endless, &Flags::default(), &impatient()),
+        Outcome::Hang { pass: None }
+    );
+    assert_works(&dxc);
+}
+
+#[test]
+fn a_syntax_dump_from_dxc_is_a_rejection_without_addresses() {
+    let message = "CStyleCastExpr 0x 'void' <ToVoid>".into();
+    assert_eq!(
+        outcome(&compiler("dxc"), &source("", "(void)In[0];")),
+        Outcome::Rejected { message }
+    );
+}
+
+#[test]
+fn a_crash_of_clang_names_its_pass_and_on_request_its_functions() {
+    let (clang, source) = (compiler("clang"), source("", WIDE_BOOL_MATRIX));
+    let Outcome::Crash(crash) = outcome(&clang, &source) else { panic!("no crash") };
+    assert_eq!(crash.pass.as_deref(), Some("Legalizer"));
+    assert!(crash.message.starts_with("unable to legalize instruction"), "{crash:?}");
+    assert!(crash.functions.is_empty() && !crash.message.contains("main"), "{crash:?}");
+    let options = CompileOptions { symbolise: true, ..CompileOptions::default() };
+    let Outcome::Crash(crash) = outcome_with(&clang, &source, &Flags::default(), &options) else {
+        panic!("no crash")
+    };
+    assert!(crash.functions.contains(&"llvm::FPPassManager::runOnFunction".into()), "{crash:?}");
+}
+
+#[test]
+fn clang_goes_on_after_a_hang() {
+    let clang = compiler("clang");
+    let doubling = "constexpr uint f(uint n) { return n == 0 ? 1 : f(n - 1) + f(n - 1); }";
+    let endless = source(doubling, "uint vast[f(60)];");
+    let mut options = impatient();
+    options.extra_flags = ["-Xclang", "-fconstexpr-steps=2000000000"].map(String::from).into();
+    assert_eq!(
+        outcome_with(&clang, &endless, &Flags::default(), &options),
+        Outcome::Hang { pass: None }
+    );
+    assert_works(&clang);
+}
+
+#[test]
+fn warm_and_plain_runs_give_the_same_bytes_and_crashes() {
+    let bodies = [
+        COPY,
+        "float2x3 m = (float2x3)(float)In[0]; Out[0] = (uint)mul(transpose(m), float2(1, 2)).z;",
+        "for (uint i = 0; i < In[0]; ++i) Out[i] = countbits(max(In[i], asuint((half)1 + 1.0f)));",
+        WIDE_BOOL_MATRIX,
+        RUN_TIME_LANE,
+        "Out[0] = nowhere;",
+    ];
+    let flag_sets =
+        [Flags::default(), Flags::new("cs_6_2", &["-enable-16bit-types", "-O1", "-Zpr"])];
+    for compiler in [compiler("clang"), compiler("dxc")] {
+        for (body, flags) in
+            bodies.iter().flat_map(|body| flag_sets.iter().map(move |flags| (body, flags)))
+        {
+            let run = |options| outcome_with(&compiler, &source("", body), flags, &options);
+            assert_eq!(run(CompileOptions::default()), run(fresh()), "{}: {body}", compiler.name());
+        }
+    }
+}
+
+#[test]
+fn the_warm_route_is_really_taken() {
+    let (clang, source) = (compiler("clang"), source("", RUN_TIME_LANE));
+    let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
+    // A crash prints the command line, and a frame for each library on the stack.
+    let log = |options| clang.compile(&shader, &options).unwrap().log;
+    let [_, warm, plain] = [CompileOptions::default(), CompileOptions::default(), fresh()].map(log);
+    for mark in ["-include-pch", "fork_server.so"] {
+        assert!(warm.contains(mark) && !plain.contains(mark), "{mark}\n{warm}\n{plain}");
+    }
+}
+
+#[test]
+fn the_command_in_a_report_gives_the_same_module() {
+    let glslang = compiler("glslang");
+    let source = source("", "Out[0] = VALUE;");
+    let flags = Flags::new("cs_6_0", &["-DVALUE=(1 + 2)"]);
+    let command = glslang.command_line(&Shader { source: &source, flags: &flags, entry: "main" });
+    let script = format!("PATH={}\n{command}", glslang.path().with_file_name("").display());
+    let project = Project::with_wrapper("glslang", &script);
+    let by_hand = open(&project.options("wrapped"));
+    let module = outcome_with(&glslang, &source, &flags, &CompileOptions::default());
+    assert!(matches!(module, Outcome::Module(_)));
+    assert_eq!(outcome(&by_hand, &source), module);
+}
+
+#[test]
+fn a_wrapper_script_is_run_as_it_is() {
+    let clang = compiler("clang");
+    let project =
+        Project::with_wrapper("clang", &format!("exec '{}' \"$@\"", clang.path().display()));
+    let wrapped = open(&project.options("wrapped"));
+    assert_eq!(wrapped.version(), clang.version());
+    assert_ne!(wrapped.identity(), clang.identity());
+    assert_eq!(outcome(&wrapped, &source("", COPY)), outcome(&clang, &source("", COPY)));
+}
+
+#[test]
+fn faults_of_a_wrapper_are_outcomes() {
+    let run = |script| {
+        let project = Project::with_wrapper("dxc", script);
+        outcome_with(&open(&project.options("wrapped")), "", &Flags::default(), &impatient())
+    };
+    assert!(matches!(run("kill -SEGV $$"), Outcome::Crash(crash) if crash.message == "SIGSEGV"));
+    assert!(
+        matches!(run("exit 0"), Outcome::Crash(crash) if crash.message.starts_with("no module"))
+    );
+    assert_eq!(run("[ $1 = --version ] || while :; do :; done"), Outcome::Hang { pass: None });
+    assert!(matches!(run("printf odd > output.bin"), Outcome::Invalid { module: None, .. }));
+}
+
+#[test]
+fn a_wrapper_that_cannot_start_its_compiler_is_an_error_and_no_outcome() {
+    let project = Project::with_wrapper("dxc", "exec ./gone \"$@\"");
+    let shader = Shader { source: "", flags: &Flags::default(), entry: "main" };
+    let error = open(&project.options("wrapped")).compile(&shader, &fresh()).unwrap_err();
+    assert!(error.to_string().contains("gone"), "{error}");
+}
+
+#[test]
+fn a_rebuild_is_noticed_and_changes_the_identity() {
+    let project = Project::with_wrapper("dxc", "exit 1");
+    let before = open(&project.options("wrapped"));
+    assert!(!before.changed_on_disk());
+    project.script("wrapper", "exit 12");
+    assert!(before.changed_on_disk());
+    assert_ne!(open(&project.options("wrapped")).identity(), before.identity());
+}
+
+#[test]
+fn evidence_goes_as_far_as_clang_does() {
+    let source = source("", WIDE_BOOL_MATRIX);
+    let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
+    let [(_, front_end), (_, optimised)] = &compiler("clang").evidence(&shader).unwrap()[..] else {
+        panic!("not two files")
+    };
+    assert!(front_end.contains("alloca") && front_end.contains("@main"));
+    assert!(optimised.len() < front_end.len() && optimised.contains("@main"));
+    assert_eq!(compiler("dxc").evidence(&shader).unwrap(), []);
+}

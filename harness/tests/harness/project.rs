@@ -1,0 +1,81 @@
+//! Toolchains and shaders for the tests of the compilers.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
+
+use hlslsmith_harness::{
+    compiler::{CompileOptions, Compiler, Outcome, Shader},
+    toolchain::{Options, Toolchain},
+};
+use hlslsmith_hlsl::case::Flags;
+use tempfile::TempDir;
+
+pub fn options(compiler: &str) -> Options {
+    Options { worker: crate::WORKER.into(), compilers: vec![compiler.into()], ..Options::default() }
+}
+
+pub fn open(options: &Options) -> Compiler {
+    Toolchain::open_compilers(options).unwrap_or_else(|error| panic!("{error}")).remove(0)
+}
+
+pub fn compiler(name: &str) -> Compiler {
+    open(&options(name))
+}
+
+/// A shader that reads `In` and writes `Out`.
+pub fn source(declarations: &str, body: &str) -> String {
+    format!(
+        "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
+        {declarations}\n[numthreads(1, 1, 1)]\nvoid main() {{\n{body}\n}}\n"
+    )
+}
+
+pub fn outcome_with(
+    compiler: &Compiler,
+    source: &str,
+    flags: &Flags,
+    options: &CompileOptions,
+) -> Outcome {
+    compiler.compile(&Shader { source, flags, entry: "main" }, options).unwrap().outcome
+}
+
+pub fn outcome(compiler: &Compiler, source: &str) -> Outcome {
+    outcome_with(compiler, source, &Flags::default(), &CompileOptions::default())
+}
+
+/// A user's folder, with a config file and whatever that names.
+pub struct Project(pub TempDir);
+
+impl Project {
+    pub fn new(config: &str) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        project.write("hlslsmith.toml", config);
+        project
+    }
+
+    /// With a compiler called `wrapped`, which is a shell script.
+    pub fn with_wrapper(kind: &str, script: &str) -> Self {
+        let project = Self::new(&format!("[compilers.wrapped]\nkind = '{kind}'\npath = 'wrapper'"));
+        project.script("wrapper", script);
+        project
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    /// Copied into place by another process: a file that this one had open for writing could be
+    /// held by another test's fork, and then could not be run.
+    pub fn script(&self, name: &str, script: &str) {
+        let text = self.write(&format!("{name}.txt"), &format!("#!/bin/sh\n{script}\n"));
+        let path = self.0.path().join(name);
+        assert!(std::process::Command::new("cp").args([&text, &path]).status().unwrap().success());
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn options(&self, compiler: &str) -> Options {
+        Options { config: Some(self.0.path().join("hlslsmith.toml")), ..options(compiler) }
+    }
+}
