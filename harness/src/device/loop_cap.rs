@@ -13,7 +13,7 @@ use crate::{
 const STEPS_IN_SOFTWARE: u32 = 1 << 22;
 const STEPS_ON_HARDWARE: u32 = 1 << 17;
 
-/// The number of steps after which the loop stopped, if that was too soon.
+/// How often the loop went round again, if it stopped too soon. Its first step is not a repeat.
 pub(super) fn probe(device: &Device) -> Result<Option<u64>, Error> {
     let steps = if device.is_hardware() { STEPS_ON_HARDWARE } else { STEPS_IN_SOFTWARE };
     let buffer = Buffer::of_words("Steps", Format::UInt32, &[steps]);
@@ -27,7 +27,7 @@ pub(super) fn probe(device: &Device) -> Result<Option<u64>, Error> {
     match device.run(&module, RunOptions::default())? {
         Outcome::Ran(outputs) => {
             let taken = outputs.resources[0].data[0].first_chunk().map(|&b| u32::from_le_bytes(b));
-            Ok(taken.filter(|&taken| taken < steps).map(u64::from))
+            Ok(taken.filter(|&taken| taken < steps).map(|taken| taken.saturating_sub(1).into()))
         }
         // A retired device runs no loops at all.
         _ if device.retirement().is_some() => Ok(None),

@@ -12,7 +12,8 @@ use crate::stack::{
     compile, lavapipe, out, pipeline, resource, run, shader, software_devices, variant_of, words,
 };
 
-const IMPATIENT: RunOptions = RunOptions { time_limit: Duration::from_millis(700), warmth: Warmth::Warm };
+const IMPATIENT: RunOptions =
+    RunOptions { time_limit: Duration::from_millis(700), warmth: Warmth::Warm };
 
 fn changed(mut resource: Resource, change: impl FnOnce(&mut Resource)) -> Resource {
     change(&mut resource);
@@ -65,7 +66,7 @@ fn run_every_kind_of_resource(device: &Device) {
 fn run_optional_features(device: &Device) {
     let module = compile(
         "RWStructuredBuffer<uint> Out : register(u0);
-         RWStructuredBuffer<uint16_t> Narrow[] : register(u1);
+         StructuredBuffer<uint16_t> Narrow[] : register(t1);
          RWStructuredBuffer<uint64_t> Wide : register(u2);
          [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
            InterlockedAdd(Wide[0], 1ull << 32);
@@ -74,7 +75,7 @@ fn run_optional_features(device: &Device) {
            Out[4] = WaveGetLaneCount();
          }",
     );
-    let narrow = resource("Narrow", RWStructuredBuffer, 1, &[0x0002_0001]);
+    let narrow = resource("Narrow", StructuredBuffer, 1, &[0x0002_0001]);
     let narrow = changed(narrow, |r| r.buffer.data.push(vec![3, 0, 4, 0]));
     let pipeline = pipeline(&[0; 5], [narrow, resource("Wide", RWStructuredBuffer, 2, &[0, 0])]);
     let outcome = run(device, &module, &pipeline);
@@ -125,9 +126,21 @@ fn what_a_device_lacks_is_named_and_not_run() {
     };
     let one_group = pipeline(&[0], []);
     let cases = [
-        (with(&[2 << 16 | Op::Capability as u32, Capability::Kernel as u32]), &one_group, "capability Kernel"),
-        (with(&[2 << 16 | Op::Extension as u32, u32::from_le_bytes(*b"SPV\0")]), &one_group, "extension SPV"),
-        (plain.clone(), &Pipeline { group_count: [1, u32::MAX, 1], ..one_group.clone() }, "maxComputeWorkGroupCount"),
+        (
+            with(&[2 << 16 | Op::Capability as u32, Capability::Kernel as u32]),
+            &one_group,
+            "capability Kernel",
+        ),
+        (
+            with(&[2 << 16 | Op::Extension as u32, u32::from_le_bytes(*b"SPV\0")]),
+            &one_group,
+            "extension SPV",
+        ),
+        (
+            plain.clone(),
+            &Pipeline { group_count: [1, u32::MAX, 1], ..one_group.clone() },
+            "maxComputeWorkGroupCount",
+        ),
     ];
     for (module, pipeline, lack) in cases {
         let outcome = run(lavapipe(), &module, pipeline);
@@ -143,7 +156,10 @@ fn lit_features_say_what_runs() {
         if device.identity().lit_features.contains("Int64") {
             assert_eq!(out(&outcome), [256]);
         } else {
-            assert_eq!(outcome, Outcome::Unsupported("the device lacks the capability Int64".into()));
+            assert_eq!(
+                outcome,
+                Outcome::Unsupported("the device lacks the capability Int64".into())
+            );
         }
     }
     let features = &lavapipe().identity().lit_features;
@@ -217,9 +233,13 @@ fn hardware_needs_a_run_on_the_cpu_and_is_retired_by_a_hang() {
 
 #[test]
 fn a_missing_driver_is_an_error_that_names_the_device() {
-    let spec = DeviceSpec::software("ghost", "/no/such/icd.json".into(), lavapipe().spec().loader.clone());
+    let spec =
+        DeviceSpec::software("ghost", "/no/such/icd.json".into(), lavapipe().spec().loader.clone());
     let error = Device::open(crate::WORKER.as_ref(), spec).err().unwrap().to_string();
-    assert!(error.starts_with("cannot start device ghost: the Vulkan loader cannot use"), "{error}");
+    assert!(
+        error.starts_with("cannot start device ghost: the Vulkan loader cannot use"),
+        "{error}"
+    );
 }
 
 #[test]

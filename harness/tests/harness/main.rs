@@ -1,10 +1,13 @@
 //! The harness against real processes, compilers and devices.
 
 mod compilers;
+mod devices;
 #[path = "../support/faulty.rs"]
 mod faulty;
+mod modules;
 mod processes;
 mod project;
+mod stack;
 mod stages;
 mod toolchains;
 mod workers;

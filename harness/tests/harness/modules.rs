@@ -47,9 +47,11 @@ fn a_truncated_module_is_invalid_and_a_damaged_one_causes_no_panic() {
         let (mut random, mut words) = (SmallRng::seed_from_u64(seed), module.words().to_vec());
         for _ in 0..3 {
             let at = random.random_range(0..words.len());
-            words[at] = [random.random_range(0..40), u32::MAX, words[at] ^ 1][random.random_range(0..3)];
+            words[at] =
+                [random.random_range(0..40), u32::MAX, words[at] ^ 1][random.random_range(0..3)];
         }
-        let read = || ValidModule::already_validated(words).map(|m| BoundModule::new(&m, &pipeline));
+        let read =
+            || ValidModule::already_validated(words).map(|m| BoundModule::new(&m, &pipeline));
         assert!(std::panic::catch_unwind(read).is_ok(), "seed {seed}");
     }
 }
@@ -113,7 +115,8 @@ fn reflection_lists_what_the_code_uses() {
          }",
     );
     let reflection = module.reflection();
-    let resources = reflection.resources.iter().map(|r| (&*r.name, r.set, r.binding, r.kind, r.count));
+    let resources =
+        reflection.resources.iter().map(|r| (&*r.name, r.set, r.binding, r.kind, r.count));
     let expected = [
         ("A", 1, 3, Some(RWByteAddressBuffer), Some(1)),
         ("B", 0, 1, Some(StructuredBuffer), Some(4)),
@@ -139,7 +142,11 @@ fn a_mismatch_names_the_resource_and_both_sides() {
         (&structured, pipeline(&[0], []), "the pipeline binds nothing there"),
         (&structured, with_in(RWStructuredBuffer, &[]), "has no elements"),
         (&structured, pipeline(&[0], [resource("In", Buffer, 0, &[1])]), "already used"),
-        (&structured, Pipeline { entry: "other".into(), ..pipeline(&[0], []) }, "entry point `other`"),
+        (
+            &structured,
+            Pipeline { entry: "other".into(), ..pipeline(&[0], []) },
+            "entry point `other`",
+        ),
         (
             &read("RWBuffer<uint> In[3] : register(u1);", "In[2][0]"),
             with_in(RWBuffer, &[1]),
@@ -151,7 +158,11 @@ fn a_mismatch_names_the_resource_and_both_sides() {
             "of 1 x UInt32 in the pipeline, but of 2 x UInt32 in the shader",
         ),
         (&read("Buffer<float> In : register(t1);", "In[0]"), with_in(Buffer, &[1]), "but of Float"),
-        (&read("Texture1D<uint> In : register(t1);", "In[0]"), with_in(Buffer, &[1]), "not a buffer"),
+        (
+            &read("Texture1D<uint> In : register(t1);", "In[0]"),
+            with_in(Buffer, &[1]),
+            "not a buffer",
+        ),
         (
             &read("struct P { uint x; }; [[vk::push_constant]] P p;", "p.x"),
             pipeline(&[0], []),

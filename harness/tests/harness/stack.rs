@@ -3,18 +3,18 @@
 use std::sync::LazyLock;
 
 use hlslsmith_harness::{
-    compiler::{self, CompileOptions, Shader},
+    compiler::{self, CompileOptions},
     device::{Device, DeviceSpec, Outcome, RunOptions},
     spirv::{BoundModule, ValidModule},
-    toolchain::{Options, Toolchain},
+    toolchain::Toolchain,
     worker::Warmth,
 };
 use hlslsmith_hlsl::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind};
 
-pub static STACK: LazyLock<Toolchain> = LazyLock::new(|| {
-    let compilers = vec!["dxc".into()];
-    Toolchain::open(&Options { worker: crate::WORKER.into(), compilers, ..Options::default() }).unwrap()
-});
+use crate::project;
+
+pub static STACK: LazyLock<Toolchain> =
+    LazyLock::new(|| Toolchain::open(&project::options("dxc")).unwrap());
 
 pub fn software_devices() -> impl Iterator<Item = &'static Device> {
     STACK.devices.iter().filter(|device| !device.is_hardware())
@@ -33,9 +33,10 @@ pub fn variant_of(device: &Device, change: impl FnOnce(&mut DeviceSpec)) -> Devi
 
 pub fn compile(source: &str) -> ValidModule {
     let flags = Flags::new("cs_6_6", &["-enable-16bit-types", "-fvk-use-dx-layout"]);
-    let shader = Shader { source, flags: &flags, entry: "main" };
-    match STACK.compilers[0].compile(&shader, &CompileOptions::default()).unwrap().outcome {
-        compiler::Outcome::Module(words) => STACK.validator.validate(&words, Warmth::Warm).unwrap().unwrap(),
+    match project::outcome_with(&STACK.compilers[0], source, &flags, &CompileOptions::default()) {
+        compiler::Outcome::Module(words) => {
+            STACK.validator.validate(&words, Warmth::Warm).unwrap().unwrap()
+        }
         outcome => panic!("{outcome:?}"),
     }
 }
@@ -49,7 +50,11 @@ pub fn shader(declarations: &str, body: &str) -> ValidModule {
 }
 
 pub fn resource(name: &str, kind: ResourceKind, slot: u32, words: &[u32]) -> Resource {
-    Resource { kind, binding: Binding::slot(slot), buffer: Buffer::of_words(name, Format::UInt32, words) }
+    Resource {
+        kind,
+        binding: Binding::slot(slot),
+        buffer: Buffer::of_words(name, Format::UInt32, words),
+    }
 }
 
 /// `Out`, holding `words`, and then `others`.
