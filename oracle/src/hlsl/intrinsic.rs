@@ -38,6 +38,9 @@ impl<'a> Machine<'a> {
         if wave::is_wave_operation(intrinsic) {
             return self.wave(expr, intrinsic, inputs.first().map(|input| &input.expr), values);
         }
+        if intrinsic == Intrinsic::Select && expr.ty.numeric().is_none() {
+            return self.select_whole(node, values);
+        }
         let values = &values[..inputs.len()];
         let uniform = values.iter().all(|value| value.is_uniform());
         let element = scalar(&inputs[inputs.len() - 1].expr);
@@ -67,6 +70,14 @@ impl<'a> Machine<'a> {
         let Some(result) = expr.ty.numeric() else { return Ok(Value::default()) };
         self.elementwise(node, operands, |rules, cells| {
             component(rules, intrinsic, element, result.scalar, cells)
+        })
+    }
+
+    /// `select` between two structs or arrays.
+    fn select_whole(&mut self, node: Node, [condition, then, otherwise]: [Value; 3]) -> Run<Value> {
+        self.build(node, then.width, false, |machine, lane, index| {
+            let holds = machine.stack.get(condition, lane, 0).is_true();
+            Ok(machine.stack.get(if holds { then } else { otherwise }, lane, index))
         })
     }
 
@@ -159,6 +170,7 @@ fn component(
             rules.convert(Scalar::Half, to, half)
         }
         F32ToF16 => {
+            rules.require(a.is_value_of(t, Scalar::Half), Reason::InexactPacking)?;
             let half = rules.convert(t, Scalar::Half, a)?;
             rules.bits_of(Scalar::Half, half).map(Cell::raw)
         }
@@ -167,7 +179,7 @@ fn component(
             let product = rules.binary(Multiply, t, a, b)?;
             rules.binary(Add, t, sum, product)
         }),
-        _ => rules.approximate(t, transcendental(intrinsic, cells.map(|cell| cell.float(t)))),
+        _ => rules.approximate(t, transcendental(intrinsic, cells.map(|cell| cell.flushed(t)))),
     }
 }
 
@@ -215,7 +227,9 @@ fn transcendental(intrinsic: Intrinsic, [x, y, z]: [f64; 3]) -> f64 {
         Radians => x * PI / 180.0,
         Fmod => x % y,
         SmoothStep => {
-            let t = ((z - x) / (y - x)).clamp(0.0, 1.0);
+            // As in `saturate`, NaN becomes 0.
+            let t = (z - x) / (y - x);
+            let t = if t > 0.0 { t.min(1.0) } else { 0.0 };
             t * t * (3.0 - 2.0 * t)
         }
         _ => unreachable!("{intrinsic} is not computed component by component"),

@@ -1,6 +1,6 @@
 //! From the text of a case to a verdict on its expected values.
 
-use hlslsmith_hlsl::case::{Case, Mismatch, Outputs};
+use hlslsmith_hlsl::case::{Annotations, Case, Mismatch, Outputs};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
 use hlslsmith_hlsl::syntax::Span;
 use hlslsmith_hlsl::typed::Checked;
@@ -47,48 +47,62 @@ pub fn evaluate_case(case: &Case) -> Judgement {
 
 fn judge(case: &Case, program: &Checked) -> Judgement {
     let run = |mode| {
-        evaluate(
-            program,
-            &case.pipeline,
-            &Options { mode, max_steps: MAX_STEPS, ..Options::default() },
-        )
+        let options = Options { mode, max_steps: MAX_STEPS, ..Options::default() };
+        evaluate(program, &case.pipeline, &options)
     };
-    let objection = match run(Mode::Exact).outcome {
-        Ok(outputs) => return compared(case, outputs),
-        Err(stop @ Stop::Undefined(_)) if !case.expectation.is_none() => stop,
+    let mut evaluation = run(Mode::Exact);
+    let mut objection = None;
+    if matches!(evaluation.outcome, Err(Stop::Undefined(_))) && !case.expectation.is_none() {
+        objection = std::mem::replace(&mut evaluation, run(Mode::Approximate)).outcome.err();
+    }
+    let Evaluation { outcome, assumptions, .. } = evaluation;
+    let outputs = match outcome {
+        Ok(outputs) => outputs,
         Err(stop) => return stopped(case, stop),
     };
-    let Evaluation { outcome, assumptions, .. } = run(Mode::Approximate);
-    let mut judgement = match outcome {
-        Ok(outputs) => compared(case, outputs),
-        Err(stop) => return stopped(case, stop),
-    };
-    // The file may rest on another choice that is as right as ours.
-    let arbitrary = |assumption: &Assumption| match assumption {
-        Assumption::AtomicsInOrder | Assumption::FullPrecision => true,
+    let mismatches = case.expectation.compare(&case.pipeline, &outputs);
+    let may_explain = |assumption: &Assumption| match assumption {
+        Assumption::AtomicsInOrder | Assumption::FullPrecision | Assumption::PackingToNearest => {
+            true
+        }
         Assumption::NaturalWaves => {
             program.entry_point(&case.pipeline.entry).is_some_and(wave::depends_on_device)
         }
-        Assumption::InexactFloats | Assumption::HarmlessRaces => false,
+        Assumption::InexactFloats => mismatches.iter().all(is_about_a_special_float),
+        Assumption::HarmlessRaces => false,
     };
-    if judgement.status == Status::Disagrees && assumptions.iter().any(arbitrary) {
-        return stopped(case, objection);
-    }
-    let assumed: Vec<_> = assumptions.iter().map(Assumption::to_string).collect();
-    let separator = if judgement.message.is_empty() { "" } else { ", " };
-    judgement.message += &format!("{separator}assuming that {}", assumed.join("; that "));
-    judgement
+    let mut remarks: Vec<_> = mismatches.first().map(Mismatch::to_string).into_iter().collect();
+    let status = match objection {
+        _ if case.expectation.is_none() => Status::Computed,
+        _ if mismatches.is_empty() => Status::Agrees,
+        // The file may rest on another choice that is as right as ours.
+        Some(objection) if assumptions.iter().any(may_explain) => return stopped(case, objection),
+        _ if is_met_by_no_compiler(&case.annotations) => {
+            remarks.push("but the file says that neither DXC nor clang meets it anywhere".into());
+            Status::Unsupported
+        }
+        _ => Status::Disagrees,
+    };
+    remarks.extend(assumptions.iter().map(|assumption| format!("assuming that {assumption}")));
+    Judgement { status, message: remarks.join("; "), line: None, outputs: Some(outputs) }
 }
 
-fn compared(case: &Case, outputs: Outputs) -> Judgement {
-    let mismatches = case.expectation.compare(&case.pipeline, &outputs);
-    let status = match mismatches.first() {
-        _ if case.expectation.is_none() => Status::Computed,
-        None => Status::Agrees,
-        Some(_) => Status::Disagrees,
+/// A device may assume that there is no NaN or infinity.
+fn is_about_a_special_float(mismatch: &Mismatch) -> bool {
+    let values = format!("{} {}", mismatch.expected, mismatch.actual).to_lowercase();
+    mismatch.index.is_some() && (values.contains("nan") || values.contains("inf"))
+}
+
+/// Expected values that have never been seen to hold can convict nobody.
+fn is_met_by_no_compiler(annotations: &Annotations) -> bool {
+    let fails = |compiler, api| {
+        let has = |feature: &str| feature == compiler || feature == api;
+        annotations.expected_failure(has).is_some()
+            || annotations.unsupported.iter().any(|condition| condition.holds(has))
     };
-    let message = mismatches.first().map(Mismatch::to_string).unwrap_or_default();
-    Judgement { status, message, line: None, outputs: Some(outputs) }
+    ["DXC", "Clang"]
+        .into_iter()
+        .all(|compiler| fails(compiler, "Vulkan") && fails(compiler, "DirectX"))
 }
 
 fn stopped(case: &Case, stop: Stop) -> Judgement {

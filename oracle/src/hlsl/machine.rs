@@ -16,7 +16,7 @@ use super::wave::Waves;
 use super::{Options, Reason, Trace, Undefined};
 
 /// Of statements, expressions and calls together. It keeps the native stack small.
-const MAX_DEPTH: usize = 600;
+const MAX_DEPTH: usize = 300;
 
 /// What ends a whole group. One lane's fault only takes it out of [`Machine::active`].
 #[derive(Debug)]

@@ -62,6 +62,8 @@ pub enum Reason {
     InexactFloat,
     #[strum(to_string = "a float operation that has only an error bound")]
     ApproximateOperation,
+    #[strum(to_string = "`f32tof16` has to round, which devices do in different directions")]
+    InexactPacking,
     #[strum(to_string = "a float is NaN, infinite or denormal")]
     SpecialFloat,
     #[strum(to_string = "the bits of a float zero are observed, and it may have either sign")]
@@ -85,6 +87,7 @@ impl Reason {
             InexactFloat | ApproximateOperation | SpecialFloat | SignOfZero => {
                 Some(Assumption::InexactFloats)
             }
+            InexactPacking => Some(Assumption::PackingToNearest),
             MinimumPrecision => Some(Assumption::FullPrecision),
             DivergentWave | WaveDependent | NonUniformResource => Some(Assumption::NaturalWaves),
             RedundantRace | SharedVector => Some(Assumption::HarmlessRaces),
@@ -99,6 +102,8 @@ impl Reason {
 pub enum Assumption {
     #[strum(to_string = "inexact floats are rounded to nearest")]
     InexactFloats,
+    #[strum(to_string = "`f32tof16` rounds to nearest")]
+    PackingToNearest,
     #[strum(to_string = "minimum-precision types have 32 bits")]
     FullPrecision,
     #[strum(to_string = "waves are filled in order of SV_GroupIndex and reconverge")]

@@ -103,6 +103,13 @@ impl Cell {
         self.float(scalar) == 0.0 && (self.origin == Origin::FloatOperation || self.bits != 0)
     }
 
+    /// The value with a 32-bit denormal taken for zero, as Direct3D asks of its functions.
+    pub fn flushed(self, scalar: Scalar) -> f64 {
+        let value = self.float(scalar);
+        let denormal = scalar.bits() == 32 && (value as f32).is_subnormal();
+        if denormal { 0f64.copysign(value) } else { value }
+    }
+
     /// Whether storing the bits alone would forget how the value was made.
     pub fn has_history(self) -> bool {
         self.origin == Origin::FloatOperation

@@ -1,4 +1,4 @@
-use hlslsmith_hlsl::case::Expectation;
+use hlslsmith_hlsl::case::{Condition, Expectation};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{Expr, NodeId};
@@ -37,6 +37,20 @@ fn deep_calls_and_huge_variables_are_refused() {
     let huge = shader("int a[60000]; a[t] = 1;").threads(1024);
     for shader in [deep, huge] {
         assert_eq!(evaluate_case(&shader.case()).status, Status::Unsupported);
+    }
+}
+
+#[test]
+fn the_deepest_nesting_fits_the_native_stack() {
+    for (open, close) in
+        [("abs(", ")"), ("1 + (", ")"), ("In[", "]"), ("int2(", ", 0).x"), ("x += ", "")]
+    {
+        let nested = |inner: String| format!("{}{inner}{}", open.repeat(40), close.repeat(40));
+        let function =
+            |n| format!("int f{n}() {{ int x = 0; return {}; }}", nested(format!("f{}()", n - 1)));
+        let functions: String = (1..20).map(function).collect();
+        let deep = expression("f19()").with(&format!("int f0() {{ return 0; }} {functions}"));
+        assert!(evaluate_case(&deep.case()).message.contains("nested over"), "{open}");
     }
 }
 
@@ -116,4 +130,16 @@ fn a_case_is_judged_against_its_expectation() {
     assert_eq!(judge(expression("missing"), true), (Status::Error, Some(4)));
     let unbound = expression("B[0]").with("Buffer<int> B : register(t1, space3);");
     assert_eq!(judge(unbound, true), (Status::Error, Some(2)));
+}
+
+#[test]
+fn an_expectation_that_no_compiler_meets_convicts_nobody() {
+    let barred = |condition| {
+        let mut case = expression("1").case();
+        case.expectation = Expectation::exact(&case.pipeline, &case.pipeline.initial_contents());
+        case.annotations.unsupported.push(Condition::parse(condition).unwrap());
+        evaluate_case(&case).status
+    };
+    assert_eq!(barred("DXC || Clang"), Status::Unsupported);
+    assert_eq!(barred("DXC || Vulkan"), Status::Disagrees);
 }

@@ -96,6 +96,7 @@ fn floats_without_one_answer() {
         ("double(16777216) + double(1)", Reason::InexactFloat),
         ("(float)16777217", Reason::InexactFloat),
         ("(half)2049.0f", Reason::InexactFloat),
+        ("f32tof16(0.1f)", Reason::InexactPacking),
         ("41.0f / 41.0f", Reason::ApproximateOperation),
         ("sqrt(4.0f)", Reason::ApproximateOperation),
         ("2147483648.0f", Reason::FloatOutOfRange),
@@ -125,6 +126,8 @@ fn approximate_mode_computes_floats_but_still_refuses_undefined_behaviour() {
     inexact.gives(&[280]);
     assert_eq!(inexact.evaluate().assumptions, [Assumption::InexactFloats].into());
     expression("determinant(float3x3(2, 0, 1, 1, 3, 2, 1, 1, 4))").approximate().gives(&[18]);
+    expression("isinf(log(asfloat(In[1])))").approximate().gives(&[1]);
+    expression("smoothstep(0.0f, 0.0f, 0.0f)").approximate().gives(&[0]);
     expression("isnan(sqrt(-1.0f))").approximate().gives(&[1]);
     expression("1.0f / 0.0f").approximate().is_undefined(Reason::FloatOutOfRange);
 }
