@@ -44,6 +44,10 @@ fn is_assignment(kind: &ExprKind) -> bool {
     matches!(kind, ExprKind::Step { .. } | ExprKind::Assign { .. } | ExprKind::Compound { .. })
 }
 
+fn is_division(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+}
+
 fn is_effect(kind: &ExprKind) -> bool {
     match kind {
         ExprKind::Call { .. } | ExprKind::Atomic { .. } | ExprKind::BufferQuery { .. } => true,
@@ -72,7 +76,7 @@ pub fn has_inner_effects(expr: &Expr) -> bool {
 /// Whether evaluating it needlessly could do harm.
 pub fn is_unsafe_to_speculate(expr: &Expr) -> bool {
     contains(expr, |kind| match kind {
-        ExprKind::Binary { op, .. } => matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
+        ExprKind::Binary { op, .. } => is_division(*op),
         ExprKind::Index { index, .. } => !matches!(index.kind, ExprKind::Constant(_)),
         ExprKind::Element { .. } | ExprKind::Bytes { .. } => true,
         _ => is_effect(kind),
@@ -120,7 +124,10 @@ pub fn reliance(expr: &Expr) -> Option<Reliance> {
             holds_bools(written(operand)).then_some(Reliance::BoolArithmetic)
         }
         ExprKind::Binary { op, left, right } => operator_reliance(*op, left, right),
-        ExprKind::Compound { target, operation, .. } if operation.scalar != scalar(target) => {
+        ExprKind::Compound { op, target, operation, .. }
+            if operation.scalar != scalar(target)
+                && (operation.scalar.is_float() || is_division(*op)) =>
+        {
             Some(Reliance::MixedCompoundAssignment)
         }
         ExprKind::Compound { op, target, value, .. } => operator_reliance(*op, target, value),

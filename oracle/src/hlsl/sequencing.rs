@@ -66,8 +66,9 @@ pub struct Sequencing {
 }
 
 impl Sequencing {
-    pub fn is_idle(&self) -> bool {
-        self.regions.is_empty()
+    /// Whether the cell at this position of the stack was made after every open region began.
+    pub fn ignores(&self, position: usize) -> bool {
+        self.regions.last().is_none_or(|region| position >= region.stack_top)
     }
 
     pub fn open(&mut self, stack_top: usize, reason: Reason) {
@@ -99,11 +100,7 @@ impl Sequencing {
 
     #[inline]
     pub fn touch(&mut self, location: Location, touch: Touch) -> Result<(), Reason> {
-        match (self.regions.last(), location) {
-            (None, _) => Ok(()),
-            (Some(region), Location::Private(position)) if position >= region.stack_top => Ok(()),
-            _ => self.check_and_stamp(location, touch),
-        }
+        if self.regions.is_empty() { Ok(()) } else { self.check_and_stamp(location, touch) }
     }
 
     fn check_and_stamp(&mut self, location: Location, touch: Touch) -> Result<(), Reason> {

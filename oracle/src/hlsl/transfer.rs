@@ -23,14 +23,17 @@ pub enum Site {
 }
 
 impl Machine<'_> {
+    /// The home of a place whose accesses can conflict with nothing. Most are such.
+    fn unwatched(&self, place: &Place) -> Option<Value> {
+        let Home::Private(home) = place.home else { return None };
+        self.sequencing.ignores(home.position(0, 0)).then_some(home)
+    }
+
     pub fn load(&mut self, node: Node, place: &Place) -> Run<Value> {
-        if let Home::Private(home) = place.home {
-            let uniform =
-                home.is_uniform() && place.offset.is_uniform() && self.sequencing.is_idle();
+        if let Some(home) = self.unwatched(place) {
+            let uniform = home.is_uniform() && place.offset.is_uniform();
             return self.build(node, place.width, uniform, |machine, lane, index| {
                 let component = machine.resolve(place.offset, lane) + place.spread(index);
-                let location = Location::Private(home.position(lane, component));
-                machine.sequencing.touch(location, Touch::Read)?;
                 initialised(machine.stack.get(home, lane, component))
             });
         }
@@ -64,6 +67,16 @@ impl Machine<'_> {
     }
 
     pub fn store(&mut self, node: Node, place: &Place, value: Value, touch: Touch) {
+        if let Some(home) = self.unwatched(place) {
+            for lane in self.active.iter() {
+                let offset = self.resolve(place.offset, lane);
+                for index in 0..place.width {
+                    let cell = self.stack.get(value, lane, index);
+                    self.stack.set(home, lane, offset + place.spread(index), cell);
+                }
+            }
+            return;
+        }
         self.for_each_lane(node, |machine, lane| {
             for index in 0..place.width {
                 let cell = machine.stack.get(value, lane, index);
