@@ -3,7 +3,7 @@
 use hlslsmith_hlsl::case::{Binding, Buffer, Format, Pipeline, Resource, ResourceKind};
 use rspirv::{binary::Assemble, dr, spirv::*};
 
-use super::{Device, Outcome, RunOptions};
+use super::{Device, Outcome};
 use crate::{
     process::Error,
     spirv::{BoundModule, ValidModule},
@@ -24,7 +24,7 @@ pub(super) fn probe(device: &Device) -> Result<Option<u64>, Error> {
         .expect("the probe fits its pipeline");
     // It ends by construction, and its one access is at a fixed place.
     let _ = module.run_on_cpu(|_, _| Ok::<(), ()>(()));
-    match device.run(&module, RunOptions::default())? {
+    match device.run(&module, device.run_options())? {
         Outcome::Ran(outputs) => {
             let taken = outputs.resources[0].data[0].first_chunk().map(|&b| u32::from_le_bytes(b));
             Ok(taken.filter(|&taken| taken < steps).map(|taken| taken.saturating_sub(1).into()))

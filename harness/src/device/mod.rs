@@ -78,7 +78,8 @@ impl Device {
         let selection = Selection { loader: spec.loader.clone(), model: spec.model.clone() };
         let pool = Pool::new(worker, selection, stage.clone());
         let pool = spec.worker_environment().into_iter().fold(pool, |pool, (k, v)| pool.env(k, v));
-        let identity = match pool.call(&Request::Identify, Limits::default(), Warmth::Warm)? {
+        let limits = spec.limits(Limits::default().cpu);
+        let identity = match pool.call(&Request::Identify, limits, Warmth::Warm)? {
             Reply::Answered { response: Answer::Identity(identity), .. } => identity,
             Reply::Answered { .. } => unreachable!("the answer to another request"),
             Reply::Died(finished) => return Err(failure(finished.to_string())),
@@ -142,16 +143,15 @@ impl Device {
 
     fn dispatch(&self, module: &BoundModule, options: RunOptions) -> Result<Outcome, Error> {
         let request = Request::Run(Box::new(module.job().clone()));
-        Ok(
-            match self.pool.call(&request, Limits::with_cpu(options.time_limit), options.warmth)? {
-                Reply::Answered { response, .. } => match response {
-                    Answer::Ran(contents) => Outcome::Ran(module.outputs(contents)),
-                    Answer::Unsupported(lack) => Outcome::Unsupported(lack),
-                    Answer::Identity(_) => unreachable!("the answer to another request"),
-                },
-                Reply::Died(finished) => outcome_of_death(&finished),
+        let limits = self.spec.limits(options.time_limit);
+        Ok(match self.pool.call(&request, limits, options.warmth)? {
+            Reply::Answered { response, .. } => match response {
+                Answer::Ran(contents) => Outcome::Ran(module.outputs(contents)),
+                Answer::Unsupported(lack) => Outcome::Unsupported(lack),
+                Answer::Identity(_) => unreachable!("the answer to another request"),
             },
-        )
+            Reply::Died(finished) => outcome_of_death(&finished),
+        })
     }
 }
 

@@ -64,6 +64,12 @@ impl DeviceSpec {
         Self { name, loader, model: Some(model), hardware: true, ..Self::default() }
     }
 
+    /// A GPU's driver may map the card's memory in ways that count as heap.
+    pub(super) fn limits(&self, cpu: Duration) -> Limits {
+        let limits = Limits::with_cpu(cpu);
+        if self.hardware { Limits { memory: 64 << 30, ..limits } } else { limits }
+    }
+
     pub(super) fn worker_environment(&self) -> Vec<(OsString, OsString)> {
         let settings = [
             // No module comes twice, and a night of them would fill the disk.

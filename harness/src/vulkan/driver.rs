@@ -59,7 +59,7 @@ impl Service for Driver {
 
     fn handle(&mut self, request: Request) -> Answer {
         let Request::Run(job) = request else {
-            return Answer::Identity(Identity::of(&self.properties, &self.features));
+            return Answer::Identity(Identity::of(self));
         };
         if let Err(lack) = admission::check(self, &job) {
             return Answer::Unsupported(lack);
@@ -70,6 +70,7 @@ impl Service for Driver {
 
 impl Driver {
     fn open(selection: &Selection) -> Result<Self, Box<dyn Error>> {
+        offer_maths_library();
         let instance = Instance::new(instance::load(selection.loader.as_deref())?)
             .map_err(|error| format!("the Vulkan loader cannot use its driver ({error:?})"))?;
         let (api, physical) = (&instance.api, select(&instance, selection.model.as_deref())?);
@@ -102,6 +103,13 @@ impl Driver {
         let capabilities = features.capabilities(&properties);
         Ok(Self { instance, physical, device, queue, properties, memory, features, capabilities })
     }
+}
+
+/// Code that lavapipe generates calls `sinf` and its kin, looks for them in the program, and crashes
+/// if they are not there. A C++ program always has them; a Rust program may not.
+fn offer_maths_library() {
+    // SAFETY: loads a part of the C library, for good.
+    unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
 }
 
 fn select(instance: &Instance, model: Option<&str>) -> Result<vk::PhysicalDevice, &'static str> {

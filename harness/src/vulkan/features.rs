@@ -193,8 +193,12 @@ impl Features {
         let always = [
             Matrix, Shader, SampledBuffer, ImageBuffer, ImageQuery, DerivativeControl, DeviceGroup,
             StorageImageExtendedFormats, StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat,
-            ShaderNonUniform,
         ];
+        // DXC can declare this one alone, without the capability for the kind of array that it indexes.
+        let non_uniform = v12.shader_uniform_buffer_array_non_uniform_indexing
+            & v12.shader_storage_buffer_array_non_uniform_indexing
+            & v12.shader_uniform_texel_buffer_array_non_uniform_indexing
+            & v12.shader_storage_texel_buffer_array_non_uniform_indexing;
         let dot_products = [DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked];
         [
             (Int8, v12.shader_int8),
@@ -213,6 +217,7 @@ impl Features {
             (VariablePointersStorageBuffer, v11.variable_pointers_storage_buffer),
             (VulkanMemoryModel, v12.vulkan_memory_model),
             (VulkanMemoryModelDeviceScope, v12.vulkan_memory_model_device_scope),
+            (ShaderNonUniform, non_uniform),
             (RuntimeDescriptorArray, v12.runtime_descriptor_array),
             (UniformBufferArrayDynamicIndexing, v10.shader_uniform_buffer_array_dynamic_indexing),
             (StorageBufferArrayDynamicIndexing, v10.shader_storage_buffer_array_dynamic_indexing),

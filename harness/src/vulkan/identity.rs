@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use ash::vk;
+use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Driver,
     features::{Features, Properties},
     instance::text,
 };
@@ -22,11 +24,14 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub(super) fn of(properties: &Properties, features: &Features) -> Self {
+    pub(super) fn of(driver: &Driver) -> Self {
+        let Driver { properties, features, .. } = driver;
         let Properties { v10, v11, v12 } = properties;
         let extensions = features.extension_names().map(|name| name.to_string_lossy().into_owned());
         let mut lit_features: BTreeSet<String> = extensions.collect();
-        lit_features.extend(fixed_lit_features(properties, features).map(String::from));
+        lit_features.extend(fixed_lit_features(driver).map(String::from));
+        // Vulkan has no shader models. What is optional in these has a feature of its own.
+        lit_features.extend((0..=6).map(|minor| format!("SM_6_{minor}")));
         lit_features.insert(format!("WaveSize_{}", v11.subgroup_size));
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()].map(text).join(" ");
         Self {
@@ -39,10 +44,8 @@ impl Identity {
     }
 }
 
-fn fixed_lit_features(
-    properties: &Properties,
-    features: &Features,
-) -> impl Iterator<Item = &'static str> {
+fn fixed_lit_features(driver: &Driver) -> impl Iterator<Item = &'static str> {
+    let Driver { properties, features, capabilities, .. } = driver;
     let Features { v10, v12, .. } = features;
     let vendor = match properties.v10.vendor_id {
         _ if properties.v12.driver_id == vk::DriverId::MESA_LLVMPIPE => Some("Lavapipe"),
@@ -59,6 +62,7 @@ fn fixed_lit_features(
         ("Half", v12.shader_float16),
         ("Double", v10.shader_float64),
         ("VulkanInt64BufferAtomics", v12.shader_buffer_int64_atomics),
+        ("Int64TypedResourceAtomics", capabilities.contains(&Capability::Int64ImageEXT).into()),
         ("Int64GroupSharedAtomics", v12.shader_shared_int64_atomics),
     ];
     flags.into_iter().filter_map(|(name, flag)| (flag == vk::TRUE).then_some(name)).chain(vendor)

@@ -90,6 +90,34 @@ fn every_device_runs_every_kind_of_resource() {
 }
 
 #[test]
+fn a_driver_finds_the_maths_library() {
+    let module = shader("", "half x = Out[0]; Out[0] = exp2(x); Out[1] = sin(x) * 100;");
+    assert_eq!(out(&run(lavapipe(), &module, &pipeline(&[3, 0], []))), [8, 14]);
+}
+
+#[test]
+fn non_uniform_indexing_is_right_or_unsupported() {
+    let module = compile(
+        "RWStructuredBuffer<uint> Out : register(u0);
+         struct S { uint x; };
+         ConstantBuffer<S> In[2] : register(b1);
+         [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) {
+           ConstantBuffer<S> chosen = In[NonUniformResourceIndex(i)];
+           Out[i] = chosen.x;
+         }",
+    );
+    let array =
+        changed(resource("In", ConstantBuffer, 1, &[5]), |r| r.buffer.data.push(vec![6, 0, 0, 0]));
+    let pipeline = pipeline(&[0, 0], [array]);
+    for device in software_devices() {
+        match run(device, &module, &pipeline) {
+            Outcome::Unsupported(_) => assert_ne!(device.name(), "lavapipe"),
+            outcome => assert_eq!(out(&outcome), [5, 6], "{}", device.name()),
+        }
+    }
+}
+
+#[test]
 fn the_validation_layer_is_silent_until_it_is_given_cause() {
     let log = tempfile::NamedTempFile::new().unwrap();
     let device = variant_of(lavapipe(), |spec| {
@@ -240,6 +268,16 @@ fn a_missing_driver_is_an_error_that_names_the_device() {
         error.starts_with("cannot start device ghost: the Vulkan loader cannot use"),
         "{error}"
     );
+}
+
+#[test]
+fn a_device_is_picked_by_its_model() {
+    let model = &lavapipe().identity().model;
+    let picked = variant_of(lavapipe(), |spec| spec.model = Some(model.clone()));
+    assert_eq!(picked.identity(), lavapipe().identity());
+    let other = DeviceSpec { model: Some("another".into()), ..picked.spec().clone() };
+    let error = Device::open(crate::WORKER.as_ref(), other).err().unwrap().to_string();
+    assert!(error.ends_with("its driver offers no such device"), "{error}");
 }
 
 #[test]
