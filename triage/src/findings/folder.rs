@@ -135,12 +135,17 @@ impl Folder {
 
     /// Waits until no other thread or process is writing.
     pub fn writer(&self) -> Result<Writer<'_>> {
+        Ok(Writer { folder: self, _lock: self.lock("lock")? })
+    }
+
+    /// Waits for the lock called `name`, which is held until the file is dropped.
+    pub(crate) fn lock(&self, name: &str) -> Result<File> {
         let scratch = self.root.join(SCRATCH);
         fs::create_dir_all(&scratch).map_err(writing(&self.root))?;
-        let path = scratch.join("lock");
+        let path = scratch.join(name);
         let lock = File::create(&path).map_err(writing(&self.root))?;
         lock.lock().map_err(writing(&path))?;
-        Ok(Writer { folder: self, _lock: lock })
+        Ok(lock)
     }
 
     fn home(&self, id: &str) -> PathBuf {

@@ -1,0 +1,122 @@
+//! A finding told to a person: what the report page and the bug reports both say.
+
+use hlslsmith_hlsl::case::Case;
+
+use crate::findings::{Attachment, Finding, Folder, FolderError};
+use crate::verdict::{Blame, Verdict};
+
+pub struct Account<'a> {
+    pub finding: &'a Finding,
+    /// The text of `case.test`.
+    pub test: String,
+    pub case: Case,
+}
+
+impl<'a> Account<'a> {
+    pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
+        let test = folder.attachment(&finding.id, Attachment::Case)?;
+        let case = Case::from_test_file(&test).map_err(|error| FolderError::Damaged {
+            path: folder.path(&finding.id, Attachment::Case),
+            cause: error.to_string(),
+        })?;
+        Ok(Self { finding, test, case })
+    }
+
+    /// One line, without the culprit's name.
+    pub fn headline(&self) -> String {
+        let Finding { verdict, symptom, trigger, .. } = self.finding;
+        let what = match verdict {
+            Verdict::WrongResult => "Wrong result",
+            Verdict::ShaderHang => "Shader never ends",
+            Verdict::DeviceCrash => "Driver crash",
+            Verdict::InvalidSpirv => "Invalid SPIR-V",
+            Verdict::CompilerCrash => "Crash",
+            Verdict::CompilerHang => "Compiler hang",
+            Verdict::OracleSuspect => "Compilers agree against the oracle",
+            Verdict::Rejected => "Valid program rejected",
+            Verdict::Unsupported | Verdict::Ok => "No fault",
+        };
+        let in_words = |pattern: &String| {
+            pattern.split(' ').filter(|&word| word != "*").collect::<Vec<_>>().join(" ")
+        };
+        let features = trigger.iter().map(in_words).collect::<Vec<_>>().join(", ");
+        // Wrong results all have much the same symptom, and differ in the code that they need.
+        let line = match (verdict.needs_execution() && !features.is_empty(), symptom.is_empty()) {
+            (true, _) => format!("{what} with {features}"),
+            (false, false) => format!("{what}: {symptom}"),
+            (false, true) => what.into(),
+        };
+        line.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Why the blame falls where it does. It holds no text from outside.
+    pub fn evidence(&self) -> &'static str {
+        match (self.finding.blame, self.finding.verdict) {
+            (Blame::Oracle, _) => {
+                "DXC and clang give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own."
+            }
+            (Blame::Unknown, _) => "The runs do not show whose fault this is.",
+            (Blame::Device, _) => {
+                "The module is valid and runs as expected on a SPIR-V interpreter, so the fault lies with the driver."
+            }
+            (Blame::Compiler, Verdict::InvalidSpirv) => {
+                "The SPIR-V validator refuses the module that the compiler made."
+            }
+            (Blame::Compiler, Verdict::Rejected) => {
+                "The compiler refuses a program that another compiler accepts."
+            }
+            (Blame::Compiler, verdict) if verdict.needs_execution() => {
+                "The module misbehaves on a SPIR-V interpreter, with no driver involved, so the fault lies with the compiler."
+            }
+            (Blame::Compiler, _) => {
+                "The compiler fails before any module exists, and does so again in a fresh process."
+            }
+        }
+    }
+
+    /// Shell commands that show the fault without hlslsmith, given the path of `case.test`.
+    pub fn commands(&self, test_path: &str) -> String {
+        let compile = &self.finding.compiler.command;
+        let mut words = compile.split(' ');
+        let module = words.find(|word| ["-Fo", "-o"].contains(word)).and(words.next());
+        let observe = match (self.finding.verdict, module) {
+            (Verdict::InvalidSpirv, Some(module)) => {
+                format!("\nspirv-val --target-env vulkan1.3 --scalar-block-layout {module}")
+            }
+            (verdict, Some(module)) if verdict.needs_execution() => {
+                format!("\noffloader pipeline.yaml {module}")
+            }
+            _ => String::new(),
+        };
+        format!("split-file {} repro && cd repro\n{compile}{observe}", shell_word(test_path))
+    }
+}
+
+fn shell_word(path: &str) -> String {
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
+    match path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        true => path,
+        false => format!("'{}'", path.replace('\'', r"'\''")),
+    }
+}
+
+/// The start of a text that may be of any length.
+pub fn clipped(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    #[test]
+    fn a_shell_reads_a_quoted_path_back() {
+        let path = "it's \"a\" $HOME `id` \\ *\n.test";
+        let script = format!("printf %s {}", super::shell_word(path));
+        let printed = Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+        assert_eq!(String::from_utf8(printed).unwrap(), path);
+    }
+}

@@ -1,0 +1,292 @@
+//! Drafts bug reports for findings, and files each at most once.
+//!
+//! The tracker itself is the record of what is filed: a report's body holds a fingerprint, which
+//! is looked for before sending. So a crash, or a second machine, needs no state of ours.
+
+mod draft;
+mod github;
+mod markdown;
+mod outcome;
+#[cfg(test)]
+mod tests;
+mod tracker;
+
+use std::fs;
+use std::path::PathBuf;
+
+use hlslsmith_hlsl::case::{Condition, ExpectedFailure};
+
+use self::draft::{Draft, fingerprint};
+use self::github::Found;
+pub use self::github::{GitHub, Issue};
+pub use self::outcome::{Action, Outcome};
+use self::tracker::Standing;
+pub use self::tracker::Tracker;
+use crate::account::Account;
+use crate::findings::{Attachment, Finding, Folder, FolderError, Status};
+use crate::verdict::Blame;
+
+pub const DEFAULT_CAP: usize = 10;
+/// Upstream trackers are too big to list; a search covers what these pages do not.
+const UPSTREAM_PAGES: usize = 5;
+const OWN_PAGES: usize = 50;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error("sending needs a token that may write issues, in GITHUB_TOKEN")]
+    NoToken,
+    #[error("the API address must start with https://, or with http:// on this machine")]
+    Address,
+    #[error(
+        "{0} takes only reports that a person has read: use `hlslsmith file DIR ID... --to {0} --send`"
+    )]
+    NeedsPerson(Tracker),
+    #[error("there is no sound finding `{0}`; `hlslsmith findings` lists the ids")]
+    UnknownId(String),
+    #[error("a request to the tracker failed: {0}")]
+    Request(String),
+    #[error("the tracker's search was incomplete, so a report might be a repeat; try again later")]
+    SearchIncomplete,
+    #[error("interrupted")]
+    Interrupted,
+}
+
+pub struct Options {
+    pub tracker: Tracker,
+    /// The ids that a person has named. If there are any, no other finding is considered.
+    pub approved: Vec<String>,
+    /// The most reports to file, or without `send` to look up, in all runs of one [`Filer`].
+    pub cap: usize,
+    pub send: bool,
+}
+
+pub struct Filer {
+    options: Options,
+    /// `None` to draft without looking anything up.
+    github: Option<GitHub>,
+    /// The tracker's newest issues, fetched once in a run and only if needed.
+    listing: Option<Found>,
+    /// Without sending, a failed look-up does not stop the drafts, and is reported after them.
+    failed_lookup: Option<Error>,
+}
+
+impl Filer {
+    pub fn new(options: Options, github: Option<GitHub>) -> Result<Self, Error> {
+        if options.send && options.tracker.is_upstream() && options.approved.is_empty() {
+            return Err(Error::NeedsPerson(options.tracker));
+        }
+        if options.send && !github.as_ref().is_some_and(GitHub::has_token) {
+            return Err(Error::NoToken);
+        }
+        Ok(Self { options, github, listing: None, failed_lookup: None })
+    }
+
+    /// For a hunt, which may file only into the user's own tracker.
+    pub fn unattended(tracker: Tracker, api: Option<&str>) -> Result<Self, Error> {
+        let options = Options { tracker, approved: Vec::new(), cap: DEFAULT_CAP, send: true };
+        Self::new(options, Some(GitHub::from_environment(api)?))
+    }
+
+    /// Tells `report` of each finding as it is dealt with, the most interesting first.
+    pub fn run(&mut self, folder: &Folder, report: &mut dyn FnMut(Outcome)) -> Result<(), Error> {
+        // Or two processes could each find a fingerprint absent, and both file.
+        let _only_filer = folder.lock("filing")?;
+        self.listing = None;
+        let findings = folder.findings()?;
+        let damaged = |id, error: FolderError| {
+            Outcome::new(id, Action::Damaged { reason: error.to_string() })
+        };
+        findings.damaged.into_iter().for_each(|error| report(damaged("", error)));
+        for finding in self.chosen(&findings.sound)? {
+            report(match Account::load(folder, finding) {
+                Ok(account) => self.deal_with(folder, &account)?,
+                Err(error) => damaged(&finding.id, error),
+            });
+        }
+        self.failed_lookup.take().map_or(Ok(()), Err)
+    }
+
+    fn chosen<'a>(&self, findings: &'a [Finding]) -> Result<Vec<&'a Finding>, Error> {
+        let approved = &self.options.approved;
+        let is_named = |finding: &Finding, id: &String| {
+            finding.id == *id || finding.also_known_as.contains(id)
+        };
+        if let Some(unknown) =
+            approved.iter().find(|id| !findings.iter().any(|finding| is_named(finding, id)))
+        {
+            return Err(Error::UnknownId(unknown.clone()));
+        }
+        Ok(findings
+            .iter()
+            .filter(|finding| {
+                approved.is_empty() || approved.iter().any(|id| is_named(finding, id))
+            })
+            .collect())
+    }
+
+    fn deal_with(&mut self, folder: &Folder, account: &Account) -> Result<Outcome, Error> {
+        let Options { tracker, approved, cap, send } = &self.options;
+        let finding = account.finding;
+        if let Some(link) = finding.link.clone().filter(|link| tracker.holds(link)) {
+            return Ok(Outcome::new(&finding.id, Action::AlreadyFiled { link }));
+        }
+        let action = match tracker.standing(finding) {
+            Standing::Barred(reason) => {
+                return Ok(Outcome::new(&finding.id, Action::Skipped { reason }));
+            }
+            Standing::NeedsApproval(reason) if approved.is_empty() => {
+                Action::NeedsApproval { reason }
+            }
+            _ if *cap == 0 && *send => Action::Deferred,
+            _ => Action::Drafted,
+        };
+        let draft = Draft::of(account);
+        let path = save_draft(folder, finding, &draft)?;
+        let mut outcome = Outcome { draft: Some(path), ..Outcome::new(&finding.id, action) };
+        if *cap > 0 && self.failed_lookup.is_none() && (outcome.action == Action::Drafted || !send)
+        {
+            match self.consult_tracker(account, &draft, &mut outcome) {
+                Err(error) if !self.options.send => self.failed_lookup = Some(error),
+                consulted => consulted?,
+            }
+        }
+        if let (Action::Filed { link } | Action::AlreadyFiled { link }, true) =
+            (&outcome.action, self.options.send)
+        {
+            record(folder, &finding.id, link)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Looks for the report and for its like, and files it if that is allowed.
+    fn consult_tracker(
+        &mut self,
+        account: &Account,
+        draft: &Draft,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let Some(github) = &mut self.github else { return Ok(()) };
+        let tracker = &self.options.tracker;
+        let listing = match &mut self.listing {
+            Some(listing) => listing,
+            empty => empty.insert(github.newest_issues(
+                tracker,
+                if tracker.is_upstream() { UPSTREAM_PAGES } else { OWN_PAGES },
+            )?),
+        };
+        if let Some(link) = earlier_report(github, tracker, listing, &fingerprint(account.finding))?
+        {
+            outcome.action = Action::AlreadyFiled { link };
+            return Ok(());
+        }
+        self.options.cap -= 1;
+        outcome.duplicates = github.search(tracker, &keywords(&account.headline()))?.issues;
+        if self.options.send {
+            let mut issue = github.create(tracker, draft)?;
+            outcome.action = Action::Filed { link: issue.html_url.clone() };
+            issue.body = Some(draft.body.clone());
+            listing.issues.push(issue);
+        }
+        Ok(())
+    }
+}
+
+fn earlier_report(
+    github: &mut GitHub,
+    tracker: &Tracker,
+    listing: &Found,
+    fingerprint: &str,
+) -> Result<Option<String>, Error> {
+    let link_in = |found: &Found| {
+        let is_ours =
+            |issue: &&Issue| issue.body.as_ref().is_some_and(|body| body.contains(fingerprint));
+        found.issues.iter().find(is_ours).map(|issue| issue.html_url.clone())
+    };
+    match link_in(listing) {
+        None if listing.is_partial => {
+            let older = github.search(tracker, &[fingerprint])?;
+            match link_in(&older) {
+                None if older.is_partial => Err(Error::SearchIncomplete),
+                link => Ok(link),
+            }
+        }
+        link => Ok(link),
+    }
+}
+
+/// A search needs every word to match, so it gets the few longest, which are the most telling.
+fn keywords(headline: &str) -> Vec<&str> {
+    /// Search operators, and words of ours that another reporter would not use.
+    const IGNORED: [&str; 12] = [
+        "and",
+        "not",
+        "or",
+        "with",
+        "wrong",
+        "result",
+        "intrinsic",
+        "binary",
+        "unary",
+        "scalar",
+        "program",
+        "valid",
+    ];
+    let is_telling = |word: &&str| {
+        (3..=60).contains(&word.len()) && !IGNORED.contains(&word.to_lowercase().as_str())
+    };
+    let mut words: Vec<_> = headline
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(is_telling)
+        .collect();
+    words.sort_by_key(|&word| (std::cmp::Reverse(word.len()), word));
+    words.dedup();
+    words.truncate(3);
+    words
+}
+
+fn save_draft(folder: &Folder, finding: &Finding, draft: &Draft) -> Result<PathBuf, FolderError> {
+    let path = folder.root().join("drafts").join(format!("{}.md", finding.id));
+    let text = draft.to_markdown();
+    if !fs::read_to_string(&path).is_ok_and(|saved| saved == text) {
+        folder.writer()?.write(&path, &text)?;
+    }
+    Ok(path)
+}
+
+/// Notes the link in the finding, and in its test as a known failure.
+fn record(folder: &Folder, id: &str, link: &str) -> Result<(), Error> {
+    if !link.starts_with("http") || !link.chars().all(|c| c.is_ascii_graphic()) {
+        return Err(Error::Request(format!("it gave {link:?} as the address of an issue")));
+    }
+    let writer = folder.writer()?;
+    let finding = writer.finding(id)?;
+    let mut case = Account::load(&writer, &finding)?.case;
+    let failure =
+        ExpectedFailure { condition: failing_configuration(&finding), links: vec![link.into()] };
+    if !case.annotations.xfail.contains(&failure) {
+        case.annotations.xfail.push(failure);
+    }
+    let finding = Finding { status: Status::Reported, link: Some(link.into()), ..finding };
+    Ok(writer.save(&finding, &[(Attachment::Case, case.to_test_file())].into())?)
+}
+
+/// In the features of upstream's lit, which never meets a configuration that is not listed here.
+fn failing_configuration(finding: &Finding) -> Condition {
+    const FEATURES: [(&str, &str); 7] = [
+        ("clang", "Clang"),
+        ("dxc", "DXC"),
+        ("lavapipe", "Lavapipe"),
+        ("nvidia", "NV"),
+        ("amd", "AMD"),
+        ("radeon", "AMD"),
+        ("intel", "Intel"),
+    ];
+    let culprit =
+        if finding.blame == Blame::Device { finding.culprit() } else { &finding.compiler.kind };
+    let name = culprit.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let known = FEATURES.iter().find(|(part, _)| name.contains(part));
+    let feature = known.map_or(format!("only-{name}"), |&(_, feature)| feature.into());
+    Condition::parse(&format!("{feature} && Vulkan")).expect("the feature is one word")
+}

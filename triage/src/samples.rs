@@ -1,0 +1,75 @@
+//! Findings for the tests of the report and of filing.
+
+use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
+
+use crate::findings::{
+    Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue,
+};
+use crate::verdict::{Blame, Run, Verdict};
+
+/// Breaks out of HTML and Markdown wherever it is not kept as text.
+pub const HOSTILE: &str =
+    "</script><img src=x onerror=\"document.title='hacked'\"> ``` @octocat | é\n```\n# @team";
+
+/// A reduced miscompile by `compiler`.
+pub fn finding(id: &str, compiler: &str) -> Finding {
+    let run = |compiler: &str, verdict, blame| Run {
+        compiler: compiler.into(),
+        device: Some("lavapipe".into()),
+        verdict,
+        blame,
+        symptom: String::new(),
+        message: String::new(),
+    };
+    Finding {
+        id: id.into(),
+        compiler: CompilerBuild {
+            name: compiler.into(),
+            kind: compiler.into(),
+            version: "23.1.0".into(),
+            identity: "5d41402a".into(),
+            command: format!("{compiler} -spirv -T cs_6_0 -Fo out.spv source.hlsl"),
+        },
+        device: Some(DeviceBuild { name: "lavapipe".into(), version: "Mesa 26.0".into() }),
+        verdict: Verdict::WrongResult,
+        blame: Blame::Compiler,
+        symptom: format!("symptom {id}"),
+        message: "Out[0]: expected 7, got 9".into(),
+        stack: Vec::new(),
+        trigger: vec!["intrinsic(abs) uint * *".into()],
+        other_triggers: Vec::new(),
+        stage: None,
+        caveats: Vec::new(),
+        reduced: true,
+        twin: None,
+        wrong_values: vec![WrongValue {
+            place: "Out[0]".into(),
+            expected: "7".into(),
+            actual: "9".into(),
+        }],
+        runs: vec![
+            run(compiler, Verdict::WrongResult, Some(Blame::Compiler)),
+            run("slang", Verdict::Ok, None),
+        ],
+        hits: [("hunt".into(), 3)].into(),
+        found: 1_700_000_000,
+        status: Status::New,
+        link: None,
+        also_known_as: Default::default(),
+    }
+}
+
+/// A folder in which each finding's shader has its message in a comment.
+pub fn folder(findings: &[Finding]) -> (tempfile::TempDir, Folder) {
+    let directory = tempfile::tempdir().unwrap();
+    let folder = Folder::open_or_create(directory.path()).unwrap();
+    for finding in findings {
+        let source = format!(
+            "/* {} */\n[numthreads(1, 1, 1)]\nvoid main() {{\n  uint x = abs(7u);\n}}\n",
+            finding.message
+        );
+        let test = Case::new(source, Flags::default(), Pipeline::new(Vec::new())).to_test_file();
+        folder.writer().unwrap().save(finding, &[(Attachment::Case, test)].into()).unwrap();
+    }
+    (directory, folder)
+}
