@@ -82,6 +82,7 @@ impl<'a> Machine<'a> {
         if query != BufferQuery::Dimensions {
             return self.count(node, query, handle, true);
         }
+        self.check_bound(handle)?;
         let Type::Resource(resource) = &buffer.ty else { unreachable!("a buffer is a resource") };
         let stride = if resource.is_byte_addressed() { 1 } else { resource.layout.stride };
         let agreed = resource.layout.disputed.as_ref().is_none_or(|other| other.stride == stride);
@@ -106,6 +107,7 @@ impl<'a> Machine<'a> {
         handle: Value,
         used: bool,
     ) -> Run<Value> {
+        self.check_bound(handle)?;
         let update = if used {
             Update::Ordered
         } else {

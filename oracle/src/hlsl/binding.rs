@@ -7,6 +7,7 @@ use hlslsmith_hlsl::typed::Resource;
 use super::buffer::Buffer;
 use super::machine::{Machine, Run};
 use super::number::Cell;
+use super::stack::Value;
 
 impl Machine<'_> {
     /// A resource that cannot be bound is an error only if the shader comes to use it.
@@ -14,31 +15,45 @@ impl Machine<'_> {
         let program = self.program;
         let several_groups = pipeline.group_count != [1; 3];
         self.buffers.push(Buffer::push_constants(&pipeline.push_constants));
+        let mut starts = vec![self.buffers.len()];
         for (index, resource) in pipeline.resources.iter().enumerate() {
             let buffer =
                 |element| Buffer::new(resource, (index, element), program.dialect, several_groups);
             self.buffers.extend((0..resource.buffer.data.len()).map(buffer));
+            starts.push(self.buffers.len());
         }
         for resource in &program.resources {
-            let handles = match supplier(resource, pipeline) {
-                Ok(supplier) => {
-                    let supplied =
-                        |buffer: &Buffer| buffer.source.map(|(index, _)| index) == supplier;
-                    let first = self.buffers.iter().position(supplied).unwrap_or_default();
-                    let count = self.buffers.iter().filter(|buffer| supplied(buffer)).count();
-                    let handles =
-                        self.allocate_for(resource.count.map_or(count, |n| n as usize), 1)?;
-                    self.stack.fill(handles, 0, Cell::UNINITIALISED);
-                    for element in 0..count.min(handles.width) {
-                        self.stack.set(handles, 0, element, Cell::raw((first + element) as u64));
-                    }
-                    Ok(handles)
+            let Resource { name, node, count, .. } = resource;
+            let (supplied, complaint) = match supplier(resource, pipeline) {
+                Ok(index) => {
+                    let message = format!("the pipeline has too few buffers for `{name}`");
+                    (
+                        index.map_or(0..1, |index| starts[index]..starts[index + 1]),
+                        Diagnostic::invalid(message, node.span),
+                    )
                 }
-                Err(diagnostic) => Err(diagnostic),
+                Err(diagnostic) => (0..0, diagnostic),
             };
+            let missing = self.buffers.len();
+            self.buffers.push(Buffer::missing(complaint));
+            let handles =
+                self.allocate_for(count.map_or(supplied.len().max(1), |n| n as usize), 1)?;
+            let buffers = supplied.chain(std::iter::repeat(missing));
+            for (element, buffer) in buffers.take(handles.width).enumerate() {
+                self.stack.set(handles, 0, element, Cell::raw(buffer as u64));
+            }
             self.handles.push(handles);
         }
         Ok(())
+    }
+
+    /// Comes before any use of the buffers that `handle` names.
+    pub fn check_bound(&self, handle: Value) -> Run {
+        let buffer = |lane| &self.buffers[self.stack.get(handle, lane, 0).index()];
+        match self.active.iter().find_map(|lane| buffer(lane).missing.clone()) {
+            Some(diagnostic) => Err(diagnostic.into()),
+            None => Ok(()),
+        }
     }
 
     pub fn take_outputs(&mut self, pipeline: &Pipeline) -> Outputs {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hlslsmith_hlsl::case::{Dialect, Resource, ResourceKind};
+use hlslsmith_hlsl::diagnostic::Diagnostic;
 use hlslsmith_hlsl::layout::Placement;
 use hlslsmith_hlsl::numeric::Scalar;
 
@@ -17,6 +18,8 @@ pub struct Buffer {
     /// Its resource in the pipeline and its place in that array. The push constants have none.
     pub source: Option<(usize, usize)>,
     pub bytes: Vec<u8>,
+    /// Why the pipeline supplies nothing here, if it does not.
+    pub missing: Option<Diagnostic>,
     /// Only a typed buffer has one.
     pub texel: Option<Texel>,
     pub writable: bool,
@@ -74,6 +77,10 @@ impl Buffer {
 
     pub fn push_constants(bytes: &[u8]) -> Self {
         Self { bytes: bytes.to_vec(), ..Self::default() }
+    }
+
+    pub fn missing(why: Diagnostic) -> Self {
+        Self { missing: Some(why), ..Self::default() }
     }
 
     pub fn span(&self, start: usize, placement: Placement) -> Result<Span, Reason> {

@@ -46,8 +46,8 @@ pub struct Machine<'a> {
 
     pub stack: Stack,
     pub buffers: Vec<Buffer>,
-    /// For each resource of the program, its indices into `buffers`, or why it has none.
-    pub handles: Vec<Result<Value, Diagnostic>>,
+    /// For each resource of the program, its indices into `buffers`.
+    pub handles: Vec<Value>,
     pub statics: Value,
     pub shared: Value,
     pub shared_shadows: Shadows,

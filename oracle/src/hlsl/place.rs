@@ -97,10 +97,11 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Variable(slot) => Place::of(self.variable(*slot, width)),
             ExprKind::This => self.frame.this.expect("`this` is checked to be in a method"),
-            ExprKind::Resource(id) => Place::of(self.handles[id.0].clone()?),
+            ExprKind::Resource(id) => Place::of(self.handles[id.0]),
             ExprKind::Element { buffer, index } => self.element(expr, buffer, index.as_deref())?,
             ExprKind::Bytes { buffer, address, layout } => {
                 let [handle, address] = self.pair(buffer, address)?;
+                self.check_bound(handle)?;
                 let element = Element { handle, address: Some(address), by_byte: true, layout };
                 Place::new(Home::Buffer(element), 0, width)
             }
@@ -140,6 +141,7 @@ impl<'a> Machine<'a> {
             Some(index) => self.pair(buffer, index).map(|[handle, index]| (handle, Some(index)))?,
             None => (self.value(buffer)?, None),
         };
+        self.check_bound(handle)?;
         if matches!(resource.kind, ResourceKind::Buffer | ResourceKind::RWBuffer) {
             self.check_texel_format(expr, handle)?;
         }

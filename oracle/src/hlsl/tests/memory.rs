@@ -77,3 +77,33 @@ fn a_varying_resource_index_must_be_marked() {
     indexed("t").is_undefined(Reason::NonUniformResource);
     indexed("In[2]").is_undefined(Reason::IndexOutOfRange);
 }
+
+#[test]
+fn a_resource_needs_a_buffer_only_if_it_is_used() {
+    let using = |element: &str| {
+        shader(&format!("StructuredBuffer<int> copy[2] = B; Out[0] = copy[{element}][3];"))
+            .with("StructuredBuffer<int> B[2] : register(t2);")
+            .binding(ResourceKind::StructuredBuffer)
+    };
+    using("0").gives(&[3]);
+    assert_eq!(
+        evaluate_case(&using("1").case()).message,
+        "the pipeline has too few buffers for `B`"
+    );
+}
+
+#[test]
+fn counters_step_and_are_part_of_the_outputs() {
+    let counting = |body| {
+        let mut shader = shader(body);
+        shader.pipeline.resources[0].binding.counter = Some(2);
+        shader
+    };
+    counting(
+        "Out.IncrementCounter(); Out[0] = Out.IncrementCounter(); Out[1] = Out.DecrementCounter();",
+    )
+    .gives(&[1, 1]);
+    let outputs = counting("Out.IncrementCounter();").threads(5).evaluate().outcome.unwrap();
+    assert_eq!(outputs.resources[0].counters, [5]);
+    counting("Out[t] = Out.IncrementCounter();").threads(5).is_undefined(Reason::AtomicOrder);
+}

@@ -133,6 +133,28 @@ fn approximate_mode_computes_floats_but_still_refuses_undefined_behaviour() {
 }
 
 #[test]
+fn approximate_functions() {
+    for (text, thousandths) in [
+        ("length(float2(3, 4)) + distance(float2(1, 1), float2(4, 5))", 10_000),
+        ("normalize(float2(3, 4)).y", 800),
+        ("reflect(float2(1, -2), float2(0, 1)).y", 2000),
+        ("refract(float2(0.6, -0.8), float2(0, 1), 0.5).y", -954),
+        ("faceforward(float2(1, 2), float2(1, 0), float2(1, 0)).y", -2000),
+        ("lit(0.5, 0.5, 2.0).z + dst(float4(1, 2, 3, 4), float4(5, 6, 7, 8)).y", 12_250),
+        ("pow(2.0, 0.5) + ldexp(3.0, 2.0)", 13_414),
+        ("atan2(1.0, 0.0) + fmod(-7.0, 4.0)", -1429),
+        ("smoothstep(0.0, 4.0, 1.0)", 156),
+        ("(a = modf(-2.25, b), a + 10 * b)", -20_250),
+        ("(a = frexp(12.0, b), a + 10 * b)", 40_750),
+        ("(sincos(1.0, a, b), a - b)", 301),
+    ] {
+        shader(&format!("float a, b; Out[0] = round(1000 * ({text}));"))
+            .approximate()
+            .gives(&[thousandths]);
+    }
+}
+
+#[test]
 fn differences_by_design_count_only_where_they_change_a_value() {
     expression("(1 << 31) >> 31").flags(&[]).is_disputed();
     expression("(1 << 31) >> 31").gives(&[-1]);
