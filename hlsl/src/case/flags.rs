@@ -41,6 +41,15 @@ impl Flags {
         self.arguments.iter().any(|argument| argument == flag)
     }
 
+    /// The `NAME` or `NAME=VALUE` of each `-D`.
+    pub fn defines(&self) -> Vec<String> {
+        let define = |(index, argument): (usize, &String)| match argument.strip_prefix("-D")? {
+            "" => self.arguments.get(index + 1).cloned(),
+            joined => Some(joined.into()),
+        };
+        self.arguments.iter().enumerate().filter_map(define).collect()
+    }
+
     pub fn dialect(&self) -> Dialect {
         let layout = [
             ("-fvk-use-dx-layout", LayoutRule::DirectX),

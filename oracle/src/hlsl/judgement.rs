@@ -37,8 +37,8 @@ pub struct Judgement {
 /// Parses, checks and runs a case. If it has no exact answer but says what it expects, it is run
 /// again in [`Mode::Approximate`].
 pub fn evaluate_case(case: &Case) -> Judgement {
-    let checked =
-        parse(&case.source, &[]).and_then(|program| check(&program, case.flags.dialect()));
+    let checked = parse(&case.source, &case.flags.defines())
+        .and_then(|program| check(&program, case.flags.dialect()));
     match checked {
         Ok(program) => judge(case, &program),
         Err(diagnostic) => stopped(case, diagnostic.into()),

@@ -143,3 +143,9 @@ fn an_expectation_that_no_compiler_meets_convicts_nobody() {
     assert_eq!(barred("DXC || Clang"), Status::Unsupported);
     assert_eq!(barred("DXC || Vulkan"), Status::Disagrees);
 }
+
+#[test]
+fn the_defines_of_a_case_reach_its_source() {
+    let case = expression("A + B").flags(&["-D", "A=2", "-DB"]).case();
+    assert_eq!(evaluate_case(&case).outputs, expression("3").evaluate().outcome.ok());
+}
