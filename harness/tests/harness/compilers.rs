@@ -128,6 +128,7 @@ fn warm_and_plain_runs_give_the_same_bytes_and_crashes() {
         WIDE_BOOL_MATRIX,
         RUN_TIME_LANE,
         "Out[0] = nowhere;",
+        "uint size; Bytes.GetDimensions(size); Out[0] = size;",
     ];
     let flag_sets =
         [Flags::default(), Flags::new("cs_6_2", &["-enable-16bit-types", "-O1", "-Zpr"])];
@@ -135,7 +136,8 @@ fn warm_and_plain_runs_give_the_same_bytes_and_crashes() {
         for (body, flags) in
             bodies.iter().flat_map(|body| flag_sets.iter().map(move |flags| (body, flags)))
         {
-            let run = |options| outcome_with(&compiler, &source("", body), flags, &options);
+            let source = source("ByteAddressBuffer Bytes : register(t2);", body);
+            let run = |options| outcome_with(&compiler, &source, flags, &options);
             assert_eq!(run(CompileOptions::default()), run(fresh()), "{}: {body}", compiler.name());
         }
     }

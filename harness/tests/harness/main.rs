@@ -2,6 +2,7 @@
 
 mod compilers;
 mod devices;
+mod dxil;
 #[path = "../support/faulty.rs"]
 mod faulty;
 mod modules;
@@ -9,6 +10,7 @@ mod processes;
 mod project;
 mod stack;
 mod stages;
+mod stand_in;
 mod toolchains;
 mod workers;
 

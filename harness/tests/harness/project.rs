@@ -1,12 +1,15 @@
 //! Toolchains and shaders for the tests of the compilers.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
+use std::{fmt::Debug, fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use hlslsmith_harness::{
     compiler::{CompileOptions, Compiler, Outcome, Shader},
+    device,
+    spirv::BoundModule,
     toolchain::{Options, Toolchain},
+    worker::Warmth,
 };
-use hlslsmith_hlsl::case::Flags;
+use hlslsmith_hlsl::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind};
 use tempfile::TempDir;
 
 pub fn options(compiler: &str) -> Options {
@@ -40,6 +43,32 @@ pub fn outcome_with(
 
 pub fn outcome(compiler: &Compiler, source: &str) -> Outcome {
     outcome_with(compiler, source, &Flags::default(), &CompileOptions::default())
+}
+
+/// Compiles `source`, runs it on the first device, and gives the words of `Out`.
+pub fn run(
+    toolchain: &Toolchain,
+    compiler: &Compiler,
+    source: &str,
+    flags: &Flags,
+    inputs: &[u32],
+    outputs: usize,
+) -> Vec<u32> {
+    let fail = |cause: &dyn Debug| -> ! { panic!("{}: {cause:?}\n{source}", compiler.name()) };
+    let outcome = outcome_with(compiler, source, flags, &CompileOptions::default());
+    let Outcome::Module(words) = &outcome else { fail(&outcome) };
+    let module =
+        toolchain.validator.validate(words, Warmth::Warm).unwrap().unwrap_or_else(|e| fail(&e));
+    let resource = |slot, words: &[u32]| Resource {
+        kind: ResourceKind::RWStructuredBuffer,
+        binding: Binding::slot(slot),
+        buffer: Buffer::of_words(format!("u{slot}"), Format::UInt32, words),
+    };
+    let pipeline = Pipeline::new(vec![resource(0, inputs), resource(1, &vec![0; outputs])]);
+    let module = BoundModule::new(&module, &pipeline).unwrap_or_else(|mismatch| fail(&mismatch));
+    let outcome = toolchain.devices[0].run(&module, Default::default()).unwrap();
+    let device::Outcome::Ran(contents) = &outcome else { fail(&outcome) };
+    contents.resources[1].data[0].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 /// A user's folder, with a config file and whatever that names.

@@ -207,10 +207,10 @@ _GUARD1(WaveActiveSum) _GUARD1(WavePrefixProduct) _GUARD1(WavePrefixSum)
 
 _GUARD2(and) _GUARD2(asdouble) _GUARD2(atan2) _GUARD2(distance) _GUARD2(dot) _GUARD2(fmod)
 _GUARD2(ldexp) _GUARD2(max) _GUARD2(min) _GUARD2(or) _GUARD2(pow) _GUARD2(reflect) _GUARD2(step)
-_GUARD2(WaveReadLaneAt)
+_GUARD2(WaveReadLaneAt) _GUARD2(cross) _GUARD2(dst)
 
 _GUARD3(asuint) _GUARD3(clamp) _GUARD3(faceforward) _GUARD3(fma) _GUARD3(lerp) _GUARD3(mad)
-_GUARD3(refract) _GUARD3(select) _GUARD3(smoothstep)
+_GUARD3(refract) _GUARD3(select) _GUARD3(smoothstep) _GUARD3(dot2add) _GUARD3(lit)
 
 // Of doubles, there is only the scalar product.
 template <int N> _ONLY_IF(N > 1, void) dot(vector<double, N>, vector<double, N>) = delete;

@@ -22,6 +22,11 @@ use crate::{
 /// Each header takes a descriptor and a few megabytes.
 const MOST_HEADERS: usize = 64;
 
+/// clang includes `hlsl.h` by itself. It completes these two types when they are first used, but
+/// not if they come from a precompiled header.
+const PRELUDE: &[u8] = b"_Static_assert(
+    __builtin_hlsl_is_intangible(ByteAddressBuffer) && __builtin_hlsl_is_intangible(RWByteAddressBuffer), \"\");";
+
 #[derive(Default)]
 pub(super) struct PrecompiledHeaders {
     by_flags: Mutex<HashMap<Vec<String>, State>>,
@@ -58,11 +63,13 @@ impl PrecompiledHeaders {
         if let State::Built(file) = state {
             let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
             let include = ["-Xclang", "-include-pch", "-Xclang", &path];
+            // A precompiled header can make clang reject a valid source, so errors are not trusted.
             let finished = run_with(&[&include[..], &files].concat(), job.limits)?;
-            if !pattern!("error: .*(?:PCH|precompiled|AST file)").is_match(&finished.stderr) {
+            if pattern!("error: .*(?:PCH|precompiled|AST file)").is_match(&finished.stderr) {
+                self.set(&key, State::Unusable);
+            } else if !pattern!(r"(?m)^\S+: error: ").is_match(&finished.stderr) {
                 return Ok(finished);
             }
-            self.set(&key, State::Unusable);
         }
         run_with(&files, job.limits)
     }
@@ -103,10 +110,10 @@ fn build(
     run_with: impl Fn(&[&str], Limits) -> Result<Finished, Error>,
 ) -> Result<State, Error> {
     const HEADER_FILE: &str = "hlsl.pch";
-    // clang includes hlsl.h by itself. The source has to outlive the header.
-    let Ok(empty) = cache::file_with("empty.hlsl", b"") else { return Ok(State::Unusable) };
+    // The source has to outlive the header.
+    let Ok(prelude) = cache::file_with("prelude.hlsl", PRELUDE) else { return Ok(State::Unusable) };
     let emit = ["-Xclang", "-emit-pch", "-Xclang", "-fpch-instantiate-templates"];
-    let files = ["-Fo", HEADER_FILE, &empty.to_string_lossy()];
+    let files = ["-Fo", HEADER_FILE, &prelude.to_string_lossy()];
     let finished = run_with(&[&emit[..], &files].concat(), Limits::default())?;
     let file = File::open(folder.join(HEADER_FILE)).ok().filter(|_| finished.succeeded());
     Ok(file.map_or(State::Unusable, |file| State::Built(Arc::new(file))))

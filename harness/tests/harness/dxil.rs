@@ -1,0 +1,43 @@
+//! DXIL, translated and run.
+
+use hlslsmith_harness::{
+    compiler::Outcome,
+    toolchain::{Options, Toolchain},
+};
+use hlslsmith_hlsl::case::Flags;
+
+use crate::project::{compiler, options, outcome, run, source};
+
+#[test]
+fn buffers_keep_their_registers_and_containers_of_any_size_are_read() {
+    let toolchain =
+        Toolchain::open(&Options { devices: vec!["lavapipe".into()], ..options("dxc-dxil") })
+            .unwrap();
+    // Declared in the other order, and then with one unused: the translator's own numbers differ.
+    let swapped =
+        "RWByteAddressBuffer Out : register(u1); RWStructuredBuffer<uint> In : register(u0);
+        [numthreads(1, 1, 1)] void main() { Out.Store(0, In[0] * 3); }";
+    let run = |source: &str, count| {
+        run(&toolchain, &toolchain.compilers[0], source, &Flags::default(), &[5], count)
+    };
+    assert_eq!(run(swapped, 1), [15]);
+    for count in 1..=8 {
+        let body: String = (0..count).map(|index| format!("Out[{index}] = {index};")).collect();
+        assert_eq!(run(&source("", &body), count), Vec::from_iter(0..count as u32));
+    }
+}
+
+#[test]
+fn a_resource_that_cannot_be_bound_is_unsupported() {
+    let source = source("StructuredBuffer<uint> More : register(t2);", "Out[0] = More[0];");
+    assert!(matches!(outcome(&compiler("dxc-dxil"), &source), Outcome::Unsupported { .. }));
+}
+
+#[test]
+fn a_failure_of_the_dxil_validator_is_invalid_output() {
+    let outcome = outcome(&compiler("dxc-dxil"), &source("", "uint unset; Out[0] = unset;"));
+    assert!(
+        matches!(&outcome, Outcome::Invalid { message, .. } if message.contains("undefined")),
+        "{outcome:?}"
+    );
+}
