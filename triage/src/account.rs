@@ -36,13 +36,11 @@ impl<'a> Account<'a> {
             Verdict::Rejected => "Valid program rejected",
             Verdict::Unsupported | Verdict::Ok => "No fault",
         };
-        let in_words = |pattern: &String| {
-            pattern.split(' ').filter(|&word| word != "*").collect::<Vec<_>>().join(" ")
-        };
-        let features = trigger.iter().map(in_words).collect::<Vec<_>>().join(", ");
+        let features =
+            trigger.iter().map(|pattern| in_words(pattern)).collect::<Vec<_>>().join(", ");
         // Wrong results all have much the same symptom, and differ in the code that they need.
         let line = match (verdict.needs_execution() && !features.is_empty(), symptom.is_empty()) {
-            (true, _) => format!("{what} with {features}"),
+            (true, _) => format!("{what}: {features}"),
             (false, false) => format!("{what}: {symptom}"),
             (false, true) => what.into(),
         };
@@ -51,19 +49,31 @@ impl<'a> Account<'a> {
 
     /// Why the blame falls where it does. It holds no text from outside.
     pub fn evidence(&self) -> &'static str {
-        match (self.finding.blame, self.finding.verdict) {
+        let Finding { blame, verdict, compiler, runs, .. } = self.finding;
+        let was_interpreted = runs.iter().any(|run| {
+            run.compiler == compiler.name
+                && run.device.as_deref() == Some("cpu")
+                && run.verdict != Verdict::Unsupported
+        });
+        match (*blame, *verdict) {
             (Blame::Oracle, _) => {
                 "DXC and clang give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own."
             }
             (Blame::Unknown, _) => "The runs do not show whose fault this is.",
+            (Blame::Device, _) if !was_interpreted => {
+                "Other drivers run the same valid module as expected, so the fault lies with this one."
+            }
             (Blame::Device, _) => {
-                "The module is valid and runs as expected on a SPIR-V interpreter, so the fault lies with the driver."
+                "The module is valid, and the driver does not do with it what a SPIR-V interpreter does, so the fault lies with the driver."
             }
             (Blame::Compiler, Verdict::InvalidSpirv) => {
                 "The SPIR-V validator refuses the module that the compiler made."
             }
             (Blame::Compiler, Verdict::Rejected) => {
                 "The compiler refuses a program that another compiler accepts."
+            }
+            (Blame::Compiler, verdict) if verdict.needs_execution() && !was_interpreted => {
+                "Several drivers fail in the same way and none succeeds, so the fault lies with the compiler."
             }
             (Blame::Compiler, verdict) if verdict.needs_execution() => {
                 "The module misbehaves on a SPIR-V interpreter, with no driver involved, so the fault lies with the compiler."
@@ -90,6 +100,16 @@ impl<'a> Account<'a> {
         };
         format!("split-file {} repro && cd repro\n{compile}{observe}", shell_word(test_path))
     }
+}
+
+/// A feature pattern such as `cast int * loop` as `cast of int (loop)`.
+fn in_words(pattern: &str) -> String {
+    let words: Vec<_> =
+        pattern.split(' ').map(|word| if word == "*" { "" } else { word }).collect();
+    let [construct, element, shape, context] = words[..] else { return pattern.into() };
+    let of = if construct.is_empty() || (element, shape) == ("", "") { "" } else { "of" };
+    let context = if context.is_empty() { String::new() } else { format!("({context})") };
+    [construct, of, element, shape, &context].join(" ").trim().into()
 }
 
 fn shell_word(path: &str) -> String {

@@ -132,7 +132,8 @@ fn mismatch(directive: &Directive, text: &str, position: usize) -> Mismatch {
     let line_end = text[position..].find('\n').map_or(text.len(), |at| position + at);
     let start = text[..line_end].rfind(ENTRY).or(text.find(ENTRY)).map_or(0, |at| at + ENTRY.len());
     let (buffer, rest) = text[start..].split_once('\n').unwrap_or_default();
-    let entry = rest.lines().take_while(|line| line.starts_with(' ') && !line.contains(ENTRY));
+    let entry =
+        rest.lines().take_while(|line| line.starts_with(' ') && !line.starts_with(" OutputProps"));
     let values =
         entry.skip_while(|line| !line.starts_with(" Data") && !line.starts_with(" Counter"));
     Mismatch {
@@ -150,7 +151,7 @@ fn mismatch(directive: &Directive, text: &str, position: usize) -> Mismatch {
 mod tests {
     use super::*;
 
-    const PRINTED: &str = "  - Name:   A\n    Format: Int32\n    Data: [ 1, 22 ]\n  - Name: B\n    Data: [ 3.14159 ]\n";
+    const PRINTED: &str = "  - Name:   A\n    Format: Int32\n    Data: [ 1, 22 ]\n    OutputProps:\n  - Name: B\n    Data: [ 3.14159 ]\n";
 
     fn check(lines: &str) -> Result<(), Mismatch> {
         let directive = |line: &str| {

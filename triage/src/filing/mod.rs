@@ -223,7 +223,7 @@ fn keywords(headline: &str) -> Vec<&str> {
         "and",
         "not",
         "or",
-        "with",
+        "straight",
         "wrong",
         "result",
         "intrinsic",

@@ -88,8 +88,16 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
 fn render(page: &Page) -> String {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_filter("grouped", grouped);
     // The name's extension is what turns escaping on.
     environment
         .render_named_str("page.html", include_str!("page.html"), Serde(page))
         .expect("the template uses only what `Page` has")
+}
+
+fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
 }

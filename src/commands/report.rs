@@ -1,0 +1,23 @@
+//! `hlslsmith report`
+
+use std::path::PathBuf;
+
+use hlslsmith_triage::findings::Folder;
+use hlslsmith_triage::report;
+use serde_json::json;
+
+use crate::output::{Exit, Output, warn};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The findings folder
+    dir: PathBuf,
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<Exit> {
+    let written = report::write(&Folder::open(&args.dir)?)?;
+    written.damaged.iter().for_each(warn);
+    let path = written.path.to_string_lossy();
+    output.print(&json!({ "report": path, "findings": written.findings }), &path);
+    Ok(Exit::Fine)
+}
