@@ -38,36 +38,51 @@ impl Layout {
     /// `row_major` is the orientation written on the type itself, if any. Fields have their own.
     pub(crate) fn of(ty: &Type, row_major: Option<bool>, usage: Usage, dialect: Dialect) -> Self {
         let is_constant = usage == Usage::Constant;
-        let direct_x = if is_constant { Packing::Registers } else { Packing::Tight };
         let aligned = |relaxed| Packing::Aligned { std140: is_constant, relaxed };
+        let (direct_x, clang) = match is_constant {
+            true => (
+                Packing::Registers { thin_matrices: false },
+                Packing::Registers { thin_matrices: true },
+            ),
+            false => (Packing::Natural, Packing::Packed),
+        };
         let (dxc, clang) = match dialect.layout {
-            _ if usage == Usage::Bytes => (Packing::Tight, Packing::Tight),
-            LayoutRule::CompilerDefault => (aligned(true), direct_x),
-            LayoutRule::DirectX => (direct_x, direct_x),
+            _ if usage == Usage::Bytes => {
+                (Packing::Bytes { row_major: dialect.legacy_matrix_order }, clang)
+            }
+            LayoutRule::CompilerDefault => (aligned(true), clang),
+            LayoutRule::DirectX => (direct_x, clang),
             // clang refuses these two flags, so it has no opinion.
-            LayoutRule::Scalar => (Packing::Tight, Packing::Tight),
+            LayoutRule::Scalar => (Packing::Scalar, Packing::Scalar),
             LayoutRule::OpenGl => (aligned(false), aligned(false)),
         };
         let row_major = row_major.unwrap_or(dialect.row_major);
         let mut layout = dxc.layout(ty, row_major);
-        if clang != dxc {
-            let mut other = clang.layout(ty, row_major);
-            if usage != Usage::Structured {
-                // There is only one element.
-                other.stride = layout.stride;
-            }
-            layout.disputed = (other != layout).then(|| other.into());
+        let mut other = clang.layout(ty, row_major);
+        if matches!(usage, Usage::Constant | Usage::PushConstant) {
+            // There is only one element.
+            other.stride = layout.stride;
         }
+        // The legacy order is DXC's alone as well.
+        let is_shared = usage != Usage::Bytes || !dialect.legacy_matrix_order;
+        layout.disputed = (is_shared && other != layout).then(|| other.into());
         layout
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Packing {
-    /// Everything is aligned like its scalars.
-    Tight,
+    /// As in C: everything is aligned like its scalars.
+    Natural,
+    /// As `Natural`, with one orientation for all matrices.
+    Bytes { row_major: bool },
+    /// As `Natural`, without padding at the end of a struct.
+    Scalar,
+    /// No padding at all, and bit-fields take only the bytes that they need.
+    Packed,
     /// Direct3D's constant buffers: aggregates start a register and vectors do not straddle one.
-    Registers,
+    /// A matrix stored as one vector is such an aggregate only with `thin_matrices`.
+    Registers { thin_matrices: bool },
     /// GLSL's std430 or std140. A `relaxed` vector field is placed as in `Registers`.
     Aligned { std140: bool, relaxed: bool },
 }
@@ -82,6 +97,12 @@ struct Block {
 }
 
 impl Block {
+    /// With the padding that follows an element of an array.
+    fn padded(self, packing: Packing) -> Self {
+        let multiple = if packing == Packing::Scalar { 1 } else { self.alignment };
+        Self { size: self.size.next_multiple_of(multiple), ..self }
+    }
+
     fn shifted(&self, by: u32) -> impl Iterator<Item = Placement> {
         self.components.iter().map(move |&part| Placement { offset: part.offset + by, ..part })
     }
@@ -89,8 +110,8 @@ impl Block {
 
 impl Packing {
     fn layout(self, ty: &Type, row_major: bool) -> Layout {
-        let Block { components, size, alignment, .. } = self.block(ty, row_major);
-        Layout { components, stride: size.next_multiple_of(alignment), disputed: None }
+        let Block { components, size, .. } = self.block(ty, row_major).padded(self);
+        Layout { components, stride: size, disputed: None }
     }
 
     fn block(self, ty: &Type, row_major: bool) -> Block {
@@ -106,40 +127,52 @@ impl Packing {
         let lane = scalar.bits() / 8;
         let components =
             (0..length).map(|i| Placement { offset: i * lane, scalar, bits: None }).collect();
-        let lanes = if let Self::Aligned { .. } = self { length.next_power_of_two() } else { 1 };
-        Block { components, size: length * lane, alignment: lanes * lane, lane: Some(lane) }
+        let alignment = match self {
+            Self::Aligned { .. } => length.next_power_of_two() * lane,
+            Self::Packed => 1,
+            _ => lane,
+        };
+        Block { components, size: length * lane, alignment, lane: Some(lane) }
     }
 
     /// A matrix is an array of its rows or of its columns.
     fn numeric(self, Numeric { scalar, shape }: Numeric, row_major: bool) -> Block {
         let (rows, columns) = (u32::from(shape.rows()), u32::from(shape.columns()));
-        let is_spread = self == Self::Registers && shape.is_matrix() && !row_major;
-        if columns == 1 || (rows == 1 && !is_spread) {
+        let row_major = if let Self::Bytes { row_major } = self { row_major } else { row_major };
+        let is_vector = match self {
+            _ if !shape.is_matrix() => true,
+            Self::Registers { thin_matrices } => {
+                !thin_matrices && 1 == if row_major { rows } else { columns }
+            }
+            _ => rows == 1 || columns == 1,
+        };
+        if is_vector {
             return self.vector(scalar, rows * columns);
         }
         if row_major {
-            return self.repeat(&self.vector(scalar, columns), rows);
+            return self.repeat(self.vector(scalar, columns), rows);
         }
-        let stored = self.repeat(&self.vector(scalar, rows), columns);
+        let stored = self.repeat(self.vector(scalar, rows), columns);
         let by_rows = (0..rows * columns).map(|i| (i % columns * rows + i / columns) as usize);
         Block { components: by_rows.map(|i| stored.components[i]).collect(), ..stored }
     }
 
     fn array(self, array: &ArrayType, row_major: bool) -> Block {
-        self.repeat(&self.block(&array.element, row_major), array.length.unwrap_or(0))
+        self.repeat(self.block(&array.element, row_major), array.length.unwrap_or(0))
     }
 
-    fn repeat(self, element: &Block, length: u32) -> Block {
-        let alignment = self.aggregate_alignment(element.alignment);
-        let stride = element.size.next_multiple_of(alignment);
-        let unused = if self == Self::Registers { stride - element.size } else { 0 };
+    fn repeat(self, element: Block, length: u32) -> Block {
+        let (size, alignment) = (element.size, self.aggregate_alignment(element.alignment));
+        let element = Block { alignment, ..element }.padded(self);
+        let stride = element.size;
+        let unused = if let Self::Registers { .. } = self { stride - size } else { 0 };
         let components = (0..length).flat_map(|i| element.shifted(i * stride)).collect();
         Block { components, size: length * stride - unused, alignment, lane: None }
     }
 
     fn aggregate_alignment(self, of_parts: u32) -> u32 {
         match self {
-            Self::Registers | Self::Aligned { std140: true, .. } => of_parts.max(REGISTER),
+            Self::Registers { .. } | Self::Aligned { std140: true, .. } => of_parts.max(REGISTER),
             _ => of_parts,
         }
     }
@@ -147,47 +180,45 @@ impl Packing {
     fn structure(self, structure: &StructType) -> Block {
         let mut components: Vec<Placement> = Vec::with_capacity(structure.components);
         let (mut end, mut size, mut alignment) = (0, 0, 1);
+        // The offset, size and used bits of the word that holds the latest bit-field.
         let mut open_word = None;
         for field in &structure.fields {
             let mut block = self.block(&field.ty, field.row_major);
+            let mut offset = field.placement.unwrap_or_else(|| self.field_offset(end, &block));
             if let Some(width) = field.bits {
-                let scalar = block.components[0].scalar;
-                if let Some(shared) = open_word.and_then(|word| next_bit_field(word, scalar, width))
-                {
-                    components.push(shared);
-                    open_word = Some(shared);
-                    continue;
+                let (word, start) = open_word
+                    .filter(|&(_, size, used)| {
+                        size == block.size && u32::from(used + width) <= size * 8
+                    })
+                    .map_or((offset, 0), |(word, _, used)| (word, used));
+                open_word = Some((word, block.size, start + width));
+                (offset, block.components[0].bits) = (word, Some((start, width)));
+                if self == Self::Packed {
+                    block.size = (start + width).div_ceil(8).into();
                 }
-                block.components[0].bits = Some((0, width));
+            } else {
+                open_word = None;
             }
-            let offset = field.placement.unwrap_or_else(|| self.field_offset(end, &block));
             components.extend(block.shifted(offset));
-            open_word = field.bits.and(components.last().copied());
             end = offset + block.size;
             (size, alignment) = (size.max(end), alignment.max(block.alignment));
         }
-        let alignment = self.aggregate_alignment(alignment);
-        if self != Self::Registers {
-            size = size.next_multiple_of(alignment);
-        }
-        Block { components, size, alignment, lane: None }
+        let block =
+            Block { components, size, alignment: self.aggregate_alignment(alignment), lane: None };
+        if let Self::Registers { .. } = self { block } else { block.padded(self) }
     }
 
     fn field_offset(self, end: u32, field: &Block) -> u32 {
-        let (Self::Registers | Self::Aligned { relaxed: true, .. }, Some(lane)) =
+        let (Self::Registers { .. } | Self::Aligned { relaxed: true, .. }, Some(lane)) =
             (self, field.lane)
         else {
             return end.next_multiple_of(field.alignment);
         };
+        if field.alignment > REGISTER {
+            return end.next_multiple_of(field.alignment);
+        }
         let offset = end.next_multiple_of(lane);
         let straddles = offset % REGISTER + field.size > REGISTER;
         if straddles { offset.next_multiple_of(REGISTER) } else { offset }
     }
-}
-
-/// The place of a bit-field in the word of the one before it, if there is room.
-fn next_bit_field(previous: Placement, scalar: Scalar, width: u8) -> Option<Placement> {
-    let start = previous.bits.map(|(start, width)| start + width)?;
-    let fits = previous.scalar.bits() == scalar.bits() && u32::from(start + width) <= scalar.bits();
-    fits.then_some(Placement { offset: previous.offset, scalar, bits: Some((start, width)) })
 }

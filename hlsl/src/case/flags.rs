@@ -29,6 +29,8 @@ pub struct Dialect {
     pub native_16_bit: bool,
     /// `-Zpr`.
     pub row_major: bool,
+    /// `-fspv-use-legacy-buffer-matrix-order`: byte-address buffers hold matrices row by row.
+    pub legacy_matrix_order: bool,
     pub layout: LayoutRule,
 }
 
@@ -63,6 +65,7 @@ impl Flags {
                 || self.arguments.windows(2).any(|pair| pair == ["-HV", "202x"]),
             native_16_bit: self.has("-enable-16bit-types"),
             row_major: self.has("-Zpr"),
+            legacy_matrix_order: self.has("-fspv-use-legacy-buffer-matrix-order"),
             layout: layout.unwrap_or(LayoutRule::CompilerDefault),
         }
     }

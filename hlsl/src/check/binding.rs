@@ -1,6 +1,6 @@
 //! Where resources are bound: as the source asks, and otherwise as DXC would choose.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Checker, Result, attribute};
 use crate::case::{Binding, ResourceKind};
@@ -17,6 +17,8 @@ pub struct Request {
     registers: Vec<Register>,
     counter_binding: Option<u32>,
     uses_counter: bool,
+    /// Whether the resource is in a struct, where an array takes a binding for each buffer.
+    pub is_field: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,9 +43,8 @@ impl Request {
         }
     }
 
-    pub fn check_class(&self, kind: ResourceKind, name: &str, node: Node) -> Result<()> {
-        let is_field = name.contains('.');
-        if !is_field && !self.registers.is_empty() && self.register(kind).is_none() {
+    pub fn check_class(&self, kind: ResourceKind, node: Node) -> Result<()> {
+        if !self.is_field && !self.registers.is_empty() && self.register(kind).is_none() {
             invalid!(node, "a {kind} needs a `{}` register", kind.register_class());
         }
         Ok(())
@@ -99,11 +100,21 @@ impl<'a> Checker<'a> {
             taken.extend(descriptor);
             taken.extend(request.counter_binding.map(|n| (descriptor.unwrap_or_default().0, n)));
         }
-        let mut next_free = |set| (0..).find(|&binding| taken.insert((set, binding))).unwrap_or(0);
+        let mut lowest = BTreeMap::new();
+        let mut next_free = |set| {
+            let binding = lowest.entry(set).or_insert(0);
+            while !taken.insert((set, *binding)) {
+                *binding += 1;
+            }
+            *binding
+        };
         for (resource, request) in self.out.resources.iter_mut().zip(&self.requests) {
             if !request.is_push_constant {
                 let kind = resource.ty.kind;
                 let (set, binding) = request.descriptor(kind).unwrap_or_else(|| (0, next_free(0)));
+                if request.is_field && request.descriptor(kind).is_none() {
+                    (1..resource.count.unwrap_or(1)).for_each(|_| _ = next_free(0));
+                }
                 let (register, space) =
                     request.register(kind).map_or((binding, set), |r| (r.slot, r.space));
                 resource.binding = Some(Binding {

@@ -1,7 +1,7 @@
 //! Implicit conversions, casts and constructors.
 
 use super::access::{constant_buffer_element, contents};
-use super::literal::disputed;
+use super::dispute::{disputed, narrowed};
 use super::structure::base_offset;
 use super::types::require_complete;
 use super::{Checker, Result, typed};
@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
 
     fn cast(&mut self, operand: Expr, to: Type, node: Node) -> Result<Expr> {
         if to == Type::Void || distance(&operand.ty, &to).is_some() {
-            return Ok(Expr { node, ..self.convert(operand, &to, true) });
+            return Ok(Expr { node, ..self.convert(narrowed(operand, &to), &to, true) });
         }
         require_complete(&to, node)?;
         let operand = contents(operand);
@@ -154,6 +154,9 @@ impl<'a> Checker<'a> {
         arguments: &'a [syntax::Expr],
         node: Node,
     ) -> Result<Expr> {
+        if let (Type::Struct(_), [only]) = (&ty, arguments) {
+            return self.expr(only).and_then(|operand| self.cast(operand, ty, node));
+        }
         let parts = self.exprs(arguments)?;
         let Some(Numeric { shape, .. }) = ty.numeric() else {
             invalid!(node, "{ty} has no constructor: use a list or a cast")

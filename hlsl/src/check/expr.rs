@@ -1,6 +1,7 @@
 //! Expressions: one case for each kind of syntax, and names.
 
 use super::access::contents;
+use super::dispute::{disputed, narrowed};
 use super::scope::{Symbol, undeclared};
 use super::{Checker, Result, typed};
 use crate::layout::Usage;
@@ -26,7 +27,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn expr_as(&mut self, expr: &'a syntax::Expr, ty: &Type) -> Result<Expr> {
         let expr = self.expr(expr)?;
-        self.coerce(expr, ty)
+        self.coerce(narrowed(expr, ty), ty)
     }
 
     pub(super) fn condition(&mut self, expr: &'a syntax::Expr) -> Result<Expr> {
@@ -119,7 +120,7 @@ impl<'a> Checker<'a> {
         }
         let size = self.size_of(operand.ty, node)?;
         Ok(match operand.kind {
-            ExprKind::Disputed { reason, .. } => super::literal::disputed(size, reason, None),
+            ExprKind::Disputed { reason, .. } => disputed(size, reason, None),
             _ => size,
         })
     }
@@ -130,7 +131,7 @@ impl<'a> Checker<'a> {
             typed(node, Scalar::Uint, ExprKind::Constant(Constant::Integer(layout.stride.into())));
         Ok(match layout.disputed {
             Some(other) if other.stride != layout.stride => {
-                super::literal::disputed(size, "the compilers pad this type differently", None)
+                disputed(size, "the compilers pad this type differently", None)
             }
             _ => size,
         })

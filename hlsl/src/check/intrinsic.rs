@@ -32,6 +32,11 @@ impl Checker<'_> {
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, given: Vec<Expr>, node: Node) -> Result<Expr> {
+        if intrinsic == Intrinsic::Select
+            && given.iter().any(|value| matches!(value.ty, Type::Struct(_)))
+        {
+            unsupported!(node, "select on structs");
+        }
         let signature = intrinsic.signature();
         let types = given.iter().map(arithmetic).collect::<Result<Vec<_>>>()?;
         let arity = signature.parameters.len() + signature.outputs.len();

@@ -5,6 +5,7 @@
 //! the tree, and whatever they could change is marked as disputed.
 
 use super::convert::common_scalar;
+use super::dispute::{Agreement, disputed};
 use super::{Checker, Result, typed};
 use crate::numeric::Scalar;
 use crate::syntax::{BinaryOp, FloatSuffix, IntegerSuffix, Literal, Node};
@@ -12,14 +13,6 @@ use crate::typed::*;
 
 const UNTYPED: &str = "DXC and clang give an unsuffixed literal different types before HLSL 202x";
 const LONG: &str = "the suffix `l` is 32 bits in DXC before HLSL 202x, and 64 bits in clang";
-
-pub fn disputed(operand: Expr, reason: &'static str, unless_fits: Option<Scalar>) -> Expr {
-    typed(
-        operand.node,
-        operand.ty.clone(),
-        ExprKind::Disputed { operand: operand.into(), reason, unless_fits },
-    )
-}
 
 impl Checker<'_> {
     pub(super) fn literal(&mut self, literal: Literal, node: Node) -> Result<Expr> {
@@ -87,22 +80,14 @@ impl Checker<'_> {
         }
     }
 
-    /// Prepares an expression for conversion to `to`, which may raise a dispute or end one.
+    /// Disputes the conversion of unsuffixed literals to `to` if DXC gets another value.
     pub(super) fn settle_literal(&self, expr: Expr, to: Scalar) -> Expr {
-        if let Some(value) = self.untyped_value(&expr) {
-            let agrees =
-                self.fold(&expr).is_none_or(|conforming| conforming.cast(to) == value.cast(to));
-            return if agrees { expr } else { disputed(expr, UNTYPED, None) };
-        }
-        match expr.kind {
-            // Narrowing the wider result gives what computing in the narrower type gives.
-            ExprKind::Disputed { operand, unless_fits: Some(narrow), .. }
-                if to == narrow
-                    || (to.is_integer() && narrow.is_integer() && to.bits() <= narrow.bits()) =>
-            {
-                *operand
-            }
-            _ => expr,
+        let differs =
+            |value: Constant| self.fold(&expr).is_some_and(|ours| ours.cast(to) != value.cast(to));
+        if self.untyped_value(&expr).is_some_and(differs) {
+            disputed(expr, UNTYPED, None)
+        } else {
+            expr
         }
     }
 
@@ -142,38 +127,15 @@ impl Checker<'_> {
             |operand| self.untyped_value(operand).is_none_or(|value| value.fits(adapted));
         match (op, operands.into_iter().all(survives)) {
             (None | Some(Add | Subtract | Multiply | BitAnd | BitOr | BitXor), _) => {
-                Agreement::IfFits(adapted)
+                Agreement::IfFits(adapted, UNTYPED)
+            }
+            (Some(ShiftLeft | ShiftRight), _) if adapted.bits() != conforming.bits() => {
+                Agreement::Never(UNTYPED)
             }
             (Some(Equal | NotEqual), _) if adapted.bits() == conforming.bits() => Agreement::Always,
             (Some(op), true) if op.is_comparison() => Agreement::Always,
-            (_, true) => Agreement::IfFits(adapted),
-            (_, false) => Agreement::Never,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Agreement {
-    Always,
-    /// If the result is a value of the type in which DXC computes it.
-    IfFits(Scalar),
-    Never,
-}
-
-impl Agreement {
-    /// For an operation whose result has the type of this operand.
-    pub fn following(operand: &Expr) -> Self {
-        match operand.kind {
-            ExprKind::Disputed { unless_fits: Some(narrow), .. } => Self::IfFits(narrow),
-            _ => Self::Always,
-        }
-    }
-
-    pub fn mark(self, result: Expr) -> Expr {
-        match self {
-            Self::Always => result,
-            Self::IfFits(scalar) => disputed(result, UNTYPED, Some(scalar)),
-            Self::Never => disputed(result, UNTYPED, None),
+            (_, true) => Agreement::IfFits(adapted, UNTYPED),
+            (_, false) => Agreement::Never(UNTYPED),
         }
     }
 }

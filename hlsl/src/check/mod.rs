@@ -23,6 +23,7 @@ mod buffer;
 mod call;
 mod constant;
 mod convert;
+mod dispute;
 mod entry;
 mod expr;
 mod function;
@@ -36,6 +37,9 @@ mod structure;
 mod template;
 mod types;
 mod variable;
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

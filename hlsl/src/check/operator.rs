@@ -1,7 +1,7 @@
 //! Unary, binary, assignment and conditional operators.
 
 use super::convert::{common_scalar, common_shape, converted, is_scoped_enum};
-use super::literal::{Agreement, disputed};
+use super::dispute::{Agreement, disputed, mark_mixed_shapes, narrowed, sign_dispute};
 use super::{Checker, Result, typed};
 use crate::numeric::{Numeric, Scalar, Shape};
 use crate::syntax::{self, BinaryOp, Node, StepOp, UnaryOp};
@@ -9,7 +9,6 @@ use crate::typed::*;
 
 use BinaryOp::*;
 
-const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes differently";
 const MIXED_COMPOUND: &str =
     "in a compound assignment to a vector or matrix, only clang first converts the right side";
 
@@ -96,9 +95,12 @@ impl<'a> Checker<'a> {
             ));
         }
         let agreement = match op {
-            ShiftLeft | ShiftRight => Agreement::following(&left),
+            ShiftLeft | ShiftRight if self.untyped_value(&left).is_none() => {
+                Agreement::following(&left)
+            }
             _ => self.literal_dispute(Some(op), [&left, &right], first.scalar),
         };
+        let (agreement, [left, right]) = sign_dispute(op, [left, right], agreement);
         let result = build(
             ty,
             self.convert(left, &first_type, false),
@@ -123,7 +125,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn store(&mut self, target: Expr, value: Expr, node: Node) -> Result<Expr> {
-        let value = self.coerce(value, &target.ty)?.into();
+        let value = self.coerce(narrowed(value, &target.ty), &target.ty)?.into();
         Ok(typed(node, target.ty.clone(), ExprKind::Assign { target: target.into(), value }))
     }
 
@@ -142,7 +144,7 @@ impl<'a> Checker<'a> {
         let (operation, second) = operand_types(op, stored, given.with_shape(stored.shape), node)?;
         let is_shift = matches!(op, ShiftLeft | ShiftRight);
         let agreement = match self.literal_dispute(Some(op), [&target, &value], operation.scalar) {
-            Agreement::Never if !is_shift => Agreement::Never,
+            never @ Agreement::Never(_) if !is_shift => never,
             _ => Agreement::Always,
         };
         let mut value = agreement.mark(self.coerce(value, &second.into())?);
@@ -225,10 +227,4 @@ fn operand_types(op: BinaryOp, a: Numeric, b: Numeric, node: Node) -> Result<(Nu
         BitAnd | BitOr | BitXor | Equal | NotEqual => (common, common),
         _ => (promote(common.scalar), promote(common.scalar)),
     })
-}
-
-fn mark_mixed_shapes(result: Expr, a: Shape, b: Shape) -> Expr {
-    let is_mixed =
-        a != b && (a.is_matrix() || b.is_matrix()) && a.components().min(b.components()) > 1;
-    if is_mixed { disputed(result, MIXED_SHAPES, None) } else { result }
 }

@@ -35,6 +35,7 @@ impl<'a> Checker<'a> {
             invalid!(node, "a global resource cannot have an initialiser");
         }
         let mut request = self.request(&syntax.attributes, &syntax.annotations, node)?;
+        request.is_field = matches!(declared.ty.innermost(), Type::Struct(_));
         let handles = self.handles(name, &declared.ty, &mut request, node)?;
         if let ExprKind::Resource(_) = handles.kind {
             return self.declare_value(name, handles);
@@ -91,7 +92,8 @@ impl<'a> Checker<'a> {
         if self.requests.len() == MAX_RESOURCES {
             unsupported!(node, "more than {MAX_RESOURCES} resources");
         }
-        request.check_class(ty.kind, name, node)?;
+        self.spend(count.unwrap_or(1) as usize, node)?;
+        request.check_class(ty.kind, node)?;
         self.requests.push(request);
         self.out.resources.push(Resource { node, name: name.into(), ty, count, binding: None });
         Ok(ResourceId(self.requests.len() - 1))

@@ -154,7 +154,9 @@ impl<'a> Checker<'a> {
     }
 
     fn bit_width(&mut self, width: &'a syntax::Expr, ty: &Type) -> Result<u8> {
-        let Some(scalar) = integer_scalar(ty) else {
+        let Some(scalar) =
+            integer_scalar(ty).or((*ty == Scalar::Bool.into()).then_some(Scalar::Bool))
+        else {
             invalid!(width.node, "a bit-field must be an integer, not {ty}")
         };
         match self.count(width, "the width of a bit-field")? {

@@ -1,5 +1,6 @@
 //! Variables and their initialisers.
 
+use super::dispute::narrowed;
 use super::scope::Symbol;
 use super::types::{MAX_COMPONENTS, Qualified, is_unsized, require_complete, require_modest};
 use super::{Checker, Result, attribute, typed};
@@ -226,7 +227,7 @@ impl<'a> Checker<'a> {
             }
             checked.push(match (filled, part.ty.numeric().map(|numeric| numeric.shape)) {
                 (&[Component::Scalar(scalar)], Some(Shape::Scalar)) => {
-                    self.settle_literal(part, scalar)
+                    self.settle_literal(narrowed(part, &scalar.into()), scalar)
                 }
                 _ => part,
             });

@@ -1,0 +1,112 @@
+//! Marking what DXC and clang both accept but compute differently.
+
+use super::typed;
+use crate::numeric::{Scalar, Shape};
+use crate::syntax::BinaryOp;
+use crate::typed::{Expr, ExprKind, Type};
+
+const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes differently";
+const SIGN: &str =
+    "the compilers differ on whether an unsigned bit-field or enum is an int in arithmetic";
+
+pub fn disputed(operand: Expr, reason: &'static str, unless_fits: Option<Scalar>) -> Expr {
+    let (node, ty) = (operand.node, operand.ty.clone());
+    typed(node, ty, ExprKind::Disputed { operand: operand.into(), reason, unless_fits })
+}
+
+/// How far the compilers agree on the result of an operation, and why not further.
+#[derive(Clone, Copy)]
+pub enum Agreement {
+    Always,
+    /// If the result is also a value of the type in which the other compiler computes it.
+    IfFits(Scalar, &'static str),
+    Never(&'static str),
+}
+
+impl Agreement {
+    /// For an operation whose result has the type of this operand.
+    pub fn following(operand: &Expr) -> Self {
+        match operand.kind {
+            ExprKind::Disputed { unless_fits: Some(other), reason, .. } => {
+                Self::IfFits(other, reason)
+            }
+            _ if has_open_sign(operand) => Self::IfFits(Scalar::Int, SIGN),
+            _ => Self::Always,
+        }
+    }
+
+    pub fn mark(self, result: Expr) -> Expr {
+        match self {
+            Self::Always => result,
+            Self::IfFits(scalar, reason) => disputed(result, reason, Some(scalar)),
+            Self::Never(reason) => disputed(result, reason, None),
+        }
+    }
+}
+
+/// Ends a dispute over the type of a result that is stored as `to`, which makes both results one.
+pub fn narrowed(expr: Expr, to: &Type) -> Expr {
+    let Some(to) = to.numeric().map(|numeric| numeric.scalar) else { return expr };
+    match expr.kind {
+        ExprKind::Disputed { operand, unless_fits: Some(other), .. }
+            if to == other
+                || (to.is_integer() && other.is_integer() && to.bits() <= other.bits()) =>
+        {
+            *operand
+        }
+        _ => expr,
+    }
+}
+
+/// Only clang promotes a narrow `uint` bit-field to `int`, and only DXC an enum based on `uint`.
+fn has_open_sign(operand: &Expr) -> bool {
+    match &operand.ty {
+        Type::Enum(enumeration) => enumeration.underlying == Scalar::Uint,
+        ty => {
+            *ty == Scalar::Uint.into()
+                && matches!(operand.kind, ExprKind::Field { bits: Some(..32), .. })
+        }
+    }
+}
+
+/// Amends the agreement on a binary operation that is signed in only one of the compilers.
+pub fn sign_dispute(
+    op: BinaryOp,
+    operands: [Expr; 2],
+    agreement: Agreement,
+) -> (Agreement, [Expr; 2]) {
+    use BinaryOp::*;
+    let element = |operand: &Expr| operand.ty.numeric().map(|numeric| numeric.scalar);
+    let may_be_int = |operand: &Expr| {
+        has_open_sign(operand)
+            || element(operand).is_some_and(|s| {
+                matches!(s, Scalar::Bool | Scalar::Int16 | Scalar::Uint16 | Scalar::Int)
+            })
+    };
+    let is_open = operands.iter().any(has_open_sign) && operands.iter().all(may_be_int);
+    match op {
+        _ if !is_open || matches!(agreement, Agreement::Never(_)) => (agreement, operands),
+        ShiftLeft | Equal | NotEqual => (agreement, operands),
+        Add | Subtract | Multiply | BitAnd | BitOr | BitXor => {
+            (Agreement::IfFits(Scalar::Int, SIGN), operands)
+        }
+        _ => {
+            let either_way = |operand| {
+                let other = if has_open_sign(&operand) { Scalar::Int } else { Scalar::Uint };
+                disputed(operand, SIGN, Some(other))
+            };
+            let result = if op.is_comparison() {
+                Agreement::Always
+            } else {
+                Agreement::IfFits(Scalar::Int, SIGN)
+            };
+            (result, operands.map(either_way))
+        }
+    }
+}
+
+pub fn mark_mixed_shapes(result: Expr, a: Shape, b: Shape) -> Expr {
+    let is_mixed =
+        a != b && (a.is_matrix() || b.is_matrix()) && a.components().min(b.components()) > 1;
+    if is_mixed { disputed(result, MIXED_SHAPES, None) } else { result }
+}
