@@ -3,6 +3,7 @@
 pub mod case;
 mod check;
 pub mod diagnostic;
+pub mod feature;
 pub mod layout;
 pub mod numeric;
 pub mod parse;

@@ -1,7 +1,7 @@
 //! One dispatch: everything that an interpreter or a device needs besides the shader.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString};
+use strum::{Display, EnumIter, EnumString};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pipeline {
@@ -31,6 +31,7 @@ pub struct Resource {
     Ord,
     Hash,
     Display,
+    EnumIter,
     EnumString,
     Serialize,
     Deserialize,

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use strum::{Display, EnumIter, EnumString};
+
 use super::{FunctionId, Intrinsic, ResourceId, Type, VariableId};
 use crate::layout::Layout;
 use crate::numeric::{Numeric, Scalar, Shape};
@@ -205,14 +207,16 @@ pub struct Argument {
     pub expr: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter)]
 pub enum Direction {
     In,
     Out,
     Inout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, EnumString,
+)]
 pub enum AtomicOp {
     Add,
     And,
