@@ -8,6 +8,7 @@ mod faulty;
 mod modules;
 mod processes;
 mod project;
+mod setup;
 mod stack;
 mod stages;
 mod stand_in;

@@ -166,9 +166,9 @@ fn toolchain() -> Toolchain {
 }
 
 #[test]
-fn exact_functions_agree_with_dxc_on_every_length() {
+fn functions_agree_with_dxc_on_every_length() {
     const NUMBERS: &str = "int uint float half int16_t int64_t";
-    let groups: [&[(&str, &str, &str)]; 4] = [
+    let groups: [&[(&str, &str, &str)]; 5] = [
         &[
             ("select($ != $, $, $)", NUMBERS, ""),
             ("select($ > $, #, $)", "int float", ""),
@@ -206,6 +206,22 @@ fn exact_functions_agree_with_dxc_on_every_length() {
             ("reflect($, $) + faceforward($, $, $)", "float", ""),
             ("round(16 * (length($) + distance($, $)))", "float", "float."),
             ("round(16 * (fmod($, @3.5f) + smoothstep(@-8, @8, $)))", "float", ""),
+        ],
+        &[
+            ("round(8 * refract(normalize($ + 7), -normalize($ + 7), 0.5f))", "float", ""),
+            ("round(8 * (sin($) + cos($) + tanh($) + atan($) + atan2($, $ + 7)))", "float", ""),
+            (
+                "round(8 * (exp2($ * 0.5f) + log2($ + 7) + sqrt($ + 7) + pow($ + 7, @2)))",
+                "float",
+                "",
+            ),
+            (
+                "round(8 * (ldexp($, $ * 0.5f) + radians($) + rcp($ + 7) + rsqrt($ + 7)))",
+                "float",
+                "",
+            ),
+            ("sign($) + WaveActiveSum($) + WaveReadLaneAt($, 0)", "int", ""),
+            ("round(dot(lit(#, #, 2.0f), float4(1, 3, 5, 7)))", "float", "float."),
         ],
     ];
     let toolchain = toolchain();
@@ -252,6 +268,21 @@ fn matrix_functions_are_right_on_every_shape() {
         }
         assert_eq!(calls.run(&toolchain, &toolchain.compilers[1]), expected, "{}", calls.body);
     }
+}
+
+/// DXC lacks some of these, and is no reference.
+#[test]
+fn functions_of_other_widths_are_right() {
+    let mut calls = Calls::default();
+    let [whole, pair] = ["", "2"].map(|shape| calls.argument("int", shape));
+    assert_eq!([0, 1, 2].map(input), [-6, -1, 4]);
+    calls.body += &format!("uint low, high; asuint((double){whole}, low, high);\n");
+    calls.store("uint2(low, high >> 16)", "uint", "2");
+    calls.store(&format!("dot2add((half2){pair}, half2(2, 3), 1.0f)"), "float", "");
+    calls.store(&format!("firstbithigh((uint16_t2){pair})"), "uint", "2");
+    calls.store(&format!("firstbithigh((uint64_t2)(int64_t2){pair})"), "uint", "2");
+    let toolchain = toolchain();
+    assert_eq!(calls.run(&toolchain, &toolchain.compilers[1]), [0, 0xc018, 11, 15, 2, 63, 2]);
 }
 
 #[test]

@@ -73,8 +73,12 @@ template <typename T, int N> vector<T, N> reflect_impl(vector<T, N> i, vector<T,
 template <typename T, typename U> T refract_impl(T i, T n, U eta) {
   return __builtin_spirv_refract(i, n, eta);
 }
-template <typename T> T faceforward_impl(T n, T i, T g) { return __builtin_spirv_faceforward(n, i, g); }
-template <typename T> T smoothstep_impl(T a, T b, T x) { return __builtin_spirv_smoothstep(a, b, x); }
+template <typename T> T faceforward_impl(T n, T i, T g) {
+  return __builtin_spirv_faceforward(n, i, g);
+}
+template <typename T> T smoothstep_impl(T a, T b, T x) {
+  return __builtin_spirv_smoothstep(a, b, x);
+}
 template <typename T> T fmod_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
 template <typename T> T fmod_vec_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
 template <typename T> T ddx_impl(T x) { return __builtin_spirv_ddx(x); }

@@ -11,9 +11,9 @@ use std::{
 use crate::{
     cache,
     compiler::{
-        Error,
+        Error, Outcome,
         arguments::{OUTPUT_FILE, SOURCE_FILE},
-        log::pattern,
+        log::{failure, pattern},
         run::Job,
     },
     process::{Finished, Limits},
@@ -25,7 +25,8 @@ const MOST_HEADERS: usize = 64;
 /// clang includes `hlsl.h` by itself. It completes these two types when they are first used, but
 /// not if they come from a precompiled header.
 const PRELUDE: &[u8] = b"_Static_assert(
-    __builtin_hlsl_is_intangible(ByteAddressBuffer) && __builtin_hlsl_is_intangible(RWByteAddressBuffer), \"\");";
+    __builtin_hlsl_is_intangible(ByteAddressBuffer) &&
+    __builtin_hlsl_is_intangible(RWByteAddressBuffer), \"\");";
 
 #[derive(Default)]
 pub(super) struct PrecompiledHeaders {
@@ -65,10 +66,11 @@ impl PrecompiledHeaders {
             let include = ["-Xclang", "-include-pch", "-Xclang", &path];
             // A precompiled header can make clang reject a valid source, so errors are not trusted.
             let finished = run_with(&[&include[..], &files].concat(), job.limits)?;
+            if !is_rejection(&finished) {
+                return Ok(finished);
+            }
             if pattern!("error: .*(?:PCH|precompiled|AST file)").is_match(&finished.stderr) {
                 self.set(&key, State::Unusable);
-            } else if !pattern!(r"(?m)^\S+: error: ").is_match(&finished.stderr) {
-                return Ok(finished);
             }
         }
         run_with(&files, job.limits)
@@ -93,6 +95,11 @@ impl PrecompiledHeaders {
         }
         state
     }
+}
+
+fn is_rejection(finished: &Finished) -> bool {
+    !finished.succeeded()
+        && matches!(failure(finished.ending, &finished.stderr), Outcome::Rejected { .. })
 }
 
 /// Options for LLVM do not touch the header, and looking for a guilty pass tries a hundred.
