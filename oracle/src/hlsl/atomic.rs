@@ -88,7 +88,7 @@ impl<'a> Machine<'a> {
         let agreed = resource.layout.disputed.as_ref().is_none_or(|other| other.stride == stride);
         let dimensions = self.build(node, 2, false, |machine, lane, index| {
             let buffer = &machine.buffers[machine.stack.get(handle, lane, 0).index()];
-            machine.rules.require(agreed || buffer.texel.is_some(), Reason::DefaultLayout)?;
+            machine.rules.require(agreed || buffer.texel.is_some(), Reason::DisputedLayout)?;
             let stride =
                 buffer.texel.map_or(stride as usize, |texel| texel.channels * texel.channel_size);
             Ok(Cell::raw([buffer.bytes.len() / stride.max(1), stride][index] as u64))

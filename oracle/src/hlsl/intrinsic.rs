@@ -38,9 +38,6 @@ impl<'a> Machine<'a> {
         if wave::is_wave_operation(intrinsic) {
             return self.wave(expr, intrinsic, inputs.first().map(|input| &input.expr), values);
         }
-        if intrinsic == Intrinsic::Select && expr.ty.numeric().is_none() {
-            return self.select_whole(node, values);
-        }
         let values = &values[..inputs.len()];
         let uniform = values.iter().all(|value| value.is_uniform());
         let element = scalar(&inputs[inputs.len() - 1].expr);
@@ -70,14 +67,6 @@ impl<'a> Machine<'a> {
         let Some(result) = expr.ty.numeric() else { return Ok(Value::default()) };
         self.elementwise(node, operands, |rules, cells| {
             component(rules, intrinsic, element, result.scalar, cells)
-        })
-    }
-
-    /// `select` between two structs or arrays.
-    fn select_whole(&mut self, node: Node, [condition, then, otherwise]: [Value; 3]) -> Run<Value> {
-        self.build(node, then.width, false, |machine, lane, index| {
-            let holds = machine.stack.get(condition, lane, 0).is_true();
-            Ok(machine.stack.get(if holds { then } else { otherwise }, lane, index))
         })
     }
 

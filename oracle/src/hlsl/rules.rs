@@ -73,8 +73,8 @@ pub enum Reason {
 
     #[strum(to_string = "compilers differ by design: {0}")]
     Disputed(&'static str),
-    #[strum(to_string = "compilers differ on this buffer's layout without -fvk-use-dx-layout")]
-    DefaultLayout,
+    #[strum(to_string = "DXC and clang lay this buffer out differently, under these flags")]
+    DisputedLayout,
     #[strum(to_string = "`[unroll(n)]` on a loop that runs more than n times")]
     UnrollLimit,
 }

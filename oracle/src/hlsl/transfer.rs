@@ -142,7 +142,7 @@ impl Machine<'_> {
         };
         let start = start_in(element.layout);
         if element.layout.disputed.as_ref().is_some_and(|other| start_in(other) != start) {
-            return Err(Reason::DefaultLayout);
+            return Err(Reason::DisputedLayout);
         }
         if element.by_byte && !start.is_multiple_of(placement.scalar.bits().min(32) as usize / 8) {
             return Err(Reason::Misaligned);

@@ -16,14 +16,17 @@ fn a_matrix_in_a_buffer_follows_its_orientation() {
 #[test]
 fn a_default_layout_matters_only_where_compilers_differ() {
     structured("int3 v;", "Out[0] = B[0].v.z;").flags(&[]).gives(&[2]);
-    structured("int3 v;", "Out[0] = B[1].v.x;").flags(&[]).is_undefined(Reason::DefaultLayout);
+    structured("int3 v;", "Out[0] = B[1].v.x;").flags(&[]).is_undefined(Reason::DisputedLayout);
     structured("int3 v;", "Out[0] = B[1].v.x;").gives(&[3]);
 }
 
 #[test]
 fn bit_fields_share_a_word() {
-    structured("uint a : 2; uint b : 4;", "B[13].b += 14; Out[0] = B[13].a; Out[1] = B[13].b;")
-        .gives(&[1, 1]);
+    structured(
+        "uint a : 2; uint b : 4; uint rest : 26;",
+        "B[13].b += 14; Out[0] = B[13].a; Out[1] = B[13].b;",
+    )
+    .gives(&[1, 1]);
 }
 
 #[test]
