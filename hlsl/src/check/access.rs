@@ -1,6 +1,7 @@
 //! Parts of values: fields, swizzles and indices, and whether they may be written.
 
 use super::convert::is_scoped_enum;
+use super::operator::promoted;
 use super::scope::{ScopeId, Symbol};
 use super::{Checker, Result, typed};
 use crate::case::ResourceKind;
@@ -117,10 +118,12 @@ impl<'a> Checker<'a> {
             .numeric()
             .filter(|_| index.ty.components() == 1 && !is_scoped_enum(&index.ty))
         {
-            Some(Numeric { scalar, .. }) if scalar.is_integer() => {
-                self.coerce(index, &scalar.into())
+            Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => {
+                self.coerce(index, &promoted(scalar).into())
             }
-            Some(_) => self.coerce(index, &Scalar::Uint.into()),
+            Some(_) => {
+                unsupported!(index.node, "an index of type {}, which only DXC accepts", index.ty)
+            }
             None => invalid!(index.node, "an index must be a scalar, not {}", index.ty),
         }
     }

@@ -195,6 +195,13 @@ impl<'a> Checker<'a> {
         let owner = info.object.clone();
         given.extend(info.defaults[given.len()..].iter().flatten().cloned());
         let object = match object.zip(owner) {
+            Some((object, _))
+                if object.is_place()
+                    && self.require_writable(&object).is_err()
+                    && !self.extent(&object.ty).has_resources =>
+            {
+                unsupported!(node, "a method call on a read-only object, which only DXC accepts")
+            }
             Some((object, owner)) => Some(self.coerce(object, &owner)?.into()),
             None => None,
         };
@@ -236,9 +243,7 @@ impl<'a> Checker<'a> {
 /// Whether a place can take the value of an output parameter.
 fn can_receive(place: &Type, parameter: &Type) -> bool {
     match (place, parameter) {
-        (Type::Numeric(a), Type::Numeric(b)) => {
-            a.shape == b.shape || (place.components(), parameter.components()) == (1, 1)
-        }
+        (Type::Numeric(a), Type::Numeric(b)) => a.shape == b.shape,
         _ => super::structure::base_offset(place, parameter).is_some(),
     }
 }

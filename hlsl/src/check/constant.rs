@@ -3,7 +3,7 @@
 use super::{Checker, Result};
 use crate::numeric::{Scalar, Shape};
 use crate::syntax::{self, BinaryOp, UnaryOp};
-use crate::typed::{Constant, Expr, ExprKind};
+use crate::typed::{Constant, Expr, ExprKind, Intrinsic};
 
 use Constant::{Float, Integer};
 
@@ -112,6 +112,14 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Conditional { condition, then, otherwise } => {
                 self.fold(if self.fold(condition)?.is_true() { then } else { otherwise })?
+            }
+            ExprKind::Intrinsic {
+                intrinsic: intrinsic @ (Intrinsic::Min | Intrinsic::Max),
+                arguments,
+            } => {
+                let (a, b) = (self.fold(&arguments[0].expr)?, self.fold(&arguments[1].expr)?);
+                let is_less = a.binary(BinaryOp::Less, b, scalar.bits())?.is_true();
+                if is_less == (*intrinsic == Intrinsic::Min) { a } else { b }
             }
             _ => return None,
         };

@@ -5,7 +5,7 @@ use super::dispute::{disputed, narrowed};
 use super::scope::{Symbol, undeclared};
 use super::{Checker, Result, typed};
 use crate::layout::Usage;
-use crate::numeric::Scalar;
+use crate::numeric::{Scalar, Shape};
 use crate::syntax::{self, Node, Path};
 use crate::typed::*;
 
@@ -30,13 +30,19 @@ impl<'a> Checker<'a> {
         self.coerce(narrowed(expr, ty), ty)
     }
 
+    /// The condition of a statement, which may also be a vector or matrix of one component.
     pub(super) fn condition(&mut self, expr: &'a syntax::Expr) -> Result<Expr> {
         let expr = self.expr(expr)?;
-        self.truth(expr)
+        if expr.ty.components() == 1 {
+            self.coerce(expr, &Scalar::Bool.into())
+        } else {
+            self.truth(expr)
+        }
     }
 
+    /// An operand that decides whether another is evaluated.
     pub(super) fn truth(&mut self, expr: Expr) -> Result<Expr> {
-        if expr.ty.components() != 1 {
+        if expr.ty.numeric().is_none_or(|numeric| numeric.shape != Shape::Scalar) {
             invalid!(expr.node, "a condition must be a scalar, not {}", expr.ty);
         }
         self.coerce(expr, &Scalar::Bool.into())

@@ -84,7 +84,11 @@ impl<'a> Checker<'a> {
             _ => (arithmetic(&left)?, arithmetic(&right)?),
         };
         let (first, second) = operand_types(op, a, b, node)?;
-        let ty = if op.is_comparison() { first.with_scalar(Scalar::Bool) } else { first }.into();
+        let ty = match (op, &left.ty) {
+            (BitAnd | BitOr | BitXor, Type::Enum(_)) if left.ty == right.ty => left.ty.clone(),
+            _ if op.is_comparison() => first.with_scalar(Scalar::Bool).into(),
+            _ => first.into(),
+        };
         let (first_type, second_type) = (first.into(), second.into());
         if let Some((x, y)) = self.untyped_value(&left).zip(self.untyped_value(&right)) {
             self.note_untyped(node, x.binary(op, y, 64));
@@ -147,10 +151,11 @@ impl<'a> Checker<'a> {
             never @ Agreement::Never(_) if !is_shift => never,
             _ => Agreement::Always,
         };
-        let mut value = agreement.mark(self.coerce(value, &second.into())?);
         let wraps_alike = stored.scalar.is_integer()
             && operation.scalar.is_integer()
             && !matches!(op, Divide | Remainder);
+        let value = if wraps_alike { narrowed(value, &target.ty) } else { value };
+        let mut value = agreement.mark(self.coerce(value, &second.into())?);
         if stored.shape != Shape::Scalar && operation != stored && !wraps_alike {
             let loses_sign =
                 stored.scalar.is_signed_integer() && operation.scalar.is_unsigned_integer();
@@ -168,7 +173,7 @@ impl<'a> Checker<'a> {
         otherwise: &'a syntax::Expr,
         node: Node,
     ) -> Result<Expr> {
-        let condition = self.condition(condition)?;
+        let condition = self.expr(condition).and_then(|condition| self.truth(condition))?;
         let (then, otherwise) = (self.expr(then)?, self.expr(otherwise)?);
         self.choose(condition, then, otherwise, node)
     }
@@ -204,7 +209,7 @@ pub fn arithmetic(operand: &Expr) -> Result<Numeric> {
     }
 }
 
-fn promoted(scalar: Scalar) -> Scalar {
+pub fn promoted(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Bool { Scalar::Int } else { scalar }
 }
 

@@ -52,6 +52,16 @@ impl<'a> Checker<'a> {
                 invalid!(stmt.node, "[{one}] and [{other}] exclude each other");
             }
         }
+        let misplaced: &[&str] = match kind {
+            StmtKind::Loop { .. } => &["branch", "flatten"],
+            // Both compilers ignore an attribute on a declaration.
+            StmtKind::Declare { .. } => &[],
+            StmtKind::If { .. } | StmtKind::Switch { .. } => &["unroll", "loop"],
+            _ => &["branch", "flatten", "unroll", "loop"],
+        };
+        if let Some(name) = misplaced.iter().find(|name| find(name).is_some()) {
+            invalid!(stmt.node, "[{name}] does not apply to this statement");
+        }
         if let (Some(written), StmtKind::Loop { unroll, .. }) = (find("unroll"), kind) {
             *unroll = self.attribute_counts(written, 0..=1, stmt.node)?.pop();
             if *unroll == Some(0) {

@@ -13,7 +13,7 @@ const VALID: &str = "
     struct S { int x; int get(); static int n; static int make() { return n; } }; int S::n = 2; int S::get() { return x; } @ S s = {S::make()}; s.n = s.get();
     struct S { int x; S operator+(S o) { S r = {x + o.x}; return r; } int operator[](int i) { return i; } int operator()(int i) { return x; } }; @ S s = {1}; s = s + s; int y = s[1] + s(2);
     struct S { uint a : 3; int b : 4; }; @ S s = {1, 2}; s.a += 1; s.b++;
-    enum E { A, B = A + 2 }; enum class F : uint { X }; @ E e = B; int a[B]; int i = e + E::A; F f = F::X; bool b = f == F::X; e = (E)1; switch (f) { case F::X: break; }
+    enum E { A, B = A + 2 }; enum class F : uint { X }; @ E e = B; int a[B]; int i = e + E::A; F f = F::X; bool b = f == F::X; e = (E)1; e = e | B; switch (f) { case F::X: break; }
     typedef int2 Pair[2]; typedef const int C; @ Pair p = {1, 2, 3, 4}; C n = 2; int a[n * 2 - 1]; a[2] = p[1].x;
     namespace N { static int x = 1; namespace M { int f() { return x; } } } namespace N { int g() { return M::f(); } } @ int x = N::g() + ::N::x;
     int f(int a, int b = 2); int g() { return f(1); } int f(int a, int b) { return a + b; } @ g();
@@ -111,6 +111,11 @@ const INVALID: &str = "
     RWBuffer<int> b : register(t0); @ b[0] = 1; => needs a `u` register
     row_major int x = 0; => needs a matrix
     [unroll] [loop] for (int i = 0; i < 2; i++) {} => exclude each other
+    [unroll] if (true) {} => does not apply
+    [branch] for (;;) {} => does not apply
+    bool1 b = true; int x = b ? 1 : 2; => must be a scalar
+    void f(inout int x) {} @ int1 v = 0; f(v); => no `f` takes
+    int a[max(1, 2)]; a[2] = 0; => out of range
 ";
 
 const UNSUPPORTED: &str = "
@@ -118,6 +123,8 @@ const UNSUPPORTED: &str = "
     AppendStructuredBuffer<int> b; @ b.Append(1); => AppendStructuredBuffer
     float x = ddx(1.0f); => ddx
     vector<int, 8> v; => long vectors
+    int a[2] = {1, 2}; int x = a[1.0f]; => an index of type float
+    struct S { int a; void f() { a = 1; } }; StructuredBuffer<S> b; @ b[0].f(); => read-only object
     void f(uint a) {} void f(float a) {} @ int x = 1; f(x); => ambiguous
 ";
 

@@ -90,6 +90,7 @@ const DISPUTES: &str = "
     f = h * 2.0 => unless half, never
     l = i + 1l => unless int, never
     l = 1 << l => always, never
+    u |= 1 << u => never, never
     i * 2 + u * 3 + f * 0.1 => never, never
     i *= 1.5f => never, never
     i2 *= 1.5f => unless int, unless int
