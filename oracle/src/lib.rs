@@ -1,3 +1,4 @@
 //! CPU interpreters for HLSL and SPIR-V.
 
 pub mod hlsl;
+pub mod spirv;

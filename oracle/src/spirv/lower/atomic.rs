@@ -1,0 +1,76 @@
+//! Atomics. Nothing runs between two steps of an invocation, so each is a load and a store.
+
+use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+
+use super::{Lowering, Slots, shape_mismatch};
+use crate::spirv::arithmetic::Operation;
+use crate::spirv::binary::{Id, Instruction};
+use crate::spirv::fault::Result;
+use crate::spirv::program::{Access, Place, Slot, Step};
+
+/// How an atomic combines the old value with its operand.
+fn combination(op: Op) -> Option<Operation> {
+    Some(match op {
+        Op::AtomicIAdd | Op::AtomicIIncrement => Op::IAdd.into(),
+        Op::AtomicISub | Op::AtomicIDecrement => Op::ISub.into(),
+        Op::AtomicAnd => Op::BitwiseAnd.into(),
+        Op::AtomicOr => Op::BitwiseOr.into(),
+        Op::AtomicXor => Op::BitwiseXor.into(),
+        Op::AtomicSMin => Glsl::SMin.into(),
+        Op::AtomicUMin => Glsl::UMin.into(),
+        Op::AtomicSMax => Glsl::SMax.into(),
+        Op::AtomicUMax => Glsl::UMax.into(),
+        Op::AtomicFAddEXT => Op::FAdd.into(),
+        Op::AtomicFMinEXT => Glsl::FMin.into(),
+        Op::AtomicFMaxEXT => Glsl::FMax.into(),
+        _ => return None,
+    })
+}
+
+impl Lowering<'_> {
+    pub(super) fn atomic(&mut self, instruction: &Instruction) -> Result<Option<Slots>> {
+        let (op, combination) = (instruction.op, combination(instruction.op));
+        let access = match op {
+            Op::AtomicLoad => Access::Read,
+            Op::AtomicStore | Op::AtomicExchange | Op::AtomicCompareExchange => Access::Write,
+            Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => {
+                Access::Commuting(Op::AtomicIAdd)
+            }
+            _ if combination.is_some() => Access::Commuting(op),
+            _ => return Ok(None),
+        };
+        let place = self.atomic_place(instruction)?;
+        let old = self.produce(place.width, |to| Step::Load { to, place, access });
+        let operand = match op {
+            Op::AtomicLoad => return Ok(Some(vec![old])),
+            Op::AtomicIIncrement | Op::AtomicIDecrement => self.constant(1, place.width),
+            Op::AtomicCompareExchange => self.exchanged(instruction, old)?,
+            _ => self.scalar(instruction, 3)?,
+        };
+        let new = combination.map_or(operand, |combination| self.op(combination, &[old, operand]));
+        self.unread_atomics.insert(instruction.result, self.program.steps.len());
+        self.emit(Step::Store { from: new.register, place, access });
+        Ok(Some(vec![old]))
+    }
+
+    /// The old value that an atomic returns shows the order in which the invocations came.
+    pub(super) fn note_use(&mut self, id: Id) {
+        if !self.unread_atomics.is_empty()
+            && let Some(step) = self.unread_atomics.remove(&id)
+            && let Step::Store { access, .. } = &mut self.program.steps[step]
+        {
+            *access = Access::Write;
+        }
+    }
+
+    fn atomic_place(&mut self, instruction: &Instruction) -> Result<Place> {
+        let pointer = self.operand(instruction, 0)?;
+        Ok(self.places(&pointer)?.first().ok_or_else(shape_mismatch)?.0)
+    }
+
+    fn exchanged(&mut self, instruction: &Instruction, old: Slot) -> Result<Slot> {
+        let (new, expected) = (self.scalar(instruction, 4)?, self.scalar(instruction, 5)?);
+        let matches = self.compare(Op::IEqual, old, expected);
+        Ok(self.select(matches, new, old))
+    }
+}

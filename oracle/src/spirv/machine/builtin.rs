@@ -1,0 +1,62 @@
+//! Where an invocation is in its dispatch, and the built-in inputs that follow from that.
+
+use rspirv::spirv::BuiltIn;
+
+use crate::spirv::fault::{Fault, Result};
+
+#[derive(Clone, Copy)]
+pub struct Coordinates {
+    pub group: [u32; 3],
+    pub group_count: [u32; 3],
+    pub local: [u32; 3],
+    pub group_size: [u32; 3],
+    /// The local invocation index. Consecutive indices fill a subgroup.
+    pub index: u32,
+    pub subgroup_size: u32,
+}
+
+/// Every point of a box, with x changing fastest.
+pub fn grid(size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    let [width, height, depth] = if size.contains(&0) { [0; 3] } else { size };
+    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+}
+
+impl Coordinates {
+    pub fn global(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| {
+            self.group[axis].wrapping_mul(self.group_size[axis]).wrapping_add(self.local[axis])
+        })
+    }
+
+    pub fn lane(&self) -> u32 {
+        self.index % self.subgroup_size
+    }
+
+    pub fn builtin(&self, builtin: BuiltIn) -> Result<[u32; 4]> {
+        let scalar = |x| [x, 0, 0, 0];
+        let vector = |[x, y, z]: [u32; 3]| [x, y, z, 0];
+        let below = |lane: u32| !u128::MAX.unbounded_shl(lane);
+        let lanes = |from: u32, to: u32| {
+            [0, 32, 64, 96].map(|shift| ((below(to) & !below(from)) >> shift) as u32)
+        };
+        let (lane, size) = (self.lane(), self.subgroup_size);
+        Ok(match builtin {
+            BuiltIn::GlobalInvocationId => vector(self.global()),
+            BuiltIn::LocalInvocationId => vector(self.local),
+            BuiltIn::LocalInvocationIndex => scalar(self.index),
+            BuiltIn::WorkgroupId => vector(self.group),
+            BuiltIn::WorkgroupSize => vector(self.group_size),
+            BuiltIn::NumWorkgroups => vector(self.group_count),
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupMaxSize => scalar(size),
+            BuiltIn::SubgroupLocalInvocationId => scalar(lane),
+            BuiltIn::SubgroupId => scalar(self.index / size),
+            BuiltIn::NumSubgroups => scalar(self.group_size.iter().product::<u32>().div_ceil(size)),
+            BuiltIn::SubgroupEqMask => lanes(lane, lane + 1),
+            BuiltIn::SubgroupLtMask => lanes(0, lane),
+            BuiltIn::SubgroupLeMask => lanes(0, lane + 1),
+            BuiltIn::SubgroupGtMask => lanes(lane + 1, size),
+            BuiltIn::SubgroupGeMask => lanes(lane, size),
+            _ => return Err(Fault::unsupported(format!("the built-in {builtin:?}"))),
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Runs a lowered program: groups one after another, and in a group each invocation until it ends
+//! or must wait for others.
+
+mod builtin;
+mod invocation;
+mod memory;
+mod race;
+mod subgroup;
+mod watchdog;
+
+use hlslsmith_hlsl::case::Pipeline;
+
+use super::binary::Module;
+use super::fault::{Fault, FaultKind, Result};
+use super::program::{Program, Step};
+use super::value::Value;
+use super::{Execution, Latitude, Options};
+use builtin::Coordinates;
+use invocation::{Invocation, State};
+use memory::Memory;
+
+pub use memory::Bindings;
+
+/// The registers of all invocations that are waiting at once: about 200 MB.
+const MAX_LIVE_REGISTERS: usize = 1 << 23;
+
+struct Machine<'a> {
+    module: &'a Module<'a>,
+    program: &'a Program,
+    options: &'a Options,
+    memory: Memory,
+    /// The registers of invocations that have ended. They need no reset, since a valid module
+    /// writes each one before it reads it.
+    spare_registers: Vec<Vec<Value>>,
+    allocated_registers: usize,
+    steps: u64,
+    loop_iterations: u64,
+    most_loop_iterations: u64,
+    latitude: Latitude,
+}
+
+pub fn dispatch(
+    module: &Module,
+    program: &Program,
+    pipeline: &Pipeline,
+    options: &Options,
+) -> Result<Execution> {
+    let mut machine = Machine {
+        module,
+        program,
+        options,
+        memory: Memory::new(pipeline),
+        spare_registers: Vec::new(),
+        allocated_registers: 0,
+        steps: 0,
+        loop_iterations: 0,
+        most_loop_iterations: 0,
+        latitude: Latitude { inexact_floats: program.relaxed_precision, ..Latitude::default() },
+    };
+    for group in builtin::grid(pipeline.group_count) {
+        machine.run_group(group, pipeline.group_count)?;
+    }
+    machine.finish(pipeline)
+}
+
+impl Machine<'_> {
+    fn run_group(&mut self, group: [u32; 3], group_count: [u32; 3]) -> Result<()> {
+        let Program { group_size, shared, .. } = self.program;
+        let subgroup_size = self.options.subgroup_size;
+        self.memory.start_group(shared);
+        self.steps += shared.len() as u64;
+        let mut invocations: Vec<_> = builtin::grid(*group_size)
+            .zip(0..)
+            .map(|(local, index)| {
+                let group_size = *group_size;
+                Coordinates { group, group_count, local, group_size, index, subgroup_size }
+            })
+            .map(Invocation::new)
+            .collect();
+        loop {
+            for lanes in invocations.chunks_mut(subgroup_size as usize) {
+                self.run_subgroup(lanes)?;
+            }
+            let Some(waiting) = invocations.iter().find(|i| i.state != State::Ended) else {
+                return Ok(());
+            };
+            if let Some(absent) = invocations.iter().find(|other| other.state != waiting.state) {
+                let [x, y, z] = absent.coordinates.global();
+                let detail = format!("invocation ({x}, {y}, {z}) is elsewhere");
+                return Err(self.locate(Fault::new(FaultKind::DivergentBarrier, detail), waiting));
+            }
+            self.memory.pass_barrier();
+            invocations.iter_mut().for_each(Invocation::resume);
+        }
+    }
+
+    /// Runs the lanes until each has ended or the earliest is at a barrier.
+    ///
+    /// Always serving the earliest position lets lanes catch up with those that wait beyond a merge
+    /// block, which is maximal reconvergence.
+    fn run_subgroup(&mut self, lanes: &mut [Invocation]) -> Result<()> {
+        loop {
+            for lane in lanes.iter_mut().filter(|lane| lane.state == State::Ready) {
+                self.run(lane).map_err(|fault| self.locate(fault, lane))?;
+            }
+            let waiting = lanes.iter().filter(|lane| lane.state != State::Ended);
+            let Some(earliest) = waiting.min_by_key(|lane| &lane.state) else { return Ok(()) };
+            let Step::Subgroup { to, from, exchange } = &self.program.steps[earliest.next] else {
+                return Ok(());
+            };
+            let (state, lane_count) = (earliest.state.clone(), lanes.len());
+            let instruction = self.program.sites[earliest.next].instruction;
+            let mut active: Vec<_> = lanes.iter_mut().filter(|lane| lane.state == state).collect();
+            self.latitude.subgroups |=
+                active.len() < lane_count && !self.program.maximal_reconvergence;
+            self.steps += lane_count as u64;
+            let results = subgroup::exchange(exchange, *from, &active, instruction);
+            for (lane, result) in active.iter_mut().zip(results) {
+                lane.registers[*to as usize] = result;
+                lane.resume();
+            }
+        }
+    }
+
+    fn take_registers(&mut self) -> Result<Vec<Value>> {
+        if let Some(registers) = self.spare_registers.pop() {
+            return Ok(registers);
+        }
+        self.allocated_registers += self.program.registers.len();
+        if self.allocated_registers > MAX_LIVE_REGISTERS {
+            return Err(Fault::unsupported(format!("over {MAX_LIVE_REGISTERS} live scalars")));
+        }
+        Ok(self.program.registers.clone())
+    }
+
+    fn locate(&self, fault: Fault, invocation: &Invocation) -> Fault {
+        let instruction = self.module.describe(self.program.sites[invocation.next].instruction);
+        Fault { invocation: Some(invocation.coordinates.global()), ..fault.at(instruction) }
+    }
+
+    /// A fault that `value` caused, with the instruction that made it so.
+    #[cold]
+    fn caused_by(&self, kind: FaultKind, value: &Value) -> Fault {
+        Fault::new(kind, format!("it comes from `{}`", self.module.describe(value.origin)))
+    }
+
+    fn finish(mut self, pipeline: &Pipeline) -> Result<Execution> {
+        if let Some((place, store)) = self.memory.first_undefined() {
+            let origin = self.module.describe(store.origin);
+            return Err(Fault {
+                kind: FaultKind::UndefinedOutput,
+                detail: format!("{place} comes from `{origin}`"),
+                instruction: Some(self.module.describe(store.author.instruction)),
+                invocation: Some(store.author.global),
+            });
+        }
+        self.latitude.scheduling = self.memory.raced;
+        Ok(Execution {
+            outputs: self.memory.into_outputs(pipeline),
+            steps: self.steps,
+            loop_iterations: self.loop_iterations,
+            most_loop_iterations: self.most_loop_iterations,
+            latitude: self.latitude,
+        })
+    }
+}

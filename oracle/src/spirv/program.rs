@@ -1,0 +1,172 @@
+//! A lowered module: steps on single scalars in numbered registers.
+//!
+//! Shaders cannot recurse, so every result, parameter and variable has registers of its own.
+
+use rspirv::spirv::{BuiltIn, Op};
+
+use super::arithmetic::Kernel;
+use super::value::{Value, Width, address, sign_extend};
+
+pub type Register = u32;
+/// An index into [`Program::labels`].
+pub type Label = u32;
+/// An index into [`Program::loops`].
+pub type LoopIndex = u32;
+
+/// A register and the width of what it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub register: Register,
+    pub width: Width,
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// Every invocation starts at the first.
+    pub steps: Vec<Step>,
+    /// One for each step.
+    pub sites: Vec<Site>,
+    /// Indices into `steps`.
+    pub labels: Vec<u32>,
+    pub loops: Vec<Loop>,
+    /// The constants, in registers that no step writes.
+    pub registers: Vec<Value>,
+    /// Workgroup memory as each group finds it.
+    pub shared: Vec<Value>,
+    /// Each input, and the first of its four registers.
+    pub builtins: Vec<(BuiltIn, Register)>,
+    pub group_size: [u32; 3],
+    pub function_count: usize,
+    pub uses_subgroups: bool,
+    pub maximal_reconvergence: bool,
+    pub relaxed_precision: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Site {
+    /// The word offset of the instruction that the step came from.
+    pub instruction: u32,
+    pub innermost_loop: Option<LoopIndex>,
+}
+
+pub struct Loop {
+    /// The index of its first step. Its steps are contiguous.
+    pub start: u32,
+    pub parent: Option<LoopIndex>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Registers,
+    Workgroup,
+    Buffer,
+}
+
+/// A scalar in memory.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub space: Space,
+    pub pointer: Register,
+    pub offset: u32,
+    pub width: Width,
+}
+
+/// One component of a texel, as the shader sees it.
+#[derive(Clone, Copy)]
+pub struct Channel {
+    pub texel: Register,
+    pub index: u8,
+    pub width: Width,
+    pub float: bool,
+}
+
+/// One index of an access chain.
+#[derive(Clone, Copy)]
+pub struct Subscript {
+    pub stride: u64,
+    pub length: u32,
+    pub index_width: Width,
+}
+
+impl Subscript {
+    pub fn apply(&self, base: &Value, index: &Value, instruction: u32) -> Value {
+        let inexact = base.inexact | index.inexact;
+        if !base.is_defined() || base.bits == address::STRAY {
+            return *base;
+        }
+        if !index.is_defined() {
+            return *index;
+        }
+        let index = u32::try_from(sign_extend(index.bits, self.index_width)).ok();
+        let distance = index.filter(|&index| index < self.length).map(|index| {
+            // Neither factor is above 2^32.
+            u64::from(index) * self.stride
+        });
+        let moved = distance.and_then(|distance| base.bits.checked_add(distance));
+        let stays = |moved: &u64| {
+            self.stride == address::BUFFER_STRIDE
+                || address::split(*moved).0 == address::split(base.bits).0
+        };
+        match moved.filter(stays) {
+            Some(bits) => Value { inexact, ..Value::exact(bits) },
+            None => Value { origin: instruction, ..Value::exact(address::STRAY) },
+        }
+    }
+}
+
+/// How a step touches shared memory, for finding races.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// An atomic whose result is unused, and which commutes with others of its kind.
+    Commuting(Op),
+    Write,
+}
+
+pub enum Step {
+    Move { to: Register, from: Register },
+    Undefine { first: Register, count: u32 },
+    Compute { to: Register, kernel: Kernel, operands: [Register; 3] },
+    Select { to: Register, condition: Register, when_true: Register, when_false: Register },
+    CheckDivision { dividend: Register, divisor: Slot, signed: bool },
+
+    Index { to: Register, base: Register, index: Register, subscript: Subscript },
+    Load { to: Register, place: Place, access: Access },
+    Store { from: Register, place: Place, access: Access },
+    /// How many elements fit between a pointer and the end of its buffer.
+    ArrayLength { to: Register, pointer: Register, stride: u32 },
+    TexelCount { to: Register, image: Register },
+    TexelAddress { to: Register, image: Register, index: Slot },
+    ReadTexel { to: Register, channel: Channel },
+    WriteTexel { from: Register, channel: Channel },
+
+    Jump(Label),
+    Branch { condition: Register, when_true: Label, when_false: Label },
+    /// `cases` is sorted.
+    Switch { selector: Register, cases: Box<[(u64, Label)]>, default: Label },
+    EnterLoop(LoopIndex),
+    RepeatLoop(LoopIndex),
+    Call(Label),
+    /// Ends the invocation if there is no caller.
+    Return,
+    Unreachable,
+
+    Barrier,
+    Subgroup { to: Register, from: Register, exchange: Box<Exchange> },
+}
+
+/// What a lane receives from the lanes that reach a step together with it.
+pub enum Exchange {
+    First,
+    /// The value of the lane whose index is in this register.
+    Lane(Register),
+    Fold { kernel: Kernel, identity: u64, span: Span },
+}
+
+#[derive(Clone, Copy)]
+pub enum Span {
+    /// Aligned clusters of this many lanes.
+    Cluster(u32),
+    Inclusive,
+    Exclusive,
+}

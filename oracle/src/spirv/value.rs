@@ -1,0 +1,68 @@
+//! What a register holds: one scalar, and how far it can be trusted.
+
+/// The bits in a scalar. A bool has one; a pointer or an image has 64.
+pub type Width = u8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    /// Zero above the scalar's width.
+    pub bits: u64,
+    /// The bits that are undefined. Single bits are tracked because clang packs vectors of bools
+    /// into an integer one bit at a time, starting from `OpUndef`.
+    pub undefined: u64,
+    /// The word offset of the instruction that made the value undefined or the pointer stray.
+    pub origin: u32,
+    /// The value derives from a float that a device may compute differently.
+    pub inexact: bool,
+}
+
+impl Value {
+    pub fn exact(bits: u64) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
+    pub fn undefined(origin: u32) -> Self {
+        Self { undefined: u64::MAX, origin, ..Self::default() }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.undefined == 0
+    }
+
+    /// `when_true` or `when_false`. The one that is not chosen leaves no trace.
+    pub fn select(&self, when_true: &Self, when_false: &Self) -> Self {
+        let mut chosen = if self.bits != 0 { *when_true } else { *when_false };
+        chosen.inexact |= self.inexact;
+        if !self.is_defined() {
+            chosen.undefined =
+                when_true.undefined | when_false.undefined | (when_true.bits ^ when_false.bits);
+            chosen.origin = self.origin;
+        }
+        chosen
+    }
+}
+
+pub fn mask(width: Width) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+pub fn sign_bit(width: Width) -> u64 {
+    1 << (width - 1)
+}
+
+pub fn sign_extend(bits: u64, width: Width) -> i64 {
+    (bits as i64) << (64 - width) >> (64 - width)
+}
+
+/// The bits of a pointer: a buffer's index above a byte offset, or else the index of a scalar in
+/// the registers or in workgroup memory.
+pub mod address {
+    /// The distance from one buffer to the next in a descriptor array.
+    pub const BUFFER_STRIDE: u64 = 1 << 32;
+    /// What an index out of range gives. Only using it is a fault.
+    pub const STRAY: u64 = u64::MAX;
+
+    pub fn split(address: u64) -> (usize, usize) {
+        ((address / BUFFER_STRIDE) as usize, (address % BUFFER_STRIDE) as usize)
+    }
+}
