@@ -1,0 +1,43 @@
+//! Keeps one store of a wrong value and drops the others, or drops what no output depends on.
+
+use hlslsmith_hlsl::case::Mismatch;
+use hlslsmith_oracle::hlsl::Access;
+
+use crate::reduce::edit::{Change, Edit};
+use crate::reduce::specimen::Specimen;
+use crate::reduce::sweep;
+
+/// If this many do not fail by themselves, the fault needs several stores.
+const MAX_STORES_TRIED: usize = 3;
+
+pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let mut stores = specimen.nodes().stmts;
+    stores.retain(|stmt| specimen.is_store(stmt));
+    let wrong: Vec<_> = wrong_writes(specimen).map(|access| access.node).collect();
+    let mut edits = Vec::new();
+    for kept in stores.iter().map(|store| store.node.id).filter(|_| stores.len() > 1) {
+        if wrong.iter().any(|node| specimen.subtree(kept).contains(node)) {
+            let others = stores.iter().map(|store| store.node.id).filter(|&id| id != kept);
+            edits.push(Edit::alone(specimen.lineage(kept).0, others.map(Change::Remove).collect()));
+        }
+    }
+    edits.sort_by_cached_key(|edit| specimen.size_after(edit));
+    edits.truncate(MAX_STORES_TRIED);
+    let useless = sweep::useless(specimen, &|_| false);
+    if !useless.is_empty() {
+        edits.insert(0, sweep::edit(useless));
+    }
+    edits
+}
+
+/// The last write of each element that came out wrong.
+pub fn wrong_writes(specimen: &Specimen) -> impl Iterator<Item = &Access> {
+    let last_write = |mismatch: &Mismatch| {
+        let resources = &specimen.case.pipeline.resources;
+        let resource = resources.iter().position(|it| it.buffer.name == mismatch.buffer)?;
+        let byte = (mismatch.index? * resources[resource].buffer.format.size()) as u32;
+        let accesses = &specimen.trace.as_ref()?.accesses;
+        accesses.iter().rfind(|it| it.write && it.resource == resource && it.bytes.contains(&byte))
+    };
+    specimen.mismatches.iter().filter_map(last_write)
+}

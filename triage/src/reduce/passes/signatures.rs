@@ -1,0 +1,48 @@
+//! Drops the parameters that a function does not use, and a result that no caller does.
+
+use hlslsmith_hlsl::syntax::*;
+
+use crate::reduce::edit::{Change, Edit};
+use crate::reduce::nodes::Nodes;
+use crate::reduce::specimen::Specimen;
+
+pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let mut edits = Vec::new();
+    for function in all.functions.iter().filter(|function| !specimen.is_entry(function)) {
+        let calls = specimen.uses(&all, function.node);
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            if specimen.uses(&all, parameter.node).is_empty() {
+                let removed = calls.iter().filter_map(|call| argument(call, index));
+                let changes = removed.chain([parameter.node.id]).map(Change::Remove).collect();
+                edits.push(Edit::at(parameter.node.id, "", changes));
+            }
+        }
+        let is_discarded = |call: &&Expr| {
+            let is_call = |it: &Expr| it.node.id == call.node.id;
+            all.stmts.iter().any(|stmt| matches!(&stmt.kind, StmtKind::Expr(it) if is_call(it)))
+        };
+        if function.result != Type::Void && calls.iter().all(is_discarded) {
+            edits.push(without_result(function));
+        }
+    }
+    edits
+}
+
+fn argument(call: &Expr, index: usize) -> Option<NodeId> {
+    match &call.kind {
+        ExprKind::Call { arguments, .. } | ExprKind::MethodCall { arguments, .. } => {
+            arguments.get(index).map(|argument| argument.node.id)
+        }
+        _ => None,
+    }
+}
+
+fn without_result(function: &Function) -> Edit {
+    let id = function.node.id;
+    let void = Function { result: Type::Void, ..function.clone() };
+    let stmts = function.body.iter().flat_map(|body| Nodes::in_block(body).stmts);
+    let returns = stmts.filter(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
+    let bare = returns.map(|stmt| Change::Stmt(stmt.node.id, vec![StmtKind::Return(None).into()]));
+    Edit::at(id, "void", bare.chain([Change::Function(id, Box::new(void))]).collect())
+}

@@ -1,0 +1,144 @@
+//! Runs the passes, trying as many edits in one compile as are likely to succeed together.
+//!
+//! This is probabilistic delta debugging (Wang et al., 2021). Each edit has a chance of losing the
+//! fault, which rises whenever a batch that holds it does.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use hlslsmith_hlsl::case::Pipeline;
+use hlslsmith_hlsl::syntax::NodeId;
+
+use super::edit::Edit;
+use super::novelty::Hazards;
+use super::passes::{FINISHING, Pass, SHRINKING};
+use super::specimen::{Lineage, Specimen};
+use super::trials::Trials;
+
+/// At this chance an edit is tried by itself.
+const EVEN: f64 = 0.5;
+/// Less than 1, for rounding.
+const CERTAIN: f64 = 0.999;
+
+/// Names an edit from one candidate to the next: its pass, target and label.
+type Key = (&'static str, Option<Lineage>, String);
+type Chances = HashMap<Key, f64>;
+
+pub(super) struct Search<'a, 'b> {
+    best: Specimen,
+    trials: &'a mut Trials<'b>,
+    chances: Chances,
+    /// Each case that has been the best, so that no two passes can undo each other for ever.
+    visited: HashSet<(String, Pipeline)>,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(best: Specimen, trials: &'a mut Trials<'b>) -> Self {
+        let visited = HashSet::from([identity(&best)]);
+        Self { best, trials, chances: Chances::new(), visited }
+    }
+
+    pub fn run(mut self) -> Specimen {
+        // An edit that failed may succeed once its surroundings have changed.
+        while self.exhaust(SHRINKING) {
+            self.chances.clear();
+        }
+        self.exhaust(FINISHING);
+        self.best
+    }
+
+    /// Tries each edit of each pass once. Returns whether any succeeded.
+    fn exhaust(&mut self, passes: &[Pass]) -> bool {
+        let before = self.visited.len();
+        let mut known = None;
+        while known.replace(self.visited.len()) != Some(self.visited.len()) {
+            for pass in passes {
+                let mut invalid = HashSet::new();
+                while self.improve(pass, &mut invalid) {}
+            }
+        }
+        self.visited.len() > before
+    }
+
+    /// Tries batches of a pass's edits until one keeps the fault, or none is left.
+    fn improve(&mut self, pass: &Pass, invalid: &mut HashSet<Key>) -> bool {
+        let edits = (pass.edits)(&self.best);
+        let hazards = Hazards::of(&self.best);
+        loop {
+            // Each candidate is what would come next if those before it failed.
+            let mut planned: Vec<(Specimen, Chances)> = Vec::new();
+            while planned.len() < self.trials.width() && !self.trials.must_stop() {
+                let (batch, prior) = self.next_batch(pass, &edits, invalid);
+                if batch.is_empty() {
+                    break;
+                }
+                let (valid, candidate) = Specimen::most_of(&batch, &|edits| {
+                    let candidate = self.best.edited_and_swept(edits)?;
+                    let is_new = !self.visited.contains(&identity(&candidate));
+                    (is_new && hazards.cover(&candidate)).then_some(candidate)
+                });
+                let valid: Vec<_> = valid.iter().map(|edit| self.key(pass, edit)).collect();
+                let keys = batch.iter().map(|edit| self.key(pass, edit));
+                invalid.extend(keys.filter(|key| !valid.contains(key)));
+                planned.extend(candidate.map(|candidate| (candidate, self.chances.clone())));
+                self.blame(valid, prior);
+            }
+            if planned.is_empty() {
+                return false;
+            }
+            let cases: Vec<_> = planned.iter().map(|(candidate, _)| &candidate.case).collect();
+            if let Some((index, mismatches)) = self.trials.first_failing(&cases) {
+                (self.best, self.chances) = planned.swap_remove(index);
+                self.best.mismatches = mismatches;
+                self.visited.insert(identity(&self.best));
+                // Some were found invalid on the assumption that this candidate would fail.
+                invalid.clear();
+                return true;
+            }
+        }
+    }
+
+    fn key(&self, pass: &Pass, edit: &Edit) -> Key {
+        (pass.name, edit.target.map(|id| self.best.lineage(id)), edit.label.clone())
+    }
+
+    /// The batch expected to apply the most edits, and the chance assumed for an untried one.
+    fn next_batch<'e>(
+        &self,
+        pass: &Pass,
+        edits: &'e [Edit],
+        invalid: &HashSet<Key>,
+    ) -> (Vec<&'e Edit>, f64) {
+        let mut claimed: Vec<Range<NodeId>> = Vec::new();
+        let mut open = Vec::new();
+        for edit in edits {
+            let key = self.key(pass, edit);
+            let chance = self.chances.get(&key).copied();
+            let range = edit.target.map_or(NodeId(0)..NodeId(u32::MAX), |id| self.best.subtree(id));
+            let overlaps = |other: &Range<NodeId>| other.start < range.end && range.start < other.end;
+            let is_settled = invalid.contains(&key) || chance.is_some_and(|it| it >= CERTAIN);
+            if !is_settled && !claimed.iter().any(overlaps) {
+                claimed.push(range);
+                open.push((edit, chance));
+            }
+        }
+        let prior = (pass.failures / open.len().max(1) as f64).min(EVEN);
+        open.sort_by(|a, b| a.1.unwrap_or(prior).total_cmp(&b.1.unwrap_or(prior)));
+        let pays = |taken: usize, chance: f64| (taken + 1) as f64 * (1.0 - chance) > taken as f64;
+        let batch = open.into_iter().enumerate().take_while(|(n, it)| pays(*n, it.1.unwrap_or(prior)));
+        (batch.map(|(_, (edit, _))| edit).collect(), prior)
+    }
+
+    /// Updates the chances of a batch's edits, given that one of them lost the fault.
+    fn blame(&mut self, batch: Vec<Key>, prior: f64) {
+        let chance = |key| self.chances.get(key).copied().unwrap_or(prior);
+        let any = 1.0 - batch.iter().map(|key| 1.0 - chance(key)).product::<f64>();
+        for key in batch {
+            *self.chances.entry(key).or_insert(prior) /= any;
+        }
+    }
+}
+
+fn identity(specimen: &Specimen) -> (String, Pipeline) {
+    (specimen.case.source.clone(), specimen.case.pipeline.clone())
+}

@@ -1,0 +1,270 @@
+//! A case with all that the checker and the interpreter can tell about it.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use hlslsmith_hlsl::case::{Case, Expectation, Mismatch};
+use hlslsmith_hlsl::numeric::Numeric;
+use hlslsmith_hlsl::syntax::visit::Visit;
+use hlslsmith_hlsl::syntax::*;
+use hlslsmith_hlsl::typed::{self, Checked};
+use hlslsmith_hlsl::{check, parse, print};
+use hlslsmith_oracle::hlsl::{self as oracle, Trace};
+
+use super::edit::{Draft, Edit};
+use super::frame::{self, Frame};
+use super::nodes::{self, Nodes};
+use super::{Goal, sweep};
+
+/// Below the count at which some devices silently cut loops short.
+const SAFE_LOOP_ITERATIONS: u64 = 10_000;
+
+/// Names a node for as long as it survives, which a [`NodeId`] does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Lineage(pub u32);
+
+pub(super) struct Specimen {
+    pub case: Case,
+    pub program: Program,
+    pub checked: Checked,
+    /// `None` if the original is well typed and no more.
+    pub trace: Option<Trace>,
+    /// What the judge saw, once it has been asked.
+    pub mismatches: Vec<Mismatch>,
+    pub frame: Frame,
+    lineages: Vec<Lineage>,
+    next_lineage: u32,
+    subtree_ends: Vec<NodeId>,
+    useless: OnceCell<HashSet<Lineage>>,
+    /// What a candidate may spend, so that one with an endless loop is soon given up.
+    budget: oracle::Options,
+}
+
+impl Specimen {
+    /// The error says why the case cannot be reduced as a tree.
+    pub fn read(case: &Case, goal: Goal) -> Result<Self, String> {
+        let program = parse(&case.source, &case.flags.defines()).map_err(|e| e.to_string())?;
+        let checked = check(&program, case.flags.dialect()).map_err(|e| e.to_string())?;
+        checked.entry_point(&case.pipeline.entry).ok_or("the entry point is missing")?;
+        let mut budget = oracle::Options { trace: true, ..oracle::Options::default() };
+        let evaluation = oracle::evaluate(&checked, &case.pipeline, &budget);
+        budget.max_steps = 2 * evaluation.steps + SAFE_LOOP_ITERATIONS;
+        budget.max_loop_iterations = evaluation.loop_iterations.max(SAFE_LOOP_ITERATIONS);
+        let mut case = Case::new(print(&program), case.flags.clone(), case.pipeline.clone());
+        let trace = match evaluation.outcome {
+            Ok(outputs) => {
+                case.expectation = Expectation::exact(&case.pipeline, &outputs);
+                evaluation.trace
+            }
+            Err(stop) if goal == Goal::Execution => return Err(stop.to_string()),
+            Err(_) => None,
+        };
+        Ok(Self::new(case, program, checked, trace, budget))
+    }
+
+    fn new(
+        case: Case,
+        program: Program,
+        checked: Checked,
+        trace: Option<Trace>,
+        budget: oracle::Options,
+    ) -> Self {
+        let subtree_ends = nodes::subtree_ends(&program);
+        let count = subtree_ends.len() as u32;
+        let mut specimen = Self {
+            case,
+            program,
+            checked,
+            trace,
+            mismatches: Vec::new(),
+            frame: Frame::default(),
+            lineages: (0..count).map(Lineage).collect(),
+            next_lineage: count,
+            subtree_ends,
+            useless: OnceCell::new(),
+            budget,
+        };
+        specimen.frame = Frame::of(&specimen);
+        specimen
+    }
+
+    pub fn draft(&self) -> Draft {
+        Draft { program: self.program.clone(), pipeline: self.case.pipeline.clone() }
+    }
+
+    /// The result of some edits, if it is as valid as this is.
+    pub fn edited(&self, edits: &[&Edit]) -> Option<Self> {
+        self.typed(edits)?.evaluated(self.trace.is_some())
+    }
+
+    /// The same, less whatever the edits have made useless.
+    pub fn edited_and_swept(&self, edits: &[&Edit]) -> Option<Self> {
+        let (edited, defined) = (self.typed(edits)?, self.trace.is_some());
+        let swept = self.sweep(&edited).and_then(|swept| swept.evaluated(defined));
+        swept.or_else(|| edited.evaluated(defined))
+    }
+
+    /// `None` if there is nothing to sweep, or if the sweep broke the program.
+    fn sweep(&self, edited: &Self) -> Option<Self> {
+        // What is useless already is there because the fault needs it.
+        let spared = self.useless.get_or_init(|| {
+            sweep::useless(self, &|_| false).into_iter().map(|id| self.lineage(id)).collect()
+        });
+        let useless = sweep::useless(edited, &|id| spared.contains(&edited.lineage(id)));
+        if useless.is_empty() { None } else { edited.typed(&[&sweep::edit(useless)]) }
+    }
+
+    /// The operations and statements other than plain values and their way to the output.
+    pub fn size(&self) -> usize {
+        let all = self.nodes();
+        let stores = all.stmts.iter().filter(|stmt| self.is_store(stmt)).count();
+        let is_operation = |expr: &&&Expr| !self.is_plain(expr) && !nodes::is_place(expr);
+        let operations = all.exprs.iter().filter(is_operation).count();
+        (all.declarations.len() + all.stmts.len() + operations).saturating_sub(2 * stores)
+    }
+
+    /// The size after an edit and a sweep, found without running the program.
+    pub fn size_after(&self, edit: &Edit) -> Option<usize> {
+        let edited = self.typed(&[edit])?;
+        Some(self.sweep(&edited).unwrap_or(edited).size())
+    }
+
+    /// As many of `edits` as `attempt` accepts together, and what it made of them.
+    pub fn most_of<'e>(
+        edits: &[&'e Edit],
+        attempt: &dyn Fn(&[&Edit]) -> Option<Self>,
+    ) -> (Vec<&'e Edit>, Option<Self>) {
+        let (mut accepted, mut result) = (Vec::new(), None);
+        let mut pending = vec![edits];
+        while let Some(group) = pending.pop() {
+            if let Some(specimen) = attempt(&[&accepted, group].concat()) {
+                accepted.extend(group);
+                result = Some(specimen);
+            } else if group.len() > 1 {
+                let (first, second) = group.split_at(group.len() / 2);
+                pending.extend([second, first]);
+            }
+        }
+        (accepted, result)
+    }
+
+    fn typed(&self, edits: &[&Edit]) -> Option<Self> {
+        let mut draft = self.draft();
+        draft.apply(edits.iter().flat_map(|edit| &edit.changes));
+        self.frame.allocate(&mut draft);
+        let Draft { mut program, mut pipeline } = draft;
+        let old_ids = nodes::ids(|ids| ids.program(&program));
+        program.renumber();
+        let checked = check(&program, self.checked.dialect).ok()?;
+        checked.entry_point(&pipeline.entry)?;
+        frame::drop_unused_buffers(&checked, &mut pipeline);
+        let case = Case::new(String::new(), self.case.flags.clone(), pipeline);
+        let mut child = Self::new(case, program, checked, None, self.budget);
+        child.inherit(self, &old_ids);
+        Some(child)
+    }
+
+    /// New nodes all have id 0, and copies share an id: only its first bearer inherits.
+    fn inherit(&mut self, parent: &Self, old_ids: &[NodeId]) {
+        let mut unclaimed: Vec<_> = parent.lineages.iter().copied().map(Some).collect();
+        self.next_lineage = parent.next_lineage;
+        for (lineage, old) in self.lineages.iter_mut().zip(old_ids) {
+            *lineage = unclaimed[old.0 as usize].take().unwrap_or_else(|| {
+                self.next_lineage += 1;
+                Lineage(self.next_lineage)
+            });
+        }
+    }
+
+    fn evaluated(mut self, must_be_defined: bool) -> Option<Self> {
+        
+        if must_be_defined {
+            let evaluation = oracle::evaluate(&self.checked, &self.case.pipeline, &self.budget);
+            let outputs = evaluation.outcome.ok()?;
+            self.case.expectation = Expectation::exact(&self.case.pipeline, &outputs);
+            self.trace = evaluation.trace;
+        }
+        self.case.source = print(&self.program);
+        // Compilers get the text and the interpreter got the tree, so the two must be one program.
+        (parse(&self.case.source, &[]).ok()? == self.program).then_some(self)
+    }
+
+    pub fn nodes(&self) -> Nodes<'_> {
+        Nodes::of(|all| all.program(&self.program))
+    }
+
+    pub fn lineage(&self, id: NodeId) -> Lineage {
+        self.lineages[id.0 as usize]
+    }
+
+    /// A node and its descendants.
+    pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
+        id..self.subtree_ends[id.0 as usize]
+    }
+
+    pub fn is_entry(&self, function: &Function) -> bool {
+        function.name.name == self.case.pipeline.entry
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(&self.program.declarations[..], [Declaration::Function(entry)]
+            if entry.parameters.is_empty() && entry.body.iter().all(Vec::is_empty))
+    }
+
+    /// False for everything if there is no trace.
+    pub fn reached(&self, node: Node) -> bool {
+        self.trace.as_ref().is_some_and(|trace| trace.reached(node.id))
+    }
+
+    pub fn type_of(&self, node: Node) -> Option<&typed::Type> {
+        self.checked.type_of(node.id)
+    }
+
+    pub fn numeric(&self, node: Node) -> Option<Numeric> {
+        self.type_of(node)?.numeric()
+    }
+
+    /// The declaration of `a` in `a.b[i]`.
+    pub fn variable_of(&self, place: &Expr) -> Option<NodeId> {
+        self.checked.declaration_of(nodes::root(place).node.id)
+    }
+
+    /// The names, members and calls that refer to a declaration.
+    pub fn uses<'a>(&self, all: &Nodes<'a>, declaration: Node) -> Vec<&'a Expr> {
+        let refers = |expr: &&Expr| self.checked.declaration_of(expr.node.id) == Some(declaration.id);
+        all.exprs.iter().copied().filter(refers).collect()
+    }
+
+    pub fn callee<'a>(&self, all: &Nodes<'a>, call: &Expr) -> Option<&'a Function> {
+        let declaration = self.checked.declaration_of(call.node.id)?;
+        all.functions.iter().copied().find(|function| function.node.id == declaration)
+    }
+
+    /// The operands that an expression itself writes.
+    pub fn targets<'a>(&self, all: &Nodes, expr: &'a Expr) -> Vec<&'a Expr> {
+        match &expr.kind {
+            ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => vec![target],
+            ExprKind::Call { arguments, .. } | ExprKind::MethodCall { arguments, .. } => {
+                let parameters = self.callee(all, expr).into_iter().flat_map(|f| &f.parameters);
+                let outputs = parameters.zip(arguments).filter(|pair| nodes::is_output(pair.0));
+                outputs.map(|(_, argument)| argument).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a statement is an assignment to a buffer, or a `Store`.
+    pub fn is_store(&self, stmt: &Stmt) -> bool {
+        match &stmt.kind {
+            StmtKind::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) => {
+                let ty = self.type_of(nodes::root(target).node);
+                matches!(ty.map(typed::Type::innermost), Some(typed::Type::Resource(_)))
+            }
+            StmtKind::Expr(Expr { kind: ExprKind::MethodCall { method, .. }, .. }) => {
+                method.name.starts_with("Store")
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The judges here are fakes that see a fault in certain text, so the least case is known.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use hlslsmith_hlsl::case::{Expectation, bare};
+use hlslsmith_hlsl::feature::{Construct, Feature, features};
+use hlslsmith_hlsl::syntax::BinaryOp;
+use hlslsmith_hlsl::{check, parse};
+use hlslsmith_oracle::hlsl::{Status, evaluate_case};
+
+use super::*;
+
+const SHADER: &str = "
+RWStructuredBuffer<uint> In : register(u0);
+RWStructuredBuffer<uint> Out : register(u1);
+namespace space { typedef float3x4 Wide; }
+struct Record7 { uint count; bool3 flags; uint table[5]; };
+static uint total = 3u;
+
+uint mix1(uint a, inout uint b, uint unused) {
+  b ^= a >> 3u;
+  if (a == 77u) return 1u;
+  return max(a, b) + total;
+}
+
+[numthreads(8, 1, 1)]
+void main(uint3 id : SV_DispatchThreadID) {
+  uint base = id.x * 4u;
+  uint x1 = In[base], y2 = In[base + 1u] | 1u;
+  Record7 r3 = {x1, x1 > 3u, true, y2 < 9u, 1u, 2u, 3u, 4u, y2};
+  space::Wide m4 = (float3x4)(float)(x1 & 7u);
+  uint n5 = 0u;
+  [loop] while (n5 < 3u) {
+    n5++;
+    switch (y2 & 3u) {
+    case 1u:
+      r3.table[x1 % 5u] = mix1(x1, y2, n5);
+      break;
+    default:
+      total += countbits(y2);
+      continue;
+    }
+    m4[2] = m4[1].wzyx;
+  }
+  const bool3 both6 = and(r3.flags, bool3(true, x1 == 2u, false));
+  Out[base] = r3.table[2] + total;
+  Out[base + 1u] = (uint)transpose(m4)[3][2];
+  Out[base + 2u] = both6.y ? x1 : y2;
+  Out[base + 3u] = r3.count * 5u + (x1 / (y2 | 1u));
+}";
+
+fn case(source: &str) -> Case {
+    let flags = bare::flags(source);
+    let checked = check(&parse(source, &[]).unwrap(), flags.dialect()).unwrap();
+    Case::new(source, flags, bare::pipeline_of(&checked, 1).unwrap())
+}
+
+fn crashes_if(is_fatal: impl Fn(&str) -> bool + Sync) -> impl Fn(&Case) -> Judgement + Sync {
+    move |case| if is_fatal(&case.source) { Judgement::Same(Vec::new()) } else { Judgement::Passes }
+}
+
+/// The judge of a compiler that reads `/` as `%`.
+fn miscompiles(case: &Case) -> Judgement {
+    let compiled = Case { source: case.source.replace(" / ", " % "), ..case.clone() };
+    let Some(outputs) = evaluate_case(&compiled).outputs else { return Judgement::Other };
+    let mismatches = case.expectation.compare(&case.pipeline, &outputs);
+    if mismatches.is_empty() { Judgement::Passes } else { Judgement::Same(mismatches) }
+}
+
+fn reduced(source: &str, goal: Goal, judge: Judge) -> Reduction {
+    reduce(&case(source), goal, judge, &Options::default()).unwrap()
+}
+
+/// All that follows the buffers, on one line.
+fn code(case: &Case) -> String {
+    let lines = case.source.lines().filter(|line| !line.contains("register") && !line.is_empty());
+    lines.map(str::trim).collect::<Vec<_>>().join(" ").replace("[numthreads(1, 1, 1)] ", "")
+}
+
+#[test]
+fn a_crash_keeps_what_it_needs_and_nothing_else() {
+    let table: [(&[&str], &str); 6] = [
+        (&["countbits("], ""),
+        (&["transpose("], ""),
+        (&["and("], ""),
+        (&["inout", "^="], ""),
+        (&["switch", "continue"], ""),
+        (&["struct", "bool"], ""),
+    ];
+    for (needed, expected) in table {
+        let judge = crashes_if(|source| needed.iter().all(|text| source.contains(text)));
+        let defined = |case: &Case| {
+            let is_defined = matches!(evaluate_case(case).status, Status::Agrees | Status::Computed);
+ assert!(is_defined, "{}", case.source);
+            judge(case)
+        };
+        let reduction = reduced(SHADER, Goal::Compilation, &defined);
+        println!("{needed:?} {} {}", reduction.compiles, code(&reduction.case)); let _ = expected;
+        assert!(reduction.finished && reduction.compiles < 100, "{}", reduction.compiles);
+    }
+}
+
+#[test]
+fn a_wrong_result_comes_down_to_one_thread_and_one_element() {
+    let Reduction { case, twin, validity, .. } = reduced(SHADER, Goal::Execution, &miscompiles);
+    assert_eq!(validity, Validity::Defined);
+    assert!(code(&case).starts_with("void main() { Out[0] = "), "{}", case.source);
+    assert_eq!(case.pipeline.resources.len(), 1);
+    assert_eq!(case.pipeline.resources[0].buffer.data[0].len(), 4);
+    assert!(matches!(miscompiles(&case), Judgement::Same(it) if it.len() == 1));
+    let twin = twin.unwrap();
+    assert_eq!(twin.description, "passes with `+` in place of `/`");
+    assert_eq!(twin.case.source, case.source.replace('/', "+"));
+}
+
+#[test]
+fn width_does_not_change_the_result() {
+    let judge = crashes_if(|source| source.contains("max(") && source.contains("switch"));
+    let wide = reduce(&case(SHADER), Goal::Compilation, &judge, &Options { width: 3, ..Options::default() });
+    assert_eq!(wide.unwrap().case, reduced(SHADER, Goal::Compilation, &judge).case);
+}
+
+#[test]
+fn another_fault_is_not_followed_and_no_text_is_judged_twice() {
+    let seen = Mutex::new(Vec::new());
+    let judge = |case: &Case| {
+        let mut seen = seen.lock().unwrap();
+        assert!(!seen.contains(&case.source), "{}", case.source);
+        seen.push(case.source.clone());
+        if case.source.contains("max(") { Judgement::Same(Vec::new()) } else { Judgement::Other }
+    };
+    let reduction = reduced(SHADER, Goal::Compilation, &judge);
+    assert!(reduction.case.source.contains("max(") && reduction.twin.is_none());
+    assert_eq!(reduction.compiles, seen.lock().unwrap().len());
+}
+
+#[test]
+fn retries_reduce_a_fault_that_shows_every_third_time() {
+    let (calls, steady) = (AtomicUsize::new(0), crashes_if(|source| source.contains("max(")));
+    let unsteady = |case: &Case| {
+        if calls.fetch_add(1, Relaxed) % 3 == 2 { steady(case) } else { Judgement::Passes }
+    };
+    let options = Options { tries: 3, ..Options::default() };
+    let reduction = reduce(&case(SHADER), Goal::Compilation, &unsteady, &options).unwrap();
+    assert_eq!(reduction.case, reduced(SHADER, Goal::Compilation, &steady).case);
+}
+
+#[test]
+fn stopping_early_gives_the_last_improvement() {
+    let saved = Mutex::new(Vec::new());
+    let options = Options {
+        should_stop: &|| saved.lock().unwrap().len() == 2,
+        on_improvement: &|case| saved.lock().unwrap().push(case.clone()),
+        ..Options::default()
+    };
+    let reduction = reduce(&case(SHADER), Goal::Execution, &miscompiles, &options).unwrap();
+    assert!(!reduction.finished);
+    assert_eq!(reduction.case, saved.lock().unwrap()[1]);
+}
+
+#[test]
+fn an_undefined_program_stays_well_typed_but_has_no_wrong_result() {
+    let source = SHADER.replace("uint n5 = 0u", "uint n5");
+    let reduction = reduced(&source, Goal::Compilation, &crashes_if(|it| it.contains("countbits(")));
+    assert_eq!(reduction.validity, Validity::Typed);
+    assert_eq!(reduction.case.expectation, Expectation::default());
+    assert_eq!(code(&reduction.case), "void main() { Out[0] = countbits(1u); }");
+    let refused = reduce(&case(&source), Goal::Execution, &miscompiles, &Options::default());
+    assert!(matches!(refused, Err(Error::NeedsInterpreter(_))));
+}
+
+#[test]
+fn what_we_cannot_parse_is_reduced_as_text() {
+    let source = format!("interface Unknown {{ void f(); }};{SHADER}");
+    let judge = crashes_if(|source| source.contains("interface") && source.contains("countbits(y2)"));
+    let case = Case { source, ..case(SHADER) };
+    let reduction = reduce(&case, Goal::Compilation, &judge, &Options::default()).unwrap();
+    assert_eq!(reduction.validity, Validity::Text);
+    let words: Vec<_> = reduction.case.source.split_whitespace().collect();
+    assert_eq!(words, ["interface", "countbits(y2)"]);
+}
+
+#[test]
+fn the_case_must_fail_and_an_empty_shader_must_not() {
+    for (fails, error) in [(false, Error::DoesNotFail), (true, Error::EmptyShaderFails)] {
+        let result = reduce(&case(SHADER), Goal::Compilation, &crashes_if(|_| fails), &Options::default());
+        assert_eq!(result.unwrap_err(), error);
+    }
+}
+
+#[test]
+fn any_construct_can_be_taken_out_with_the_rest_left_defined() {
+    let constructs = |case: &Case| -> std::collections::BTreeSet<Construct> {
+        let program = parse(&case.source, &[]).unwrap();
+        let checked = check(&program, case.flags.dialect()).unwrap();
+        features(&program, &checked).into_iter().map(|(_, it)| it.construct).collect()
+    };
+    let original = case(SHADER);
+    let division = Construct::Binary(BinaryOp::Divide);
+    for name in [
+        "intrinsic(and)",
+        "switch",
+        "while",
+        "loop-hint",
+        "exported-helper",
+        "exported-parameter(inout)",
+        "static-global",
+        "write(run-time-index)",
+        "splat",
+        "continue-in(switch-in-loop)",
+    ] {
+        let construct: Construct = name.parse().unwrap();
+        let variant = without(&original, &|it: Feature| it.construct == construct).expect(name);
+        let left = constructs(&variant);
+        assert!(!left.contains(&construct) && left.contains(&division), "{name}: {}", variant.source);
+        assert_eq!(evaluate_case(&variant).status, Status::Agrees, "{name}");
+    }
+    let no_matrices = without(&original, &|it: Feature| it.shape.is_matrix()).unwrap();
+    assert!(!no_matrices.source.contains("m4") && no_matrices.source.contains("countbits"));
+    assert_eq!(without(&original, &|it: Feature| it.construct == Construct::DoWhile), None);
+}

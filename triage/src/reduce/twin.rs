@@ -1,0 +1,25 @@
+//! Looks for the nearest case that passes: the shortest way to say what the fault needs.
+
+use super::passes::{constants, elements, modifiers, operators, shapes};
+use super::specimen::Specimen;
+use super::trials::Trials;
+use super::{Judgement, Twin};
+
+/// Most of these candidates were judged on the way, so few of them cost a compile.
+const MAX_COMPILES: usize = 6;
+
+pub(super) fn find(reduced: &Specimen, trials: &mut Trials) -> Option<Twin> {
+    let budget = trials.compiles() + MAX_COMPILES;
+    // From the most telling difference to the least.
+    let passes = [elements::twins, modifiers::edits, shapes::edits, constants::edits, operators::edits];
+    for edit in passes.iter().flat_map(|edits| edits(reduced)) {
+        if trials.compiles() >= budget || trials.must_stop() {
+            break;
+        }
+        let Some(twin) = reduced.edited(&[&edit]) else { continue };
+        if trials.judge(&twin.case) == Judgement::Passes {
+            return Some(Twin { case: twin.case, description: format!("passes {}", edit.label) });
+        }
+    }
+    None
+}
