@@ -34,6 +34,11 @@ impl Diagnostic {
         Self { kind: DiagnosticKind::Unsupported, message: construct.into(), span }
     }
 
+    /// The line of `source` that it is about, counting from 1.
+    pub fn line(&self, source: &str) -> Option<usize> {
+        self.span.map(|span| span.line(source))
+    }
+
     /// The message with the line that it is about. `source` is the text that was parsed, and
     /// `lines_before` is how many lines of `file` precede it.
     pub fn render(&self, file: &str, source: &str, lines_before: usize) -> String {

@@ -1,10 +1,18 @@
 //! Verdicts, blame, signatures, reduction and the findings folder.
 
 mod account;
+pub mod casebook;
+pub mod dossier;
+pub mod failure;
 pub mod filing;
 pub mod findings;
+pub mod lab;
+pub mod reduce;
 pub mod report;
 #[cfg(test)]
 mod samples;
 pub mod signature;
+pub mod subject;
+pub mod symptom;
+pub mod trigger;
 pub mod verdict;

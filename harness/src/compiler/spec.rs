@@ -5,8 +5,9 @@ use std::{path::PathBuf, time::Duration};
 use serde::Deserialize;
 
 /// Decides how flags are spelt and how messages are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Dxc,
     Clang,

@@ -42,10 +42,16 @@ pub struct OwnUsage {
     pub cpu: Duration,
     /// The most bytes that were ever resident.
     pub peak_memory: u64,
+    /// The bytes that are resident now.
+    pub memory: u64,
 }
 
 pub fn own_usage() -> OwnUsage {
-    OwnUsage { cpu: cpu_time(&usage(libc::RUSAGE_SELF)), peak_memory: memory("VmHWM:") }
+    OwnUsage {
+        cpu: cpu_time(&usage(libc::RUSAGE_SELF)),
+        peak_memory: memory("VmHWM:"),
+        memory: memory("VmRSS:"),
+    }
 }
 
 /// What a worker reports of itself with each answer.

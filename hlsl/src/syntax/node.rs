@@ -17,6 +17,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// The line on which it starts, counting from 1.
+    pub fn line(self, source: &str) -> usize {
+        1 + source.bytes().take(self.range().start).filter(|&byte| byte == b'\n').count()
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }

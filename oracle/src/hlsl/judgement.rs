@@ -114,8 +114,6 @@ fn stopped(case: &Case, stop: Stop) -> Judgement {
         }
         Stop::Refused(Diagnostic { span, .. }) => (Status::Unsupported, *span),
     };
-    let line = |span: Span| {
-        1 + case.source.bytes().take(span.range().start).filter(|&byte| byte == b'\n').count()
-    };
+    let line = |span: Span| span.line(&case.source);
     Judgement { status, message: stop.to_string(), line: span.map(line), outputs: None }
 }

@@ -124,26 +124,83 @@ pub enum Access {
 }
 
 pub enum Step {
-    Move { to: Register, from: Register },
-    Undefine { first: Register, count: u32 },
-    Compute { to: Register, kernel: Kernel, operands: [Register; 3] },
-    Select { to: Register, condition: Register, when_true: Register, when_false: Register },
-    CheckDivision { dividend: Register, divisor: Slot, signed: bool },
+    Move {
+        to: Register,
+        from: Register,
+    },
+    Undefine {
+        first: Register,
+        count: u32,
+    },
+    Compute {
+        to: Register,
+        kernel: Kernel,
+        operands: [Register; 3],
+    },
+    Select {
+        to: Register,
+        condition: Register,
+        when_true: Register,
+        when_false: Register,
+    },
+    CheckDivision {
+        dividend: Register,
+        divisor: Slot,
+        signed: bool,
+    },
 
-    Index { to: Register, base: Register, index: Register, subscript: Subscript },
-    Load { to: Register, place: Place, access: Access },
-    Store { from: Register, place: Place, access: Access },
+    Index {
+        to: Register,
+        base: Register,
+        index: Register,
+        subscript: Subscript,
+    },
+    Load {
+        to: Register,
+        place: Place,
+        access: Access,
+    },
+    Store {
+        from: Register,
+        place: Place,
+        access: Access,
+    },
     /// How many elements fit between a pointer and the end of its buffer.
-    ArrayLength { to: Register, pointer: Register, stride: u32 },
-    TexelCount { to: Register, image: Register },
-    TexelAddress { to: Register, image: Register, index: Slot },
-    ReadTexel { to: Register, channel: Channel },
-    WriteTexel { from: Register, channel: Channel },
+    ArrayLength {
+        to: Register,
+        pointer: Register,
+        stride: u32,
+    },
+    TexelCount {
+        to: Register,
+        image: Register,
+    },
+    TexelAddress {
+        to: Register,
+        image: Register,
+        index: Slot,
+    },
+    ReadTexel {
+        to: Register,
+        channel: Channel,
+    },
+    WriteTexel {
+        from: Register,
+        channel: Channel,
+    },
 
     Jump(Label),
-    Branch { condition: Register, when_true: Label, when_false: Label },
+    Branch {
+        condition: Register,
+        when_true: Label,
+        when_false: Label,
+    },
     /// `cases` is sorted.
-    Switch { selector: Register, cases: Box<[(u64, Label)]>, default: Label },
+    Switch {
+        selector: Register,
+        cases: Box<[(u64, Label)]>,
+        default: Label,
+    },
     EnterLoop(LoopIndex),
     RepeatLoop(LoopIndex),
     Call(Label),
@@ -152,7 +209,11 @@ pub enum Step {
     Unreachable,
 
     Barrier,
-    Subgroup { to: Register, from: Register, exchange: Box<Exchange> },
+    Subgroup {
+        to: Register,
+        from: Register,
+        exchange: Box<Exchange>,
+    },
 }
 
 /// What a lane receives from the lanes that reach a step together with it.
@@ -160,7 +221,11 @@ pub enum Exchange {
     First,
     /// The value of the lane whose index is in this register.
     Lane(Register),
-    Fold { kernel: Kernel, identity: u64, span: Span },
+    Fold {
+        kernel: Kernel,
+        identity: u64,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -23,10 +23,11 @@ pub struct HuntLog {
     pub next_index: u64,
     pub seconds: f64,
     pub programs: u64,
-    /// Programs that stayed undefined whatever their inputs, and were not compiled.
-    pub dropped: u64,
+    /// Programs that stayed undefined whatever their inputs, and were not compiled, by reason.
+    pub dropped: BTreeMap<String, u64>,
     /// Of the programs that were not steered, for comparison with [`CompilerTally::executed_measures`].
     pub unsteered: Measures,
+    pub reductions: u64,
     /// Failures that a known trigger explained and that were reduced all the same.
     pub audits: u64,
     /// Those of `audits` that proved to be another bug.

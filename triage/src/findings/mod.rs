@@ -4,8 +4,10 @@ mod disk;
 mod finding;
 mod folder;
 mod hunt_log;
+mod merge;
 
 pub use disk::FolderError;
 pub use finding::{CompilerBuild, DeviceBuild, Finding, Status, WrongValue};
 pub use folder::{Attachment, Attachments, Folder, Listing, Writer};
 pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
+pub use merge::Merged;

@@ -61,7 +61,8 @@ impl Frame {
         let port = |resource: &typed::Resource| {
             let typed::Type::Resource(ty) = specimen.type_of(resource.node)? else { return None };
             let structured = [ResourceKind::StructuredBuffer, ResourceKind::RWStructuredBuffer];
-            let scalar = [Scalar::Int, Scalar::Uint].into_iter().find(|&it| ty.element == it.into());
+            let scalar =
+                [Scalar::Int, Scalar::Uint].into_iter().find(|&it| ty.element == it.into());
             Some(Port {
                 declaration: resource.node.id,
                 name: resource.name.clone(),
@@ -122,7 +123,11 @@ impl Frame {
 }
 
 /// Declares and binds an empty buffer. Returns its name and its index in the pipeline.
-fn add_buffer(Draft { program, pipeline }: &mut Draft, name: &str, word: Scalar) -> (String, usize) {
+fn add_buffer(
+    Draft { program, pipeline }: &mut Draft,
+    name: &str,
+    word: Scalar,
+) -> (String, usize) {
     let mut name = name.to_string();
     let resources = &mut pipeline.resources;
     let declared = program.declarations.iter().map(|declaration| nodes::identify(declaration).1);

@@ -40,7 +40,8 @@ impl<'a> Narrowing<'a> {
         match ty {
             typed::Type::Numeric(numeric) => {
                 let (old, new) = (numeric.shape, (self.shape)(numeric.shape));
-                let stays = |at| at / old.columns() < new.rows() && at % old.columns() < new.columns();
+                let stays =
+                    |at| at / old.columns() < new.rows() && at % old.columns() < new.columns();
                 (0..old.rows() * old.columns()).map(stays).collect()
             }
             typed::Type::Array(array) => (0..array.length.unwrap_or(0))

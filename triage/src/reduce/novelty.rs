@@ -25,7 +25,8 @@ impl Hazards {
     /// Whether `candidate` has none but these, or these on simpler types.
     pub fn cover(&self, candidate: &Specimen) -> bool {
         Self::of(candidate).0.iter().all(|&(construct, bool, matrix)| {
-            let mut simpler = [(bool, matrix), (true, matrix), (bool, true), (true, true)].into_iter();
+            let mut simpler =
+                [(bool, matrix), (true, matrix), (bool, true), (true, true)].into_iter();
             simpler.any(|(bool, matrix)| self.0.contains(&(construct, bool, matrix)))
         })
     }
@@ -39,8 +40,14 @@ fn hazard(Feature { construct, element, shape, .. }: Feature) -> Option<Hazard> 
         ResourceInExportedHelper | Splat | ReshapeFrom(_) => true,
         Write(Part::RunTimeIndex | Part::RunTimeElement) => !matrix && shape == ShapeClass::Vector,
         Binary(BinaryOp::Add) | BinaryWithScalar(BinaryOp::Add) => bool,
-        Unary(_) | Step(_) | Binary(_) | BinaryWithScalar(_) | Compound(_)
-        | CompoundWithScalar(_) | Intrinsic(_) | Conditional => bool || matrix,
+        Unary(_)
+        | Step(_)
+        | Binary(_)
+        | BinaryWithScalar(_)
+        | Compound(_)
+        | CompoundWithScalar(_)
+        | Intrinsic(_)
+        | Conditional => bool || matrix,
         ConvertFrom(_) => matrix,
         _ => false,
     };

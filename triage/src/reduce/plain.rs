@@ -84,7 +84,8 @@ impl Specimen {
 
     /// An input that converts to `value` of type `scalar`.
     fn input(&self, scalar: Scalar, value: i64) -> Expr {
-        let word = frame::input(if scalar == Scalar::Bool { (value != 0).into() } else { value as u32 });
+        let word =
+            frame::input(if scalar == Scalar::Bool { (value != 0).into() } else { value as u32 });
         let needs_sign = value < 0 && scalar != Scalar::Int && self.frame.word() == Scalar::Uint;
         if needs_sign { word.cast(Scalar::Int) } else { word }
     }
@@ -129,7 +130,9 @@ fn whole_number(scalar: Scalar, bits: u64) -> i64 {
 pub(super) fn spelled(ty: &typed::Type) -> Type {
     match ty {
         typed::Type::Numeric(numeric) => (*numeric).into(),
-        typed::Type::Array(array) => Type::array(spelled(&array.element), array.length.unwrap_or(0)),
+        typed::Type::Array(array) => {
+            Type::array(spelled(&array.element), array.length.unwrap_or(0))
+        }
         other => Type::named(other.to_string()),
     }
 }

@@ -115,7 +115,8 @@ impl<'a, 'b> Search<'a, 'b> {
             let key = self.key(pass, edit);
             let chance = self.chances.get(&key).copied();
             let range = edit.target.map_or(NodeId(0)..NodeId(u32::MAX), |id| self.best.subtree(id));
-            let overlaps = |other: &Range<NodeId>| other.start < range.end && range.start < other.end;
+            let overlaps =
+                |other: &Range<NodeId>| other.start < range.end && range.start < other.end;
             let is_settled = invalid.contains(&key) || chance.is_some_and(|it| it >= CERTAIN);
             if !is_settled && !claimed.iter().any(overlaps) {
                 claimed.push(range);
@@ -125,7 +126,8 @@ impl<'a, 'b> Search<'a, 'b> {
         let prior = (pass.failures / open.len().max(1) as f64).min(EVEN);
         open.sort_by(|a, b| a.1.unwrap_or(prior).total_cmp(&b.1.unwrap_or(prior)));
         let pays = |taken: usize, chance: f64| (taken + 1) as f64 * (1.0 - chance) > taken as f64;
-        let batch = open.into_iter().enumerate().take_while(|(n, it)| pays(*n, it.1.unwrap_or(prior)));
+        let batch =
+            open.into_iter().enumerate().take_while(|(n, it)| pays(*n, it.1.unwrap_or(prior)));
         (batch.map(|(_, (edit, _))| edit).collect(), prior)
     }
 

@@ -178,7 +178,6 @@ impl Specimen {
     }
 
     fn evaluated(mut self, must_be_defined: bool) -> Option<Self> {
-        
         if must_be_defined {
             let evaluation = oracle::evaluate(&self.checked, &self.case.pipeline, &self.budget);
             let outputs = evaluation.outcome.ok()?;
@@ -232,7 +231,8 @@ impl Specimen {
 
     /// The names, members and calls that refer to a declaration.
     pub fn uses<'a>(&self, all: &Nodes<'a>, declaration: Node) -> Vec<&'a Expr> {
-        let refers = |expr: &&Expr| self.checked.declaration_of(expr.node.id) == Some(declaration.id);
+        let refers =
+            |expr: &&Expr| self.checked.declaration_of(expr.node.id) == Some(declaration.id);
         all.exprs.iter().copied().filter(refers).collect()
     }
 

@@ -99,7 +99,8 @@ impl<'a> Slice<'a> {
     fn writes(&self, exprs: &[&Expr]) -> Writes {
         let mut writes = Writes::new();
         for expr in exprs {
-            let variable = |it| self.specimen.variable_of(it).filter(|id| self.private.contains(id));
+            let variable =
+                |it| self.specimen.variable_of(it).filter(|id| self.private.contains(id));
             writes.extend(self.specimen.targets(&self.all, expr).into_iter().map(variable));
             let callee = self.specimen.checked.declaration_of(expr.node.id);
             match (&expr.kind, callee.map(|callee| self.summaries.get(&callee))) {

@@ -91,12 +91,14 @@ fn a_crash_keeps_what_it_needs_and_nothing_else() {
     for (needed, expected) in table {
         let judge = crashes_if(|source| needed.iter().all(|text| source.contains(text)));
         let defined = |case: &Case| {
-            let is_defined = matches!(evaluate_case(case).status, Status::Agrees | Status::Computed);
- assert!(is_defined, "{}", case.source);
+            let is_defined =
+                matches!(evaluate_case(case).status, Status::Agrees | Status::Computed);
+            assert!(is_defined, "{}", case.source);
             judge(case)
         };
         let reduction = reduced(SHADER, Goal::Compilation, &defined);
-        println!("{needed:?} {} {}", reduction.compiles, code(&reduction.case)); let _ = expected;
+        println!("{needed:?} {} {}", reduction.compiles, code(&reduction.case));
+        let _ = expected;
         assert!(reduction.finished && reduction.compiles < 100, "{}", reduction.compiles);
     }
 }
@@ -117,7 +119,12 @@ fn a_wrong_result_comes_down_to_one_thread_and_one_element() {
 #[test]
 fn width_does_not_change_the_result() {
     let judge = crashes_if(|source| source.contains("max(") && source.contains("switch"));
-    let wide = reduce(&case(SHADER), Goal::Compilation, &judge, &Options { width: 3, ..Options::default() });
+    let wide = reduce(
+        &case(SHADER),
+        Goal::Compilation,
+        &judge,
+        &Options { width: 3, ..Options::default() },
+    );
     assert_eq!(wide.unwrap().case, reduced(SHADER, Goal::Compilation, &judge).case);
 }
 
@@ -162,7 +169,8 @@ fn stopping_early_gives_the_last_improvement() {
 #[test]
 fn an_undefined_program_stays_well_typed_but_has_no_wrong_result() {
     let source = SHADER.replace("uint n5 = 0u", "uint n5");
-    let reduction = reduced(&source, Goal::Compilation, &crashes_if(|it| it.contains("countbits(")));
+    let reduction =
+        reduced(&source, Goal::Compilation, &crashes_if(|it| it.contains("countbits(")));
     assert_eq!(reduction.validity, Validity::Typed);
     assert_eq!(reduction.case.expectation, Expectation::default());
     assert_eq!(code(&reduction.case), "void main() { Out[0] = countbits(1u); }");
@@ -173,7 +181,8 @@ fn an_undefined_program_stays_well_typed_but_has_no_wrong_result() {
 #[test]
 fn what_we_cannot_parse_is_reduced_as_text() {
     let source = format!("interface Unknown {{ void f(); }};{SHADER}");
-    let judge = crashes_if(|source| source.contains("interface") && source.contains("countbits(y2)"));
+    let judge =
+        crashes_if(|source| source.contains("interface") && source.contains("countbits(y2)"));
     let case = Case { source, ..case(SHADER) };
     let reduction = reduce(&case, Goal::Compilation, &judge, &Options::default()).unwrap();
     assert_eq!(reduction.validity, Validity::Text);
@@ -184,7 +193,8 @@ fn what_we_cannot_parse_is_reduced_as_text() {
 #[test]
 fn the_case_must_fail_and_an_empty_shader_must_not() {
     for (fails, error) in [(false, Error::DoesNotFail), (true, Error::EmptyShaderFails)] {
-        let result = reduce(&case(SHADER), Goal::Compilation, &crashes_if(|_| fails), &Options::default());
+        let result =
+            reduce(&case(SHADER), Goal::Compilation, &crashes_if(|_| fails), &Options::default());
         assert_eq!(result.unwrap_err(), error);
     }
 }
@@ -213,7 +223,11 @@ fn any_construct_can_be_taken_out_with_the_rest_left_defined() {
         let construct: Construct = name.parse().unwrap();
         let variant = without(&original, &|it: Feature| it.construct == construct).expect(name);
         let left = constructs(&variant);
-        assert!(!left.contains(&construct) && left.contains(&division), "{name}: {}", variant.source);
+        assert!(
+            !left.contains(&construct) && left.contains(&division),
+            "{name}: {}",
+            variant.source
+        );
         assert_eq!(evaluate_case(&variant).status, Status::Agrees, "{name}");
     }
     let no_matrices = without(&original, &|it: Feature| it.shape.is_matrix()).unwrap();

@@ -11,7 +11,8 @@ const MAX_COMPILES: usize = 6;
 pub(super) fn find(reduced: &Specimen, trials: &mut Trials) -> Option<Twin> {
     let budget = trials.compiles() + MAX_COMPILES;
     // From the most telling difference to the least.
-    let passes = [elements::twins, modifiers::edits, shapes::edits, constants::edits, operators::edits];
+    let passes =
+        [elements::twins, modifiers::edits, shapes::edits, constants::edits, operators::edits];
     for edit in passes.iter().flat_map(|edits| edits(reduced)) {
         if trials.compiles() >= budget || trials.must_stop() {
             break;

@@ -107,12 +107,20 @@ impl Inputs {
     }
 
     fn clamped(&self) -> Answer {
-        if self.y() > self.z() { Undefined } else { self.exactly(self.x().max(self.y()).min(self.z())) }
+        if self.y() > self.z() {
+            Undefined
+        } else {
+            self.exactly(self.x().max(self.y()).min(self.z()))
+        }
     }
 
     fn truncated(&self, low: i128, high: i128) -> Answer {
         let whole = self.x() as i128;
-        if self.x().is_nan() || whole < low || whole > high { Undefined } else { Exact(whole as u64) }
+        if self.x().is_nan() || whole < low || whole > high {
+            Undefined
+        } else {
+            Exact(whole as u64)
+        }
     }
 
     fn converted(&self, integer: i128) -> Answer {

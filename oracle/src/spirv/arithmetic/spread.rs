@@ -17,7 +17,9 @@ pub enum Spread {
     Product,
     Equality,
     /// The result is monotonic in both operands.
-    Order { signed: bool },
+    Order {
+        signed: bool,
+    },
 }
 
 #[cold]

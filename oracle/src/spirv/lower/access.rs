@@ -20,7 +20,8 @@ impl Lowering<'_> {
                 self.load(&pointer)?
             }
             Op::Store | Op::CopyMemory => {
-                let (pointer, source) = (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
+                let (pointer, source) =
+                    (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
                 match instruction.op {
                     Op::Store => self.store(&pointer, &source.slots)?,
                     _ => self.load(&source).and_then(|loaded| self.store(&pointer, &loaded))?,
@@ -43,7 +44,9 @@ impl Lowering<'_> {
             }
             Op::ImageWrite => {
                 let value = self.operand(instruction, 2)?;
-                for (channel, &slot) in self.channels(instruction, &value.ty)?.into_iter().zip(&*value.slots) {
+                for (channel, &slot) in
+                    self.channels(instruction, &value.ty)?.into_iter().zip(&*value.slots)
+                {
                     let from = self.observed(slot, &value.ty).register;
                     self.emit(Step::WriteTexel { from, channel });
                 }
@@ -61,7 +64,8 @@ impl Lowering<'_> {
         if matches!(instruction.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
             let Kind::Pointer { stride, .. } = base.ty.kind else { return Err(shape_mismatch()) };
             let element = *indices.split_off_first().ok_or_else(shape_mismatch)?;
-            pointer = self.index(pointer, element, distance(space, stride, ty.scalars)?, u32::MAX)?;
+            pointer =
+                self.index(pointer, element, distance(space, stride, ty.scalars)?, u32::MAX)?;
         }
         for &index in indices {
             let length = ty.length().ok_or_else(shape_mismatch)?;

@@ -41,9 +41,13 @@ impl Lowering<'_> {
         let (rows, right) = match instruction.op {
             Op::Transpose => return Ok(Some(transposed(&columns(0)?).concat())),
             Op::Dot | Op::VectorTimesMatrix => (columns(0)?, columns(1)?),
-            Op::MatrixTimesVector | Op::MatrixTimesMatrix => (transposed(&columns(0)?), columns(1)?),
+            Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
+                (transposed(&columns(0)?), columns(1)?)
+            }
             Op::OuterProduct => (transposed(&columns(0)?), transposed(&columns(1)?)),
-            Op::SDot | Op::UDot | Op::SUDot => return Ok(Some(vec![self.integer_dot(instruction)?])),
+            Op::SDot | Op::UDot | Op::SUDot => {
+                return Ok(Some(vec![self.integer_dot(instruction)?]));
+            }
             _ => return Ok(None),
         };
         let pairs = right.iter().flat_map(|column| rows.iter().map(move |row| (row, column)));
@@ -54,7 +58,12 @@ impl Lowering<'_> {
         self.sum_of_products([Op::FAdd, Op::FMul], a, b)
     }
 
-    fn sum_of_products(&mut self, [add, multiply]: [Op; 2], a: &[Slot], b: &[Slot]) -> Result<Slot> {
+    fn sum_of_products(
+        &mut self,
+        [add, multiply]: [Op; 2],
+        a: &[Slot],
+        b: &[Slot],
+    ) -> Result<Slot> {
         let products: Slots = a.iter().zip(b).map(|(&a, &b)| self.op(multiply, &[a, b])).collect();
         self.fold(add, &products)
     }

@@ -28,11 +28,13 @@ impl Lowering<'_> {
                 vec![self.fold(op, &vector.slots)?]
             }
             Op::Bitcast => {
-                let (source, ty) = (self.operand(instruction, 0)?, self.ty(instruction.result_type)?);
+                let (source, ty) =
+                    (self.operand(instruction, 0)?, self.ty(instruction.result_type)?);
                 if source.ty.pointee().is_ok() || ty.pointee().is_ok() {
                     return Err(instruction.unsupported());
                 }
-                let bits: Slots = source.slots.iter().map(|&s| self.observed(s, &source.ty)).collect();
+                let bits: Slots =
+                    source.slots.iter().map(|&s| self.observed(s, &source.ty)).collect();
                 self.regroup(&bits, source.ty.width()?, ty.width()?)?
             }
             Op::BitFieldInsert => {
@@ -67,7 +69,12 @@ impl Lowering<'_> {
         (0..count).map(component).collect()
     }
 
-    pub(super) fn elementwise(&mut self, operation: Operation, ty: Id, ids: &[Id]) -> Result<Slots> {
+    pub(super) fn elementwise(
+        &mut self,
+        operation: Operation,
+        ty: Id,
+        ids: &[Id],
+    ) -> Result<Slots> {
         let width = self.ty(ty)?.width()?;
         match ids.len() {
             1 => self.map::<1>(operation, width, ids),
@@ -93,7 +100,8 @@ impl Lowering<'_> {
         if from == to {
             regrouped.extend(slots);
         } else if from > to {
-            for (&slot, shift) in slots.iter().flat_map(|s| shifts(to, from).map(move |by| (s, by))) {
+            for (&slot, shift) in slots.iter().flat_map(|s| shifts(to, from).map(move |by| (s, by)))
+            {
                 let shifted = self.op_constant(Op::ShiftRightLogical, slot, shift);
                 regrouped.push(self.compute(Op::UConvert, to, &[shifted]));
             }

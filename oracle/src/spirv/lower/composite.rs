@@ -43,7 +43,9 @@ impl Lowering<'_> {
                 let (yes, no) = (self.operand(instruction, 1)?, self.operand(instruction, 2)?);
                 let pairs = yes.slots.iter().zip(&*no.slots).enumerate();
                 pairs
-                    .map(|(index, (&yes, &no))| Ok(self.select(condition.component(index)?, yes, no)))
+                    .map(|(index, (&yes, &no))| {
+                        Ok(self.select(condition.component(index)?, yes, no))
+                    })
                     .collect::<Result<_>>()?
             }
             _ => return Ok(None),

@@ -71,7 +71,8 @@ impl Lowering<'_> {
             Glsl::UnpackDouble2x32 => self.regroup(&x, 64, 32)?,
             Glsl::PackHalf2x16 => {
                 let halves = self.map::<1>(Op::FConvert, 16, ids)?;
-                let bits: Slots = halves.iter().map(|&h| self.op(float::observed(), &[h])).collect();
+                let bits: Slots =
+                    halves.iter().map(|&h| self.op(float::observed(), &[h])).collect();
                 self.regroup(&bits, 16, 32)?
             }
             Glsl::UnpackHalf2x16 => {
@@ -174,7 +175,8 @@ impl Lowering<'_> {
 
     /// The least float of a normalised format, its greatest, and the integer that stands for 1.
     fn normalized_range(&mut self, (width, signed): (Width, bool)) -> [Slot; 3] {
-        let range = [if signed { -1.0 } else { 0.0 }, 1.0, mask(width - Width::from(signed)) as f64];
+        let range =
+            [if signed { -1.0 } else { 0.0 }, 1.0, mask(width - Width::from(signed)) as f64];
         range.map(|value| self.float(value, 32))
     }
 
@@ -184,7 +186,11 @@ impl Lowering<'_> {
             let clamped = self.op(Glsl::FClamp, &[x, low, high]);
             let scaled = self.op(Op::FMul, &[clamped, scale]);
             let rounded = self.op(Glsl::Round, &[scaled]);
-            self.compute(if format.1 { Op::ConvertFToS } else { Op::ConvertFToU }, format.0, &[rounded])
+            self.compute(
+                if format.1 { Op::ConvertFToS } else { Op::ConvertFToU },
+                format.0,
+                &[rounded],
+            )
         };
         let fields: Slots = x.iter().map(field).collect();
         self.regroup(&fields, format.0, 32)

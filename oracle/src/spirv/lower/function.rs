@@ -175,7 +175,9 @@ impl<'a> Lowering<'a> {
             (Some(index), true) => self.emit(Step::EnterLoop(index)),
             (Some(index), false) => self.emit(Step::RepeatLoop(index)),
             (None, true) => {}
-            (None, false) => return Err(Fault::malformed("a back edge to a block that heads no loop")),
+            (None, false) => {
+                return Err(Fault::malformed("a back edge to a block that heads no loop"));
+            }
         }
         if !is_last || target.order != source.order + 1 {
             self.emit(Step::Jump(target.label));
@@ -189,7 +191,8 @@ impl<'a> Lowering<'a> {
         for phi in phis {
             self.spend(phi.operands.len() as u64)?;
             let incoming = phi.operands.chunks_exact(2).find(|pair| pair[1] == from_block);
-            let incoming = incoming.ok_or_else(|| Fault::malformed("a phi lacks an edge").at(phi))?;
+            let incoming =
+                incoming.ok_or_else(|| Fault::malformed("a phi lacks an edge").at(phi))?;
             to.extend_from_slice(&self.value(phi.result)?.slots);
             from.extend_from_slice(&self.value(incoming[0])?.slots);
         }

@@ -40,9 +40,10 @@ impl Lowering<'_> {
 
     fn entry_point(&self) -> Result<Id> {
         let name = &self.pipeline.entry;
-        let entry = self.module.globals().iter().find(|instruction| {
-            instruction.op == Op::EntryPoint && instruction.string(2) == *name
-        });
+        let entry =
+            self.module.globals().iter().find(|instruction| {
+                instruction.op == Op::EntryPoint && instruction.string(2) == *name
+            });
         let entry = entry.ok_or_else(|| Fault::malformed(format!("no entry point `{name}`")))?;
         if entry.word(0)? != ExecutionModel::GLCompute as u32 {
             return Err(Fault::unsupported("a stage other than compute").at(entry));
@@ -109,7 +110,9 @@ impl Lowering<'_> {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
             (Op::Constant | Op::SpecConstant, &[word]) => word.into(),
-            (Op::Constant | Op::SpecConstant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
+            (Op::Constant | Op::SpecConstant, &[low, high]) => {
+                u64::from(high) << 32 | u64::from(low)
+            }
             _ => return Err(instruction.unsupported()),
         };
         let id = self.decorations.get(instruction.result, Decoration::SpecId);
@@ -148,8 +151,11 @@ impl Lowering<'_> {
                 self.spend(pointee.scalars)?;
                 let first = self.program.shared.len();
                 for index in 0..pointee.scalars as usize {
-                    let initial = initializer.as_ref().and_then(|v| self.known(*v.slots.get(index)?));
-                    self.program.shared.push(initial.unwrap_or(Value::undefined(instruction.offset)));
+                    let initial =
+                        initializer.as_ref().and_then(|v| self.known(*v.slots.get(index)?));
+                    self.program
+                        .shared
+                        .push(initial.unwrap_or(Value::undefined(instruction.offset)));
                 }
                 first as u64
             }

@@ -175,7 +175,8 @@ impl Lowering<'_> {
                     Self::atomic,
                     Self::subgroup,
                 ];
-                let lowered = families.iter().find_map(|lower| lower(self, instruction).transpose());
+                let lowered =
+                    families.iter().find_map(|lower| lower(self, instruction).transpose());
                 lowered.ok_or_else(|| instruction.unsupported())??
             }
         };

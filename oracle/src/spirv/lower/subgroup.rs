@@ -40,7 +40,9 @@ impl Lowering<'_> {
         if let Some(monoid) = monoid(instruction.op) {
             let span = self.span(instruction)?;
             let value = self.operand(instruction, 2)?;
-            return Ok(Some(value.slots.iter().map(|&s| self.fold_lanes(monoid, span, s)).collect()));
+            return Ok(Some(
+                value.slots.iter().map(|&s| self.fold_lanes(monoid, span, s)).collect(),
+            ));
         }
         if let Some(source) = self.source_lane(instruction)? {
             let value = self.operand(instruction, 1)?;
@@ -176,7 +178,8 @@ impl Lowering<'_> {
                     Span::Cluster(_) => EVERY_LANE,
                 };
                 let words = self.masked_ballot(instruction, 2, lanes)?;
-                let counts: Slots = words.iter().map(|&word| self.op(Op::BitCount, &[word])).collect();
+                let counts: Slots =
+                    words.iter().map(|&word| self.op(Op::BitCount, &[word])).collect();
                 self.fold(Op::IAdd, &counts)?
             }
             Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {

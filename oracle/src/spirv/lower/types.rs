@@ -28,9 +28,20 @@ pub enum Kind {
     Vector(Rc<Type>, u32),
     /// The column type and the number of columns.
     Matrix(Rc<Type>, u32),
-    Array { element: Rc<Type>, length: Option<u32>, stride: Option<u32> },
-    Struct { members: Vec<Member>, is_block: bool },
-    Pointer { class: StorageClass, pointee: Rc<Type>, stride: Option<u32> },
+    Array {
+        element: Rc<Type>,
+        length: Option<u32>,
+        stride: Option<u32>,
+    },
+    Struct {
+        members: Vec<Member>,
+        is_block: bool,
+    },
+    Pointer {
+        class: StorageClass,
+        pointee: Rc<Type>,
+        stride: Option<u32>,
+    },
     TexelBuffer,
 }
 
@@ -62,7 +73,9 @@ impl Type {
             Kind::Void => (0, 0),
             Kind::Integer(_) | Kind::Float(_) | Kind::TexelBuffer => (1, 0),
             Kind::Pointer { pointee, .. } => (1, pointee.depth),
-            Kind::Vector(element, count) | Kind::Matrix(element, count) => repeated(element, *count),
+            Kind::Vector(element, count) | Kind::Matrix(element, count) => {
+                repeated(element, *count)
+            }
             Kind::Array { element, length, .. } => repeated(element, length.unwrap_or(0)),
             Kind::Struct { members, .. } => (
                 members.last().map_or(0, |last| last.first_scalar.saturating_add(last.ty.scalars)),
@@ -203,7 +216,12 @@ impl Lowering<'_> {
                 row_major: ty.holds_matrices() && decoration(Decoration::RowMajor).is_some(),
             };
             let next = first_scalar.saturating_add(ty.scalars);
-            members.push(Member { ty, first_scalar, offset: decoration(Decoration::Offset), layout });
+            members.push(Member {
+                ty,
+                first_scalar,
+                offset: decoration(Decoration::Offset),
+                layout,
+            });
             first_scalar = next;
         }
         let is_block = [Decoration::Block, Decoration::BufferBlock]

@@ -285,7 +285,11 @@ impl Machine<'_> {
         let (dividend, divisor) = (it.get(dividend), it.get(register));
         if divisor.bits & !divisor.undefined == 0 {
             let kind = FaultKind::DivisionByZero;
-            return Err(if divisor.is_defined() { kind.into() } else { self.caused_by(kind, divisor) });
+            return Err(if divisor.is_defined() {
+                kind.into()
+            } else {
+                self.caused_by(kind, divisor)
+            });
         }
         let is = |value: &Value, bits| value.is_defined() && value.bits == bits;
         if signed && is(dividend, sign_bit(width)) && is(divisor, mask(width)) {

@@ -91,7 +91,11 @@ impl Memory {
                 shadow: kind.is_writable().then(Shadow::default),
             }));
             buffers.extend(buffer.data.iter().filter(|_| binding.counter.is_some()).map(|_| {
-                words(format!("the counter of {}", buffer.name), vec![0; 4], Some(Shadow::default()))
+                words(
+                    format!("the counter of {}", buffer.name),
+                    vec![0; 4],
+                    Some(Shadow::default()),
+                )
             }));
         }
         Self { buffers, ..Self::default() }
@@ -209,7 +213,9 @@ impl Memory {
             for (at, &bits) in (address..).zip(&value.undefined.to_le_bytes()[..size]) {
                 match bits {
                     0 => self.undefined.remove(&at),
-                    _ => self.undefined.insert(at, UndefinedByte { bits, origin: value.origin, author }),
+                    _ => self
+                        .undefined
+                        .insert(at, UndefinedByte { bits, origin: value.origin, author }),
                 };
             }
         }

@@ -54,6 +54,7 @@ impl Shadow {
         if location.phase != clock.phase {
             (location.phase, location.invocations) = (clock.phase, History::Untouched);
         }
-        location.invocations.record(invocation, access) | location.groups.record(clock.group, access)
+        location.invocations.record(invocation, access)
+            | location.groups.record(clock.group, access)
     }
 }

@@ -33,9 +33,11 @@ pub fn exchange(
             });
             match span {
                 Span::Inclusive => inclusive.collect(),
-                Span::Exclusive => {
-                    [Value::exact(identity)].into_iter().chain(inclusive).take(active.len()).collect()
-                }
+                Span::Exclusive => [Value::exact(identity)]
+                    .into_iter()
+                    .chain(inclusive)
+                    .take(active.len())
+                    .collect(),
                 Span::Cluster(size) => active
                     .chunk_by(|a, b| a.coordinates.lane() / size == b.coordinates.lane() / size)
                     .flat_map(|cluster| {

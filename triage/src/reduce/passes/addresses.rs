@@ -16,7 +16,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         let (port, index) = specimen.frame.element(expr)?;
         let length = pipeline.resources[port.resource].buffer.data[0].len() / WORD;
         // Where it is never evaluated any slot will do, but equal ones would be merged.
-        let mut any = || unreached.next().filter(|_: &u32| is_alone && !specimen.reached(index.node));
+        let mut any =
+            || unreached.next().filter(|_: &u32| is_alone && !specimen.reached(index.node));
         let slot = specimen.fixed_index(index).or_else(|| any()?.checked_rem(length as u32))?;
         nodes::integer(index).is_none().then(|| Edit::expr(index, "", Expr::count(slot)))
     };

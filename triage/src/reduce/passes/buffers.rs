@@ -23,7 +23,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
 fn compact(specimen: &Specimen, port: &Port, draft: &mut Draft) -> Option<()> {
     let all = specimen.nodes();
     let slot = |expr: &Expr| {
-        let (_, index) = specimen.frame.element(expr).filter(|it| it.0.resource == port.resource)?;
+        let (_, index) =
+            specimen.frame.element(expr).filter(|it| it.0.resource == port.resource)?;
         nodes::integer(index)
     };
     let mentions: Vec<_> = all.exprs.iter().filter_map(|expr| slot(expr)).collect();
@@ -41,7 +42,8 @@ fn compact(specimen: &Specimen, port: &Port, draft: &mut Draft) -> Option<()> {
     })
     .program(&mut draft.program);
     let bytes = &mut draft.pipeline.resources[port.resource].buffer.data[0];
-    let word = |&slot: &u32| bytes.as_chunks::<WORD>().0.get(slot as usize).copied().unwrap_or_default();
+    let word =
+        |&slot: &u32| bytes.as_chunks::<WORD>().0.get(slot as usize).copied().unwrap_or_default();
     *bytes = slots.iter().flat_map(word).collect();
     Some(())
 }
@@ -60,7 +62,9 @@ pub fn small_inputs(specimen: &Specimen) -> Vec<Edit> {
     for port in &specimen.frame.ports {
         let mut draft = specimen.draft();
         let bytes = &mut draft.pipeline.resources[port.resource].buffer.data[0];
-        for (word, position) in bytes.as_chunks_mut::<WORD>().0.iter_mut().zip((1..=SMALL as u32).cycle()) {
+        for (word, position) in
+            bytes.as_chunks_mut::<WORD>().0.iter_mut().zip((1..=SMALL as u32).cycle())
+        {
             if u64::from(i32::from_le_bytes(*word).unsigned_abs()) > SMALL {
                 *word = position.to_le_bytes();
             }

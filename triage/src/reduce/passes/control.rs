@@ -20,7 +20,9 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     for stmt in &all.stmts {
         let forms = match &stmt.kind {
             StmtKind::Block(block) => vec![("flat".into(), block.clone())],
-            StmtKind::If { condition, then, otherwise } => branch(specimen, condition, then, otherwise),
+            StmtKind::If { condition, then, otherwise } => {
+                branch(specimen, condition, then, otherwise)
+            }
             StmtKind::Switch { selector, arms } => switch(specimen, stmt, selector, arms),
             StmtKind::For { init, body, .. } => peeled(&at_run_time(specimen, init), body),
             StmtKind::While { body, .. } | StmtKind::DoWhile { body, .. } => {
@@ -29,7 +31,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             }
             _ => continue,
         };
-        let edit = |(label, block)| Edit::stmt(stmt, label, Copier::lift(specimen, &all, stmt, block));
+        let edit =
+            |(label, block)| Edit::stmt(stmt, label, Copier::lift(specimen, &all, stmt, block));
         edits.extend(forms.into_iter().map(edit));
     }
     edits
@@ -60,7 +63,8 @@ fn switch(specimen: &Specimen, stmt: &Stmt, selector: &Expr, all: &[SwitchArm]) 
     let label = |arm: &SwitchArm| arm.label.as_ref().map_or("default".into(), Expr::to_string);
     let bodies: Vec<_> = all.iter().map(|arm| without_jumps(&arm.body, false)).collect();
     let arms = arms(specimen, all.iter().map(label).zip(&bodies).collect());
-    let mut forms: Forms = arms.iter().map(|(label, body)| (label.clone(), (*body).clone())).collect();
+    let mut forms: Forms =
+        arms.iter().map(|(label, body)| (label.clone(), (*body).clone())).collect();
     if let [(_, only)] = arms[..] {
         forms.push(("if".into(), vec![when(frame::input(1), only.clone())]));
     }
@@ -76,7 +80,10 @@ fn switch(specimen: &Specimen, stmt: &Stmt, selector: &Expr, all: &[SwitchArm]) 
 fn peeled(init: &Block, body: &Block) -> Forms {
     let once = without_jumps(body, true);
     let guarded = vec![when(frame::input(1), once.clone())];
-    vec![("once".into(), [init.clone(), once].concat()), ("if".into(), [init.clone(), guarded].concat())]
+    vec![
+        ("once".into(), [init.clone(), once].concat()),
+        ("if".into(), [init.clone(), guarded].concat()),
+    ]
 }
 
 /// A counter that is no longer stepped must still not be a constant.
@@ -86,7 +93,8 @@ fn at_run_time(specimen: &Specimen, init: &Block) -> Block {
         if let StmtKind::Variable(counter) = &mut stmt.kind
             && let Some(ty) = specimen.type_of(counter.node)
             && let Some(first) = counter.initializer.as_mut().filter(|it| specimen.is_plain(it))
-            && let Some(value) = specimen.plain(ty, &specimen.seen(first).unwrap_or(vec![0]), Source::Inputs)
+            && let Some(value) =
+                specimen.plain(ty, &specimen.seen(first).unwrap_or(vec![0]), Source::Inputs)
         {
             *first = value;
         }

@@ -31,7 +31,8 @@ impl<'a> Copier<'a> {
 
     /// A copy of a part of `stmt` that can stand in its place.
     pub fn lift(specimen: &Specimen, all: &Nodes, stmt: &Stmt, mut block: Block) -> Block {
-        let is_shared = |name: &str| all.variables.iter().filter(|it| it.name.name == name).count() > 1;
+        let is_shared =
+            |name: &str| all.variables.iter().filter(|it| it.name.name == name).count() > 1;
         let variables = Nodes::in_block(&block).variables;
         Copier::new(specimen, &variables, stmt.node, is_shared).block(&mut block);
         block
@@ -41,7 +42,9 @@ impl<'a> Copier<'a> {
 impl VisitMut<'_> for Copier<'_> {
     fn variable(&mut self, variable: &mut Variable) {
         self.walk_variable(variable);
-        if let Some(Expr { kind: ExprKind::Name(name), .. }) = self.substitutes.get(&variable.node.id) {
+        if let Some(Expr { kind: ExprKind::Name(name), .. }) =
+            self.substitutes.get(&variable.node.id)
+        {
             variable.name = name.clone();
         }
     }

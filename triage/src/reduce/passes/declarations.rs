@@ -12,8 +12,10 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let mut edits = Vec::new();
     for declaration in &all.declarations {
         let (id, name) = nodes::identify(declaration);
-        let is_prototype = matches!(declaration, Declaration::Function(Function { body: None, .. }));
-        let is_used = name == specimen.case.pipeline.entry || all.paths.iter().any(|it| it.name == name);
+        let is_prototype =
+            matches!(declaration, Declaration::Function(Function { body: None, .. }));
+        let is_used =
+            name == specimen.case.pipeline.entry || all.paths.iter().any(|it| it.name == name);
         if is_prototype || !is_used {
             edits.push(Edit::remove(id));
         }
@@ -41,7 +43,9 @@ impl VisitMut<'_> for Dissolver<'_> {
         for mut declaration in std::mem::take(declarations) {
             self.declaration(&mut declaration);
             match declaration {
-                Declaration::Namespace(it) if it.name == self.name => declarations.extend(it.declarations),
+                Declaration::Namespace(it) if it.name == self.name => {
+                    declarations.extend(it.declarations)
+                }
                 other => declarations.push(other),
             }
         }

@@ -32,10 +32,13 @@ pub fn twins(specimen: &Specimen) -> Vec<Edit> {
 fn replacements(specimen: &Specimen, targets: impl Fn(Scalar) -> Vec<Scalar>) -> Vec<Edit> {
     let all = specimen.nodes();
     let typed = all.exprs.iter().map(|it| it.node).chain(all.variables.iter().map(|it| it.node));
-    let used: BTreeSet<_> =
-        typed.filter_map(|node| Some(specimen.type_of(node)?.innermost().numeric()?.scalar)).collect();
+    let used: BTreeSet<_> = typed
+        .filter_map(|node| Some(specimen.type_of(node)?.innermost().numeric()?.scalar))
+        .collect();
     let mut edits = Vec::new();
-    for (from, to) in used.into_iter().flat_map(|from| targets(from).into_iter().map(move |to| (from, to))) {
+    for (from, to) in
+        used.into_iter().flat_map(|from| targets(from).into_iter().map(move |to| (from, to)))
+    {
         let mut draft = specimen.draft();
         let mut retyper = Retyper { from, to, found: false };
         retyper.program(&mut draft.program);

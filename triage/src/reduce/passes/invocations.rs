@@ -21,7 +21,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     });
     let mut edits = Vec::from_iter(alone.map(|changes| Edit::alone("alone", changes)));
     let [x, y, z] = entry.threads;
-    let fewer = [1, 2, 4, 8, 16, 32].into_iter().filter(|&count| count > failed && count < x * y * z);
+    let fewer =
+        [1, 2, 4, 8, 16, 32].into_iter().filter(|&count| count > failed && count < x * y * z);
     for count in fewer {
         let changes = with_threads(specimen, [count, 1, 1], |_| Some(()));
         edits.extend(changes.map(|changes| Edit::alone(count, changes)));
@@ -35,13 +36,17 @@ fn with_threads(
     threads: [u32; 3],
     adapt: impl FnOnce(&mut Function) -> Option<()>,
 ) -> Option<Vec<Change>> {
-    let mut entry = specimen.nodes().functions.into_iter().rfind(|it| specimen.is_entry(it))?.clone();
+    let mut entry =
+        specimen.nodes().functions.into_iter().rfind(|it| specimen.is_entry(it))?.clone();
     let size = entry.attributes.iter_mut().find(|it| it.name.eq_ignore_ascii_case("numthreads"))?;
     size.arguments = threads.map(Expr::count).into();
     adapt(&mut entry)?;
     let mut draft: Draft = specimen.draft();
     draft.pipeline.group_count = [1; 3];
-    Some(vec![Change::Everything(Box::new(draft)), Change::Function(entry.node.id, Box::new(entry))])
+    Some(vec![
+        Change::Everything(Box::new(draft)),
+        Change::Function(entry.node.id, Box::new(entry)),
+    ])
 }
 
 /// A system value as a local that holds what it held in `invocation`.

@@ -21,7 +21,10 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     }
     for variable in &all.variables {
         let id = variable.node.id;
-        let is_global = all.declarations.iter().any(|it| matches!(it, Declaration::Variable(it) if it.node.id == id));
+        let is_global = all
+            .declarations
+            .iter()
+            .any(|it| matches!(it, Declaration::Variable(it) if it.node.id == id));
         for &modifier in &variable.modifiers {
             let mut plain = (*variable).clone();
             plain.modifiers.retain(|&other| other != modifier);

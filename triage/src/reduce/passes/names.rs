@@ -21,7 +21,9 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     }
     for declaration in &all.declarations {
         match declaration {
-            Declaration::Function(it) if !specimen.is_entry(it) => declared.push((&it.name.name, "fgh")),
+            Declaration::Function(it) if !specimen.is_entry(it) => {
+                declared.push((&it.name.name, "fgh"))
+            }
             Declaration::Struct(it) => declared.push((&it.name, "STUV")),
             _ => {}
         }

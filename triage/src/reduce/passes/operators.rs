@@ -17,7 +17,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let mut edits = Vec::new();
     for expr in all.exprs.iter().filter(|expr| !is_loop_test(expr)) {
         let mut propose = |label: String, new| edits.push(Edit::expr(expr, label, new));
-        let sum = |left: &Expr, right: &Expr| Expr::binary(BinaryOp::Add, left.clone(), right.clone());
+        let sum =
+            |left: &Expr, right: &Expr| Expr::binary(BinaryOp::Add, left.clone(), right.clone());
         match &expr.kind {
             ExprKind::Binary { op, left, right } if *op != BinaryOp::Add => {
                 propose(format!("with `+` in place of `{}`", <&str>::from(op)), sum(left, right));
@@ -55,11 +56,17 @@ fn is_idle(specimen: &Specimen, conversion: &Expr, operand: &Expr) -> bool {
     let is_scalar = |expr: &Expr| specimen.numeric(expr.node).is_some_and(plain::is_scalar);
     let is_it = |expr: &Expr| expr.node.id == conversion.node.id;
     let converts_it = |parent: &&Expr| match &parent.kind {
-        ExprKind::Construct { arguments: parts, .. } | ExprKind::List(parts) => parts.iter().any(is_it),
-        ExprKind::Assign { op: None, value, .. } | ExprKind::Cast { operand: value, .. } => is_it(value),
+        ExprKind::Construct { arguments: parts, .. } | ExprKind::List(parts) => {
+            parts.iter().any(is_it)
+        }
+        ExprKind::Assign { op: None, value, .. } | ExprKind::Cast { operand: value, .. } => {
+            is_it(value)
+        }
         ExprKind::Index { index, .. } => is_it(index),
         _ => false,
     };
     specimen.type_of(conversion.node) == specimen.type_of(operand.node)
-        || (is_scalar(conversion) && is_scalar(operand) && specimen.nodes().exprs.iter().any(converts_it))
+        || (is_scalar(conversion)
+            && is_scalar(operand)
+            && specimen.nodes().exprs.iter().any(converts_it))
 }

@@ -11,7 +11,8 @@ use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
-    let has_slot = |it: &&&Variable| specimen.checked.variables.iter().any(|v| v.node.id == it.node.id);
+    let has_slot =
+        |it: &&&Variable| specimen.checked.variables.iter().any(|v| v.node.id == it.node.id);
     let variables = all.variables.iter().filter(has_slot);
     let mut edits: Vec<_> = variables.filter_map(|it| unwrap(specimen, &all, it)).collect();
     for declaration in &all.declarations {
@@ -79,7 +80,8 @@ fn part_of(specimen: &Specimen, whole: &Expr, access: &Expr) -> Option<Expr> {
         covered += if is_inside { own } else { 0 };
         is_inside
     });
-    let is_whole = |leaf: &Expr| size == 1 || specimen.type_of(leaf.node) == specimen.type_of(access.node);
+    let is_whole =
+        |leaf: &Expr| size == 1 || specimen.type_of(leaf.node) == specimen.type_of(access.node);
     match (&leaves[..], specimen.numeric(access.node)) {
         _ if covered != size => None,
         ([only], _) if is_whole(only) => leaves.pop(),

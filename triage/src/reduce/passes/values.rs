@@ -22,7 +22,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             && !specimen.variable_of(expr).is_some_and(|variable| written.contains(&variable));
         let is_list = matches!(expr.kind, ExprKind::List(_));
         let node = initializes.filter(|_| is_list).map_or(expr.node, |variable| variable.node);
-        let Some(ty) = specimen.type_of(node).filter(|_| !is_short && !specimen.is_plain(expr)) else {
+        let Some(ty) = specimen.type_of(node).filter(|_| !is_short && !specimen.is_plain(expr))
+        else {
             continue;
         };
         let in_helper = function.is_some_and(|function| !specimen.is_entry(function));
@@ -54,7 +55,9 @@ pub fn sites(specimen: &Specimen) -> Vec<Site<'_>> {
     let all = specimen.nodes();
     let mut sites = Vec::new();
     for declaration in &all.declarations {
-        if let Declaration::Variable(global @ Variable { initializer: Some(expr), .. }) = declaration {
+        if let Declaration::Variable(global @ Variable { initializer: Some(expr), .. }) =
+            declaration
+        {
             let site = Site { expr, initializes: Some(global), function: None };
             collect(specimen, &all, site, true, &mut sites);
         }
@@ -62,7 +65,9 @@ pub fn sites(specimen: &Specimen) -> Vec<Site<'_>> {
         for stmt in function.body.iter().flat_map(|body| Nodes::in_block(body).stmts) {
             let (initializes, discarded) = match &stmt.kind {
                 StmtKind::Variable(variable) => (Some(&**variable), None),
-                StmtKind::Expr(expr) | StmtKind::For { step: Some(expr), .. } => (None, Some(expr.node.id)),
+                StmtKind::Expr(expr) | StmtKind::For { step: Some(expr), .. } => {
+                    (None, Some(expr.node.id))
+                }
                 _ => (None, None),
             };
             for expr in nodes::parts(stmt).0 {
@@ -74,7 +79,13 @@ pub fn sites(specimen: &Specimen) -> Vec<Site<'_>> {
     sites
 }
 
-fn collect<'a>(specimen: &Specimen, all: &Nodes, site: Site<'a>, is_value: bool, into: &mut Vec<Site<'a>>) {
+fn collect<'a>(
+    specimen: &Specimen,
+    all: &Nodes,
+    site: Site<'a>,
+    is_value: bool,
+    into: &mut Vec<Site<'a>>,
+) {
     into.extend(is_value.then_some(site));
     if specimen.is_plain(site.expr) {
         return;

@@ -1,0 +1,3 @@
+#![no_main]
+
+hlslsmith_fuzz::campaign_target!(Memory);

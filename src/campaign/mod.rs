@@ -1,0 +1,221 @@
+//! The work on one program and on one failure, which `hunt` and the fuzz targets both drive.
+
+mod hazards;
+mod novelty;
+mod pending;
+pub mod program;
+mod queue;
+mod reduction;
+mod steering;
+mod tally;
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::Result;
+use hlslsmith_harness::compiler::{Compiler, Kind};
+use hlslsmith_triage::casebook::{Casebook, Explanation};
+use hlslsmith_triage::failure::{Failure, Inquiry};
+use hlslsmith_triage::findings::{Folder, HuntLog};
+use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
+use hlslsmith_triage::subject::{Meaning, Subject};
+use hlslsmith_triage::verdict::Verdict;
+
+use hazards::Patterns;
+use novelty::Novelty;
+use program::Prepared;
+use queue::{Purpose, Queue, Suspect};
+pub use steering::Course;
+use steering::{FORESEEN_RISK, Steering};
+
+/// One in this many explained failures is reduced anyway.
+const AUDIT_INTERVAL: u64 = 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// Every module goes to every device, and not only a share of them.
+    pub all_devices: bool,
+    pub reduce: bool,
+}
+
+pub struct Campaign {
+    pub lab: Lab,
+    pub casebook: Casebook,
+    pub steering: Steering,
+    pub novelty: Mutex<Novelty>,
+    pub log: Mutex<HuntLog>,
+    policy: Policy,
+    queue: Mutex<Queue>,
+    explained: AtomicU64,
+}
+
+/// What the compilers made of a program.
+#[derive(Default)]
+pub struct Feedback {
+    /// Of all its valid modules, told apart by compiler.
+    pub traits: BTreeSet<u32>,
+    pub new: bool,
+    /// The names of its failures that wait to be reduced.
+    pub queued: Vec<String>,
+}
+
+impl Campaign {
+    pub fn open(lab: Lab, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
+        let steering = Steering::load(&folder, &lab.toolchain.compilers)?;
+        let casebook = Casebook::open(folder, log.id.clone())?;
+        let mut queue = Queue::default();
+        for suspect in
+            casebook.with_findings(|findings| pending::load(casebook.folder(), findings))?
+        {
+            if Inquiry::new(&lab, &suspect.failure).is_some() {
+                queue.push(suspect);
+            }
+        }
+        Ok(Self {
+            lab,
+            casebook,
+            steering,
+            novelty: Mutex::default(),
+            log: Mutex::new(log),
+            policy,
+            queue: Mutex::new(queue),
+            explained: AtomicU64::new(0),
+        })
+    }
+
+    /// Takes a program through the compilers and devices, and deals with its failures.
+    pub fn test(&self, prepared: &Prepared, course: Course) -> Result<Feedback> {
+        let subject = &prepared.subject;
+        let patterns = Patterns::of(&subject.features);
+        let mut feedback = Feedback::default();
+        for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
+            let foreseen = self.steering.risk(compiler.name(), &patterns) >= FORESEEN_RISK;
+            if foreseen && course == Course::Steered {
+                continue;
+            }
+            let trial = self.trial(compiler, index as u32, subject, &mut feedback)?;
+            tally::count_trial(&mut self.log.lock().unwrap(), &trial, prepared);
+            let failures = setbacks(&trial, subject);
+            let of_compiler = failures.iter().find(|failure| !failure.drivers_fault);
+            if of_compiler.is_some() || trial.executed() {
+                self.steering.with_hazards(compiler.name(), |hazards| {
+                    hazards.observe(&subject.features, &patterns, of_compiler.map(Failure::class));
+                });
+            }
+            for failure in &failures {
+                let inquiry = Inquiry { lab: &self.lab, compiler, failure };
+                feedback.queued.extend(self.attend(inquiry, subject, foreseen)?);
+            }
+        }
+        tally::count_program(&mut self.log.lock().unwrap(), prepared, course);
+        Ok(feedback)
+    }
+
+    /// Writes all that has been counted and learned to the folder.
+    pub fn save(&self) -> Result<()> {
+        let folder = self.casebook.folder();
+        self.casebook.synchronise()?;
+        self.steering.save(folder)?;
+        let mut log = self.log.lock().unwrap().clone();
+        for (compiler, tally) in &mut log.compilers {
+            tally.blocked =
+                self.steering.blocked(compiler).iter().map(ToString::to_string).collect();
+        }
+        Ok(folder.writer()?.save_hunt(&log)?)
+    }
+
+    pub fn is_poisoned(&self) -> bool {
+        self.log.is_poisoned()
+            || self.queue.is_poisoned()
+            || self.novelty.is_poisoned()
+            || self.steering.is_poisoned()
+    }
+
+    fn trial<'a>(
+        &'a self,
+        compiler: &'a Compiler,
+        salt: u32,
+        subject: &Subject,
+        feedback: &mut Feedback,
+    ) -> Result<Trial<'a>> {
+        let mut trial = self.lab.build(compiler, &subject.case, Care::Quick)?;
+        let Some(words) = trial.words.as_ref().filter(|_| trial.module().is_some()) else {
+            return Ok(trial);
+        };
+        let traits = hlslsmith_oracle::spirv::traits(words);
+        let traits: BTreeSet<u32> = traits.iter().map(|hash| hash.wrapping_add(salt)).collect();
+        let mut novelty = self.novelty.lock().unwrap();
+        let new = novelty.is_new(&traits);
+        let runs = subject.proof().is_some();
+        let everywhere = self.policy.all_devices || (runs && novelty.earns_drivers(new));
+        drop(novelty);
+        feedback.new |= new;
+        feedback.traits.extend(traits);
+        let reach = if everywhere { Reach::All } else { Reach::Cpu };
+        self.lab.execute(&mut trial, subject, reach, Care::Quick)?;
+        Ok(trial)
+    }
+
+    /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
+    fn attend(
+        &self,
+        inquiry: Inquiry,
+        subject: &Subject,
+        foreseen: bool,
+    ) -> Result<Option<String>> {
+        let failure = inquiry.failure;
+        let lesson = !foreseen && !failure.drivers_fault && !subject.features.is_empty();
+        let mut case = &subject.case;
+        let stripped;
+        let purpose = if !is_reportable(inquiry) {
+            lesson.then_some(Purpose::Lesson)
+        } else {
+            match self.casebook.explain(inquiry, subject)? {
+                Explanation::FirstOfItsClass => {
+                    let Some(dossier) = inquiry.dossier(subject)? else { return Ok(None) };
+                    let recorded = self.casebook.record(dossier, None)?;
+                    recorded.new.then_some(Purpose::Finding(recorded.finding.id))
+                }
+                Explanation::Known(id) => {
+                    self.casebook.hit(&id);
+                    let count = self.explained.fetch_add(1, Ordering::Relaxed) + 1;
+                    let audit = count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit);
+                    audit.or(lesson.then_some(Purpose::Lesson))
+                }
+                Explanation::Unexplained(remainder) => {
+                    stripped = remainder;
+                    case = &stripped;
+                    Some(Purpose::Unexplained)
+                }
+            }
+        };
+        let wanted = |purpose: &Purpose| self.queue.lock().unwrap().wants(failure, purpose);
+        let Some(purpose) = purpose.filter(wanted) else { return Ok(None) };
+        let name = format!("{:016x}", rand::random::<u64>());
+        let (failure, original) = (failure.clone(), case.clone());
+        let suspect = Suspect { name: name.clone(), failure, purpose, original, smallest: None };
+        pending::save(self.casebook.folder(), &suspect)?;
+        self.queue.lock().unwrap().push(suspect);
+        Ok(Some(name))
+    }
+}
+
+/// The faults of a trial, and a compiler's lack of something, which steering must learn too.
+fn setbacks(trial: &Trial, subject: &Subject) -> Vec<Failure> {
+    let mut failures = Failure::all_in(trial);
+    if matches!(subject.meaning, Meaning::IllFormed(_)) {
+        failures.retain(|failure| failure.verdict != Verdict::Rejected);
+    } else if trial.words.is_none() && failures.is_empty() {
+        failures.extend(trial.runs().map(Failure::of));
+    }
+    failures
+}
+
+/// glslang and Slang take less of HLSL than DXC and clang do, by design.
+fn is_reportable(inquiry: Inquiry) -> bool {
+    match inquiry.failure.verdict {
+        Verdict::Rejected => matches!(inquiry.compiler.kind(), Kind::Dxc | Kind::Clang),
+        verdict => verdict.is_fault(),
+    }
+}

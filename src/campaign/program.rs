@@ -1,0 +1,86 @@
+//! From a generated program to a case with expected values.
+
+use hlslsmith_gen::{Generated, Kind};
+use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::feature::Context;
+use hlslsmith_hlsl::syntax::visit::Visit;
+use hlslsmith_hlsl::syntax::{Program, Stmt};
+use hlslsmith_oracle::hlsl::{Options, Stop, Trace, evaluate};
+use hlslsmith_triage::findings::Measures;
+use hlslsmith_triage::subject::{Meaning, Subject, distinct_features};
+
+/// Of replacing inputs. The last ones are copies of inputs that were fine.
+const MAX_ROUNDS: u32 = 5;
+
+pub struct Prepared {
+    pub subject: Subject,
+    pub measures: Measures,
+}
+
+/// Why a program is not compiled.
+#[derive(Debug)]
+pub struct Dropped(pub String);
+
+/// Replaces the inputs that reach undefined behaviour.
+pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
+    let source = hlslsmith_hlsl::print(&generated.program);
+    let case = |generated: &Generated| {
+        Case::new(&source, generated.flags.clone(), generated.pipeline.clone())
+    };
+    let unmeasured = |subject| Ok(Prepared { subject, measures: Measures::default() });
+    let checked = match hlslsmith_hlsl::check(&generated.program, generated.flags.dialect()) {
+        Ok(checked) => checked,
+        Err(refusal) if generated.kind == Kind::IllFormed => {
+            let meaning = Meaning::IllFormed(refusal);
+            return unmeasured(Subject { case: case(&generated), meaning, features: Vec::new() });
+        }
+        Err(refusal) => return Err(Dropped(format!("our own type checker refuses it: {refusal}"))),
+    };
+    if generated.kind != Kind::Comparable {
+        let meaning = Meaning::Open("it has no single right answer".into());
+        let features = distinct_features(&generated.program, &checked);
+        return unmeasured(Subject { case: case(&generated), meaning, features });
+    }
+    let options = Options { trace: true, ..Options::default() };
+    let mut round = 0;
+    loop {
+        let evaluation = evaluate(&checked, &generated.pipeline, &options);
+        match &evaluation.outcome {
+            Ok(_) => {
+                let mut measures = liveliness(&generated.program, evaluation.trace.as_ref());
+                let subject =
+                    Subject::evaluated(case(&generated), &generated.program, &checked, evaluation);
+                let mut in_loops = subject.features.iter().filter(|f| f.context == Context::Loop);
+                measures.with_matrix_in_loop = in_loops.any(|f| f.shape.is_matrix()).into();
+                return Ok(Prepared { subject, measures });
+            }
+            Err(Stop::Undefined(undefined)) if round < MAX_ROUNDS => {
+                for undefined in undefined {
+                    generated.replace_inputs(undefined.invocation, round);
+                }
+            }
+            Err(stop) => return Err(Dropped(stop.to_string())),
+        }
+        round += 1;
+    }
+}
+
+/// A program that only copies its inputs, which every compiler and device must get right.
+pub fn bare_frame() -> Subject {
+    prepare(hlslsmith_gen::bare_frame()).expect("the bare frame is well defined").subject
+}
+
+fn liveliness(program: &Program, trace: Option<&Trace>) -> Measures {
+    struct Counter<'a>(Measures, Option<&'a Trace>);
+    impl Visit<'_> for Counter<'_> {
+        fn stmt(&mut self, stmt: &Stmt) {
+            self.0.statements += 1;
+            self.0.statements_reached +=
+                u64::from(self.1.is_some_and(|trace| trace.reached(stmt.node.id)));
+            self.walk_stmt(stmt);
+        }
+    }
+    let mut counter = Counter(Measures { programs: 1, ..Measures::default() }, trace);
+    counter.program(program);
+    counter.0
+}

@@ -1,0 +1,118 @@
+//! The failures that wait to be reduced, and the order in which they are taken.
+
+use std::collections::HashMap;
+
+use hlslsmith_hlsl::case::Case;
+use hlslsmith_triage::failure::Failure;
+use hlslsmith_triage::verdict::Verdict;
+use serde::{Deserialize, Serialize};
+
+/// Of one class and purpose. A further one would tell nothing that the next program will not.
+const MAX_WAITING: usize = 2;
+/// Wrong results are one class, in which many bugs hide.
+const MAX_WAITING_WRONG_RESULTS: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    /// Names its record in the findings folder.
+    pub name: String,
+    pub failure: Failure,
+    pub purpose: Purpose,
+    pub original: Case,
+    /// As far as reduction has got.
+    pub smallest: Option<Case>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// It is the unreduced finding with this id.
+    Finding(String),
+    /// No known trigger explains it.
+    Unexplained,
+    /// It is a known bug or none at all, but steering did not see it coming.
+    Lesson,
+    /// A known trigger explains it, and reducing it checks that explanation.
+    Audit,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    waiting: Vec<Suspect>,
+    classes: HashMap<String, History>,
+}
+
+#[derive(Default)]
+struct History {
+    /// Failures offered since the class's last reduction.
+    demand: u32,
+    /// Reductions since the last one that found a new bug.
+    fruitless: u32,
+}
+
+impl Queue {
+    /// Notes the demand, and says whether there is room.
+    pub fn wants(&mut self, failure: &Failure, purpose: &Purpose) -> bool {
+        let class = failure.class();
+        let alike = |other: &&Suspect| other.purpose == *purpose && other.failure.class() == class;
+        let waiting = self.waiting.iter().filter(alike).count();
+        if *purpose != Purpose::Audit {
+            self.classes.entry(class).or_default().demand += 1;
+        }
+        match (failure.verdict, purpose) {
+            (Verdict::WrongResult, Purpose::Unexplained) => waiting < MAX_WAITING_WRONG_RESULTS,
+            _ => waiting < MAX_WAITING,
+        }
+    }
+
+    pub fn push(&mut self, suspect: Suspect) {
+        self.waiting.push(suspect);
+    }
+
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub fn has_unreduced_finding(&self) -> bool {
+        self.waiting.iter().any(|suspect| matches!(suspect.purpose, Purpose::Finding(_)))
+    }
+
+    pub fn pop(&mut self) -> Option<Suspect> {
+        let urgencies = self.waiting.iter().map(|suspect| self.urgency(suspect)).enumerate();
+        let (index, _) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        Some(self.waiting.remove(index))
+    }
+
+    pub fn take(&mut self, name: &str) -> Option<Suspect> {
+        let index = self.waiting.iter().position(|suspect| suspect.name == name)?;
+        Some(self.waiting.remove(index))
+    }
+
+    pub fn reduced(&mut self, failure: &Failure, new_bug: bool) {
+        let history = self.classes.entry(failure.class()).or_default();
+        *history =
+            History { demand: 0, fruitless: if new_bug { 0 } else { history.fruitless + 1 } };
+    }
+
+    /// Wrong results come first, then what stops the most programs. A class that keeps giving
+    /// known bugs gives way.
+    fn urgency(&self, suspect: &Suspect) -> f64 {
+        let of_verdict = match suspect.failure.verdict {
+            verdict if verdict.needs_execution() => 30.0,
+            // Each step of its reduction waits out a time limit.
+            Verdict::CompilerHang => 0.2,
+            _ => 1.0,
+        };
+        let history = self.classes.get(&suspect.failure.class());
+        let (demand, fruitless) =
+            history.map_or((0, 0), |history| (history.demand, history.fruitless));
+        let (demand, fruitless) = (f64::from(demand), f64::from(fruitless));
+        let promise = (1.0 + demand).sqrt() / (1.0 + fruitless).sqrt();
+        match suspect.purpose {
+            Purpose::Finding(_) => of_verdict * 10.0 * (1.0 + demand).sqrt(),
+            Purpose::Unexplained => of_verdict * promise,
+            Purpose::Lesson => promise,
+            Purpose::Audit => 1.0,
+        }
+    }
+}

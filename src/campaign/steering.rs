@@ -1,0 +1,112 @@
+//! Keeps each compiler away from its known bugs, by choosing masks and by skipping it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
+
+use hlslsmith_gen::Mask;
+use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_hlsl::feature::Pattern;
+use hlslsmith_triage::findings::{Folder, FolderError};
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+use super::hazards::{Hazard, Hazards, Patterns};
+
+const RECORDS: &str = "steering";
+/// Programs that go to every compiler as they are, so that fixes are noticed.
+const UNSTEERED_SHARE: f64 = 0.04;
+/// Programs that avoid one compiler's bugs only, so that another's do not hide features from it.
+const SINGLE_COMPILER_SHARE: f64 = 0.25;
+/// A compiler is skipped for a program that is at least this likely to meet one of its known bugs.
+pub const FORESEEN_RISK: f64 = 0.5;
+
+pub struct Steering {
+    /// By compiler name.
+    pilots: BTreeMap<String, Pilot>,
+}
+
+struct Pilot {
+    /// Names the build and configuration that the hazards were learned on.
+    build: String,
+    hazards: Mutex<Hazards>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    build: String,
+    hazards: Vec<Hazard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Course {
+    Unsteered,
+    Steered,
+}
+
+impl Steering {
+    pub fn load(folder: &Folder, compilers: &[Compiler]) -> Result<Self, FolderError> {
+        let pilot = |compiler: &Compiler| {
+            let name: String =
+                compiler.name().chars().filter(char::is_ascii_alphanumeric).collect();
+            let build = format!("{name}-{}", compiler.identity());
+            (compiler.name().into(), Pilot { build, hazards: Mutex::default() })
+        };
+        let steering = Self { pilots: compilers.iter().map(pilot).collect() };
+        steering.adopt(folder)?;
+        Ok(steering)
+    }
+
+    /// Also takes in what other hunts in the folder have learned.
+    pub fn save(&self, folder: &Folder) -> Result<(), FolderError> {
+        let writer = folder.writer()?;
+        self.adopt(&writer)?;
+        self.pilots.values().try_for_each(|Pilot { build, hazards }| {
+            let hazards = hazards.lock().unwrap().all().to_vec();
+            writer.save_record(RECORDS, build, &Record { build: build.clone(), hazards })
+        })
+    }
+
+    /// Replaces the bans in the mask at the front of `bytes`, for all but a few programs.
+    pub fn steer(&self, bytes: &[u8], random: &mut impl Rng) -> (Vec<u8>, Course) {
+        let (mut mask, rest) = Mask::split(bytes);
+        let mut banned = HashSet::new();
+        let course =
+            if random.random_bool(UNSTEERED_SHARE) { Course::Unsteered } else { Course::Steered };
+        let only = random
+            .random_bool(SINGLE_COMPILER_SHARE)
+            .then(|| random.random_range(0..self.pilots.len()));
+        for (index, pilot) in self.pilots.values().enumerate() {
+            if course == Course::Steered && only.is_none_or(|only| only == index) {
+                pilot.hazards.lock().unwrap().ban(&mut banned, random);
+            }
+        }
+        mask.banned = banned.into_iter().collect();
+        mask.banned.sort();
+        (mask.join(rest), course)
+    }
+
+    pub fn risk(&self, compiler: &str, patterns: &Patterns) -> f64 {
+        self.with_hazards(compiler, |hazards| hazards.risk(patterns))
+    }
+
+    pub fn blocked(&self, compiler: &str) -> Vec<Pattern> {
+        self.with_hazards(compiler, |hazards| hazards.blocked())
+    }
+
+    pub fn with_hazards<T>(&self, compiler: &str, act: impl FnOnce(&mut Hazards) -> T) -> T {
+        act(&mut self.pilots[compiler].hazards.lock().unwrap())
+    }
+
+    pub fn is_poisoned(&self) -> bool {
+        self.pilots.values().any(|pilot| pilot.hazards.is_poisoned())
+    }
+
+    fn adopt(&self, folder: &Folder) -> Result<(), FolderError> {
+        for record in folder.records::<Record>(RECORDS)?.sound {
+            if let Some(pilot) = self.pilots.values().find(|pilot| pilot.build == record.build) {
+                pilot.hazards.lock().unwrap().adopt(record.hazards);
+            }
+        }
+        Ok(())
+    }
+}

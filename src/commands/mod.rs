@@ -1,0 +1,116 @@
+//! The command line: one file for each command.
+
+mod check;
+mod doctor;
+mod eval;
+mod file;
+mod findings;
+mod generate;
+mod hunt;
+mod merge;
+mod options;
+mod reduce;
+mod report;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use hlslsmith_harness::process;
+
+use crate::output::{Exit, Output};
+
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// A differential fuzzer for HLSL compilers
+#[derive(Parser)]
+#[command(name = "hlslsmith", version)]
+#[command(after_help = "Example:\n  hlslsmith setup && hlslsmith hunt --for 10m")]
+struct Cli {
+    /// Print one JSON object per line on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install the default compilers and software devices into your cache folder
+    #[command(after_help = "Example:\n  HLSLSMITH_CACHE=/scratch/hlslsmith hlslsmith setup")]
+    Setup,
+    Doctor(doctor::Args),
+    Hunt(hunt::Args),
+    #[command(name = "gen")]
+    Generate(generate::Args),
+    Eval(eval::Args),
+    Check(check::Args),
+    Reduce(reduce::Args),
+    Findings(findings::Args),
+    Report(report::Args),
+    File(file::Args),
+    Merge(merge::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(hlslsmith completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    #[command(hide = true)]
+    Worker {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let Cli { json, command } = Cli::parse();
+    match run(command, Output { json }) {
+        Ok(exit) => exit.into(),
+        Err(_) if process::interrupted() => INTERRUPTED.into(),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            Exit::BadInput.into()
+        }
+    }
+}
+
+fn run(command: Command, output: Output) -> Result<Exit> {
+    match command {
+        Command::Setup => Ok(hlslsmith_harness::setup().map(|()| Exit::Fine)?),
+        Command::Doctor(args) => doctor::run(args, output),
+        Command::Hunt(args) => hunt::run(args, output),
+        Command::Generate(args) => generate::run(args, output),
+        Command::Eval(args) => eval::run(args, output),
+        Command::Check(args) => check::run(args, output),
+        Command::Reduce(args) => reduce::run(args, output),
+        Command::Findings(args) => findings::run(args, output),
+        Command::Report(args) => report::run(args, output),
+        Command::File(args) => file::run(args, output),
+        Command::Merge(args) => merge::run(args, output),
+        Command::Completions { shell } => {
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                "hlslsmith",
+                &mut std::io::stdout(),
+            );
+            Ok(Exit::Fine)
+        }
+        Command::Worker { .. } => hlslsmith_harness::worker_main(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed_and_shows_an_example() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(example.contains(&format!("hlslsmith {}", command.get_name())), "{command}");
+        }
+    }
+}

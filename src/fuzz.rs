@@ -1,0 +1,182 @@
+//! The campaign under libFuzzer, one input at a time.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, fmt};
+
+use anyhow::{Context, Result, ensure};
+pub use hlslsmith_gen::Profile;
+use hlslsmith_gen::{Mask, generate};
+use hlslsmith_harness::toolchain;
+use hlslsmith_triage::findings::{Attachment, Finding, Folder};
+use hlslsmith_triage::lab::{Lab, Trial};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use crate::campaign::program::{Prepared, prepare};
+use crate::campaign::{Campaign, Course, Policy};
+use crate::hunt::{Shard, new_log};
+use crate::output::Exit;
+
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+
+pub struct Fuzzer {
+    profile: Profile,
+    campaign: Campaign,
+    /// libFuzzer was given files to run, and not a corpus to grow.
+    replaying: bool,
+    keep_going: bool,
+    started: Instant,
+    saved: Instant,
+}
+
+/// What libFuzzer should know of an input.
+#[derive(Default)]
+pub struct Report {
+    /// Hashes of what the compilers made of it.
+    pub traits: Vec<u32>,
+    /// The run should end with this input as its artifact.
+    pub crash: bool,
+}
+
+/// Shows an input as the program that it stands for.
+pub struct Source<'a>(pub Profile, pub &'a [u8]);
+
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hlslsmith_hlsl::print(&generate(self.0, self.1).program))
+    }
+}
+
+impl Fuzzer {
+    pub fn start(profile: Profile) -> Self {
+        or_exit(Self::open(profile))
+    }
+
+    pub fn test(&mut self, bytes: &[u8]) -> Report {
+        let Ok(prepared) = prepare(generate(self.profile, bytes)) else { return Report::default() };
+        or_exit(if self.replaying { self.replay(&prepared) } else { self.fuzz(&prepared) })
+    }
+
+    /// `bytes` without the bans of its mask, on which a mutation would be wasted.
+    pub fn unsteer(bytes: &[u8]) -> Vec<u8> {
+        let (mut mask, rest) = Mask::split(bytes);
+        mask.banned.clear();
+        mask.join(rest)
+    }
+
+    /// `bytes` with a mask that avoids known bugs.
+    pub fn steer(&self, bytes: &[u8], seed: u32) -> Vec<u8> {
+        self.campaign.steering.steer(bytes, &mut Xoshiro256PlusPlus::seed_from_u64(seed.into())).0
+    }
+
+    fn open(profile: Profile) -> Result<Self> {
+        let names = |variable| {
+            env::var(variable)
+                .map_or(Vec::new(), |list| list.split(',').map(String::from).collect())
+        };
+        let lab = Lab::open(&toolchain::Options {
+            worker: build_worker()?,
+            config: env::var_os("HLSLSMITH_CONFIG").map(PathBuf::from),
+            llvm_build: None,
+            dxc_dir: None,
+            compilers: names("HLSLSMITH_COMPILERS"),
+            devices: names("HLSLSMITH_DEVICES"),
+        })?;
+        let out = env::var_os("HLSLSMITH_OUT")
+            .map_or(Path::new(CHECKOUT).join("findings"), PathBuf::from);
+        let folder = Folder::open_or_create(&out)?;
+        let log = new_log(&folder, profile, None, Shard::WHOLE)?;
+        Ok(Self {
+            profile,
+            campaign: Campaign::open(
+                lab,
+                folder,
+                log,
+                Policy { all_devices: false, reduce: true },
+            )?,
+            replaying: env::args_os().skip(1).any(|argument| Path::new(&argument).is_file()),
+            keep_going: env::var_os("HLSLSMITH_KEEP_GOING").is_some_and(|value| value == "1"),
+            started: Instant::now(),
+            saved: Instant::now(),
+        })
+    }
+
+    fn fuzz(&mut self, prepared: &Prepared) -> Result<Report> {
+        let feedback = self.campaign.test(prepared, Course::Steered)?;
+        let mut found = false;
+        // Reducing at once is what ties a new finding to the input that libFuzzer will save.
+        for name in feedback.queued {
+            let recorded = self.campaign.reduce_named(&name, &|| false)?;
+            if let Some(recorded) = recorded.filter(|recorded| recorded.new) {
+                self.show(&recorded.finding)?;
+                found = true;
+            }
+        }
+        if found || self.saved.elapsed() >= SAVE_INTERVAL {
+            self.campaign.log.lock().unwrap().seconds = self.started.elapsed().as_secs_f64();
+            self.campaign.save()?;
+            self.saved = Instant::now();
+        }
+        Ok(Report {
+            traits: feedback.traits.into_iter().collect(),
+            crash: found && !self.keep_going,
+        })
+    }
+
+    /// Unsteered, on every device, and with no regard to what is known.
+    fn replay(&self, prepared: &Prepared) -> Result<Report> {
+        let subject = &prepared.subject;
+        let trials = self.campaign.lab.examine(subject)?;
+        let faults: Vec<_> = trials.iter().flat_map(Trial::faults).map(|seen| &seen.run).collect();
+        eprintln!("\n{}", subject.case.source);
+        for run in &faults {
+            let device =
+                run.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
+            eprintln!("{}{device} {}: {}", run.compiler, run.verdict, run.message);
+        }
+        Ok(Report { traits: Vec::new(), crash: !faults.is_empty() })
+    }
+
+    fn show(&self, finding: &Finding) -> Result<()> {
+        let folder = self.campaign.casebook.folder();
+        let case = hlslsmith_hlsl::case::Case::from_test_file(
+            &folder.attachment(&finding.id, Attachment::Case)?,
+        )?;
+        let path = folder.path(&finding.id, Attachment::Case);
+        eprintln!(
+            "\nnew finding: {}\n\n{}\n\nsaved as {}\n",
+            finding.signature(),
+            case.source.trim(),
+            path.display()
+        );
+        Ok(())
+    }
+}
+
+/// Compilers and drivers run in the ordinary program, which has no instrumentation to slow them.
+fn build_worker() -> Result<PathBuf> {
+    let checkout = Path::new(CHECKOUT);
+    let target =
+        env::var_os("CARGO_TARGET_DIR").map_or(checkout.join("target"), |dir| checkout.join(dir));
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--bin", "hlslsmith", "--target-dir"])
+        .arg(&target)
+        .current_dir(checkout)
+        .env_remove("RUSTFLAGS")
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .status()
+        .context("cannot run cargo to build the workers")?;
+    ensure!(status.success(), "cannot build the workers; `cargo build --release` shows why");
+    Ok(target.join("release/hlslsmith"))
+}
+
+/// Trouble with the toolchain or the folder is no finding, so it must not end as a crash does.
+fn or_exit<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        std::process::exit(Exit::BadInput as i32)
+    })
+}

@@ -1,0 +1,203 @@
+//! Everything that goes with a finding: the grid, the caveats, the stage and the evidence.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use hlslsmith_harness::compiler::{Judgement, Stage};
+use sha2::{Digest, Sha256};
+
+use crate::failure::Inquiry;
+use crate::findings::{
+    Attachment, Attachments, CompilerBuild, DeviceBuild, Finding, Status, WrongValue,
+};
+use crate::lab::{self, CPU, Care, Reach, Trial, cross_examine};
+use crate::reduce::Twin;
+use crate::subject::Subject;
+use crate::trigger::Trigger;
+use crate::verdict::{Blame, Caveat, Run, Verdict};
+
+const MAX_WRONG_VALUES: usize = 16;
+const ID_LENGTH: usize = 10;
+
+pub struct Dossier {
+    pub finding: Finding,
+    pub attachments: Attachments,
+}
+
+impl Inquiry<'_> {
+    /// The dossier of a case as it stands, or `None` if fresh processes do not confirm the failure
+    /// or it is the stand-in header's.
+    pub fn dossier(&self, subject: &Subject) -> lab::Result<Option<Dossier>> {
+        let Some(confirming) = self.confirm(subject)? else { return Ok(None) };
+        let shader = lab::shader(&subject.case);
+        if self.compiler.silent_truncation(&shader)?.is_some() {
+            return Ok(None);
+        }
+        let mut trials = vec![confirming];
+        if trials[0].module().is_some() {
+            self.lab.execute(&mut trials[0], subject, Reach::All, Care::Thorough)?;
+        }
+        for other in
+            self.lab.toolchain.compilers.iter().filter(|other| other.name() != self.compiler.name())
+        {
+            trials.push(self.lab.trial(other, subject, Reach::All, Care::Quick)?);
+        }
+        cross_examine(&mut trials, subject);
+        let trial = &trials[0];
+        let Some(seen) = self.failure.seen_in(trial) else { return Ok(None) };
+
+        let runs: Vec<Run> = trials.iter().flat_map(Trial::runs).cloned().collect();
+        // A compiler's fault is shown on a real driver where one agrees.
+        let on_driver = trial.runs().find(|run| {
+            run.device.as_deref().is_some_and(|name| name != CPU) && run.blame == seen.run.blame
+        });
+        let device =
+            self.failure.driver.as_ref().or(on_driver.unwrap_or(&seen.run).device.as_ref());
+        let test_file = subject.case.to_test_file();
+        let finding = Finding {
+            id: format!("{:x}", Sha256::digest(self.failure.class() + &test_file))[..ID_LENGTH]
+                .into(),
+            compiler: CompilerBuild {
+                name: self.compiler.name().into(),
+                kind: self.compiler.kind().to_string(),
+                version: self.compiler.version().into(),
+                identity: self.compiler.identity().into(),
+                command: self.compiler.command_line(&shader),
+            },
+            device: device.map(|name| self.device_build(name)),
+            verdict: seen.run.verdict,
+            blame: seen.run.blame.unwrap_or(Blame::Unknown),
+            symptom: seen.run.symptom.clone(),
+            message: seen.run.message.clone(),
+            stack: trial.stack.clone(),
+            trigger: Vec::new(),
+            other_triggers: Vec::new(),
+            stage: None,
+            caveats: self.caveats(subject, &seen.run, device.map(String::as_str), &trials[1..]),
+            reduced: false,
+            twin: None,
+            wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
+            runs,
+            hits: BTreeMap::new(),
+            found: now(),
+            status: Status::New,
+            link: None,
+            also_known_as: BTreeSet::new(),
+        };
+        let mut attachments = Attachments::from([
+            (Attachment::Original, test_file.clone()),
+            (Attachment::Case, test_file),
+            (Attachment::Log, trial.log.clone()),
+        ]);
+        if let Some(words) = &trial.words {
+            let disassembly = self.lab.toolchain.validator.disassemble(words)?;
+            attachments.insert(Attachment::Disassembly, disassembly);
+        }
+        Ok(Some(Dossier { finding, attachments }))
+    }
+
+    /// As [`Self::dossier`] for a reduced case, with what is too dear to gather for any other.
+    pub fn final_dossier(
+        &self,
+        subject: &Subject,
+        twin: Option<&Twin>,
+    ) -> lab::Result<Option<Dossier>> {
+        let Some(Dossier { mut finding, mut attachments }) = self.dossier(subject)? else {
+            return Ok(None);
+        };
+        finding.reduced = true;
+        finding.trigger = Trigger::of(subject.features.iter().copied()).names();
+        if let Some(twin) = twin {
+            finding.twin = Some(twin.description.clone());
+            attachments.insert(Attachment::Twin, twin.case.to_test_file());
+        }
+        if !self.failure.drivers_fault {
+            for (name, text) in self.compiler.evidence(&lab::shader(&subject.case))? {
+                attachments.extend(name.parse().ok().map(|attachment| (attachment, text)));
+            }
+        }
+        finding.stage = self.stage(subject)?;
+        Ok(Some(Dossier { finding, attachments }))
+    }
+
+    /// The pass to blame for what the SPIR-V interpreter shows, if that can be told.
+    pub fn stage(&self, subject: &Subject) -> lab::Result<Option<String>> {
+        if !self.failure.verdict.needs_execution() || self.failure.driver.is_some() {
+            return Ok(None);
+        }
+        let case = &subject.case;
+        let judge = |words: &[u32]| {
+            let validity = self.lab.toolchain.validator.validate(words, Care::Quick.warmth());
+            if !matches!(validity, Ok(Ok(_))) {
+                return Judgement::CannotTell;
+            }
+            match lab::interpret(words, subject, Care::Thorough) {
+                Ok(run) if case.expectation.compare(&case.pipeline, &run.outputs).is_empty() => {
+                    Judgement::Right
+                }
+                Err(fault) if !fault.kind.is_hang() && !fault.kind.is_undefined() => {
+                    Judgement::CannotTell
+                }
+                _ => Judgement::Wrong,
+            }
+        };
+        Ok(match self.compiler.find_stage(&lab::shader(case), &judge)? {
+            Stage::CannotTell => None,
+            stage => Some(stage.to_string()),
+        })
+    }
+
+    fn device_build(&self, name: &str) -> DeviceBuild {
+        let interpreter = concat!("hlslsmith ", env!("CARGO_PKG_VERSION"));
+        let version = self.lab.device(name).map_or(interpreter.into(), |device| device.version());
+        DeviceBuild { name: name.into(), version }
+    }
+
+    fn caveats(
+        &self,
+        subject: &Subject,
+        run: &Run,
+        device: Option<&str>,
+        others: &[Trial],
+    ) -> Vec<Caveat> {
+        let of_compiler = !self.failure.drivers_fault;
+        let of_values = of_compiler && run.verdict.needs_execution();
+        let witnessed = others.iter().any(|other| {
+            if of_values {
+                other.runs().any(|run| run.verdict == Verdict::Ok)
+            } else {
+                other.accepted()
+            }
+        });
+        // A crash or an invalid module is a fault whatever the program means.
+        let needs_witness = of_values || run.verdict == Verdict::Rejected;
+        let silent = subject.proof().is_some_and(|proof| {
+            proof.reliances.iter().any(|reliance| reliance.specification_is_silent())
+        });
+        let stand_in = !self.compiler.stand_in_calls(&subject.case.source).is_empty();
+        [
+            (Caveat::OnlyWitness, needs_witness && !witnessed),
+            (Caveat::OnlyCpu, device == Some(CPU)),
+            (Caveat::SpecificationSilent, needs_witness && silent),
+            (Caveat::StandInHeader, of_compiler && stand_in),
+            (Caveat::OldRelease, of_compiler && self.compiler.is_old_release()),
+        ]
+        .into_iter()
+        .filter_map(|(caveat, applies)| applies.then_some(caveat))
+        .collect()
+    }
+}
+
+fn wrong_value(mismatch: &hlslsmith_hlsl::case::Mismatch) -> WrongValue {
+    let subscript = mismatch.index.map(|index| format!("[{index}]")).unwrap_or_default();
+    WrongValue {
+        place: format!("{}{subscript}", mismatch.buffer),
+        expected: mismatch.expected.clone(),
+        actual: mismatch.actual.clone(),
+    }
+}
+
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}

@@ -1,0 +1,85 @@
+//! From source to a valid module, or to the verdict that there is none.
+
+use std::time::Duration;
+
+use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome, Shader};
+use hlslsmith_harness::spirv::Invalid;
+use hlslsmith_harness::worker::Warmth;
+use hlslsmith_hlsl::case::Case;
+
+use super::{Care, Error, Lab, Result, Trial};
+use crate::symptom::symptom;
+use crate::verdict::Verdict;
+
+/// The part of the full time limit after which a quick look suspects a hang.
+const QUICK_SHARE: u32 = 10;
+
+impl Care {
+    pub(super) fn limit(self, full: Duration) -> Duration {
+        match self {
+            Self::Quick => full / QUICK_SHARE,
+            Self::Thorough => full,
+        }
+    }
+
+    pub(crate) fn warmth(self) -> Warmth {
+        match self {
+            Self::Quick => Warmth::Warm,
+            Self::Thorough => Warmth::Fresh,
+        }
+    }
+}
+
+pub(crate) fn shader(case: &Case) -> Shader<'_> {
+    Shader { source: &case.source, flags: &case.flags, entry: &case.pipeline.entry }
+}
+
+impl Lab {
+    /// Compiles and validates. The trial has no observation if that gave a valid module.
+    pub fn build<'lab>(
+        &self,
+        compiler: &'lab Compiler,
+        case: &Case,
+        care: Care,
+    ) -> Result<Trial<'lab>> {
+        let thorough = care == Care::Thorough;
+        let options = CompileOptions {
+            time_limit: Some(care.limit(compiler.time_limit())),
+            fresh_process: thorough,
+            symbolise: thorough,
+            ..CompileOptions::default()
+        };
+        let compilation = compiler.compile(&shader(case), &options);
+        // A half-linked compiler fails in every way, and none of them is a finding.
+        if compiler.changed_on_disk() {
+            return Err(Error::Rebuilt(compiler.name().into()));
+        }
+        let compilation = compilation?;
+        let mut trial = Trial::new(compiler, compilation.log);
+        let (verdict, pass, message) = match compilation.outcome {
+            Outcome::Module(words) => {
+                let validity = self.toolchain.validator.validate(&words, care.warmth())?;
+                trial.words = Some(words);
+                match validity {
+                    Ok(module) => return Ok(Trial { module: Some(module), ..trial }),
+                    Err(Invalid::Undecided(reason)) => (Verdict::Unsupported, None, reason),
+                    Err(invalid) => (Verdict::InvalidSpirv, None, invalid.to_string()),
+                }
+            }
+            Outcome::Invalid { message, module } => {
+                trial.words = module;
+                (Verdict::InvalidSpirv, None, message)
+            }
+            Outcome::Rejected { message } => (Verdict::Rejected, None, message),
+            Outcome::Unsupported { reason } => (Verdict::Unsupported, None, reason),
+            Outcome::Crash(crash) => {
+                trial.stack = crash.functions;
+                (Verdict::CompilerCrash, crash.pass, crash.message)
+            }
+            Outcome::Hang { pass } => (Verdict::CompilerHang, pass, "no answer in time".into()),
+        };
+        let in_pass = pass.map(|pass| format!(" in {pass}")).unwrap_or_default();
+        trial.conclude(verdict, symptom(&message) + &in_pass, message + &in_pass);
+        Ok(trial)
+    }
+}

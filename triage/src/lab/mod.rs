@@ -1,0 +1,169 @@
+//! Takes a case through compilers and devices, and says what happened and whose fault it is.
+
+mod blame;
+mod build;
+mod execute;
+mod lit;
+
+use hlslsmith_harness::compiler::{self, Compiler};
+use hlslsmith_harness::device::Device;
+use hlslsmith_harness::process;
+use hlslsmith_harness::spirv::ValidModule;
+use hlslsmith_harness::toolchain::{self, Toolchain};
+use hlslsmith_hlsl::case::{Mismatch, Outputs};
+
+pub use blame::cross_examine;
+pub(crate) use build::shader;
+pub use execute::Reach;
+pub(crate) use execute::interpret;
+pub use lit::has_lit_feature;
+
+use crate::subject::Subject;
+use crate::verdict::{Blame, Run, Verdict};
+
+/// The name under which the SPIR-V interpreter is offered as a device.
+pub const CPU: &str = "cpu";
+
+pub struct Lab {
+    pub toolchain: Toolchain,
+    /// The SPIR-V interpreter always runs, for blame and to protect hardware, but it has a run of
+    /// its own only if it is among the chosen devices.
+    shows_cpu: bool,
+}
+
+/// A failure of our own machinery, which is never a verdict.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Process(#[from] process::Error),
+    #[error(transparent)]
+    Compiler(#[from] compiler::Error),
+    #[error("{0} changed on disk while it was in use")]
+    Rebuilt(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    /// Warm workers and short time limits: a hang is only a suspicion.
+    Quick,
+    /// Fresh processes, the plain commands and the full time limits.
+    Thorough,
+}
+
+/// One case on one compiler.
+pub struct Trial<'lab> {
+    pub compiler: &'lab Compiler,
+    /// Everything that the compiler printed.
+    pub log: String,
+    /// The innermost functions of its crash, where they are known.
+    pub stack: Vec<String>,
+    /// What it made, valid or not.
+    pub words: Option<Vec<u32>>,
+    /// Why the module cannot be bound to the case's pipeline, in which case nothing ran.
+    pub misbound: Option<String>,
+    pub observations: Vec<Observation>,
+    module: Option<ValidModule>,
+}
+
+/// A run, and the values behind its verdict.
+pub struct Observation {
+    pub run: Run,
+    pub mismatches: Vec<Mismatch>,
+    outputs: Option<Outputs>,
+}
+
+impl Lab {
+    pub fn open(options: &toolchain::Options) -> std::result::Result<Self, toolchain::Error> {
+        let shows_cpu =
+            options.devices.is_empty() || options.devices.iter().any(|name| name == CPU);
+        Ok(Self { toolchain: Toolchain::open(options)?, shows_cpu })
+    }
+
+    pub fn compiler(&self, name: &str) -> Option<&Compiler> {
+        self.toolchain.compilers.iter().find(|compiler| compiler.name() == name)
+    }
+
+    pub fn device(&self, name: &str) -> Option<&Device> {
+        self.toolchain.devices.iter().find(|device| device.name() == name)
+    }
+
+    /// One compiler, and the devices within `reach`. Blame that takes two compilers is left open.
+    pub fn trial<'lab>(
+        &'lab self,
+        compiler: &'lab Compiler,
+        subject: &Subject,
+        reach: Reach,
+        care: Care,
+    ) -> Result<Trial<'lab>> {
+        let mut trial = self.build(compiler, &subject.case, care)?;
+        self.execute(&mut trial, subject, reach, care)?;
+        Ok(trial)
+    }
+
+    /// Every compiler and device. A fault counts only if it shows again in fresh processes.
+    pub fn examine(&self, subject: &Subject) -> Result<Vec<Trial<'_>>> {
+        let trial = |compiler| {
+            if let Some(line) =
+                lit::ruled_out_everywhere(compiler, &self.toolchain.devices, &subject.case)
+            {
+                let mut trial = Trial::new(compiler, String::new());
+                trial.conclude(
+                    Verdict::Unsupported,
+                    String::new(),
+                    format!("ruled out by `{line}`"),
+                );
+                return Ok(trial);
+            }
+            let quick = self.trial(compiler, subject, Reach::All, Care::Quick)?;
+            if quick.faults().next().is_none() {
+                return Ok(quick);
+            }
+            self.trial(compiler, subject, Reach::All, Care::Thorough)
+        };
+        let mut trials = self.toolchain.compilers.iter().map(trial).collect::<Result<Vec<_>>>()?;
+        cross_examine(&mut trials, subject);
+        Ok(trials)
+    }
+}
+
+impl<'lab> Trial<'lab> {
+    fn new(compiler: &'lab Compiler, log: String) -> Self {
+        Self {
+            compiler,
+            log,
+            stack: Vec::new(),
+            words: None,
+            misbound: None,
+            observations: Vec::new(),
+            module: None,
+        }
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.observations.iter().map(|observation| &observation.run)
+    }
+
+    pub fn faults(&self) -> impl Iterator<Item = &Observation> {
+        self.observations.iter().filter(|observation| observation.run.verdict.is_fault())
+    }
+
+    /// Whether the module was run somewhere and its results were compared.
+    pub fn executed(&self) -> bool {
+        let compared = |verdict: Verdict| verdict == Verdict::Ok || verdict.needs_execution();
+        self.runs().any(|run| run.device.is_some() && compared(run.verdict))
+    }
+
+    pub fn module(&self) -> Option<&ValidModule> {
+        self.module.as_ref()
+    }
+
+    /// Ends the trial before any device.
+    fn conclude(&mut self, verdict: Verdict, symptom: String, message: String) {
+        let blame = verdict.is_fault().then_some(Blame::Compiler);
+        let compiler = self.compiler.name().into();
+        let run = Run { compiler, device: None, verdict, blame, symptom, message };
+        self.observations = vec![Observation { run, mismatches: Vec::new(), outputs: None }];
+    }
+}

@@ -1,0 +1,41 @@
+//! Messages without what varies between two programs that meet the same fault.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const MAX_LENGTH: usize = 160;
+
+/// Applied in order.
+const GENERALISATIONS: &[(&str, &str)] = &[
+    // Where it happened: `source.hlsl:3:7: error: `, `error: line 12: `, `(in function: main)`.
+    (r"^\S*:\d+(:\d+)?: ", ""),
+    (r"^((fatal )?error|line \d+): ", ""),
+    (r"^line \d+: ", ""),
+    (r" \(in function: [^)]*\)", ""),
+    (r"\[VUID[^\]]*\] ", ""),
+    // A machine instruction is known by its opcode.
+    (
+        r"(unable to legalize instruction|cannot select):.*?\b(G_[A-Z_]+)\b.*?(intrinsic\([^)]*\)).*",
+        "$1 $2 $3",
+    ),
+    (r"(unable to legalize instruction|cannot select):.*?\b(G_[A-Z_]+)\b.*", "$1 $2"),
+    // Ids, names and types.
+    (r" \(aka '[^']*'\)", ""),
+    (r"'[^' ]+( [^' ]+)*'", "_"),
+    (r"\d+\[%[^\]]*\]|%\w+", "_"),
+    (r"\b(0x[0-9a-fA-F]+|\d+)\b", "N"),
+    (r"\s+", " "),
+];
+
+pub fn symptom(message: &str) -> String {
+    static RULES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let compile = |&(pattern, with)| (Regex::new(pattern).expect("a valid pattern"), with);
+        GENERALISATIONS.iter().map(compile).collect()
+    });
+    let first_line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let general = RULES.iter().fold(first_line.trim().to_owned(), |text, (pattern, with)| {
+        pattern.replace_all(&text, *with).into_owned()
+    });
+    general.trim_end_matches([' ', '.', ':']).chars().take(MAX_LENGTH).collect()
+}

@@ -1,0 +1,198 @@
+//! What a bug needs of a program: the features that are left when the program has been reduced.
+
+use std::collections::BTreeSet;
+
+use hlslsmith_hlsl::case::ResourceKind;
+use hlslsmith_hlsl::feature::{Construct, Context, Feature, Part, Pattern, ShapeClass};
+use hlslsmith_hlsl::numeric::Scalar;
+use hlslsmith_hlsl::syntax::{BinaryOp, StepOp, UnaryOp};
+use hlslsmith_hlsl::typed::{Direction, Intrinsic};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trigger(BTreeSet<Pattern>);
+
+/// How much a feature says about a bug, if it survives reduction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    /// Any program that reads and writes a buffer has it.
+    Frame,
+    /// It only gets a value into or out of a vector, matrix or aggregate.
+    Carrier,
+    Telling,
+}
+
+impl Trigger {
+    /// Keeps the most telling class of the features of a reduced program.
+    pub fn of(features: impl IntoIterator<Item = Feature>) -> Self {
+        let features: Vec<Feature> = features.into_iter().collect();
+        let most = features.iter().map(weight).max().unwrap_or(Weight::Frame).max(Weight::Carrier);
+        let pattern = |feature: Feature| Pattern {
+            // Had it needed straight-line code, the reducer could not have told us.
+            context: Some(feature.context).filter(|&context| context != Context::Straight),
+            ..feature.into()
+        };
+        Self(features.into_iter().filter(|feature| weight(feature) == most).map(pattern).collect())
+    }
+
+    /// Passes over what a version with another vocabulary wrote.
+    pub fn from_names(names: &[String]) -> Self {
+        Self(names.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.iter().map(Pattern::to_string).collect()
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
+        self.0.iter().copied()
+    }
+
+    /// The patterns, open to any type where the reducer reached the plainest one.
+    pub fn loosened(&self) -> impl Iterator<Item = Pattern> + '_ {
+        self.patterns().map(|pattern| Pattern {
+            element: pattern.element.filter(|&element| !is_plain(element)),
+            shape: pattern.shape.filter(|&shape| shape != ShapeClass::Scalar),
+            ..pattern
+        })
+    }
+
+    /// Whether `feature` resembles the least ordinary of the patterns. Taking a loop out of a
+    /// program makes any failure go away, so only taking out that one shows something.
+    pub fn is_key(&self, feature: Feature) -> bool {
+        self.patterns().max_by_key(oddity).is_some_and(|key| resembles(key, feature))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_in(&self, features: &[Feature]) -> bool {
+        let found = |pattern| features.iter().any(|&feature| resembles(pattern, feature));
+        !self.0.is_empty() && self.patterns().all(found)
+    }
+
+    /// Whether the two differ only in their types, or in what reduction failed to take from one.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.kinds(), other.kinds());
+        let shared = ours.intersection(&theirs).count();
+        let one_holds_the_other = shared == ours.len().min(theirs.len());
+        let mostly_shared = 2 * shared >= ours.union(&theirs).count();
+        mostly_shared || (one_holds_the_other && shared > 0)
+    }
+
+    fn kinds(&self) -> BTreeSet<Construct> {
+        self.patterns()
+            .filter_map(|pattern| Some(kind(pattern.construct?, pattern.element)))
+            .collect()
+    }
+}
+
+/// `pattern`, and each wider one that keeps its construct.
+pub fn generalisations(pattern: Pattern) -> impl Iterator<Item = Pattern> + Clone {
+    fn either<T: Copy>(field: Option<T>) -> impl Iterator<Item = Option<T>> + Clone {
+        field.map(Some).into_iter().chain([None])
+    }
+    either(pattern.element).flat_map(move |element| {
+        either(pattern.shape).flat_map(move |shape| {
+            either(pattern.context).map(move |context| Pattern {
+                element,
+                shape,
+                context,
+                ..pattern
+            })
+        })
+    })
+}
+
+fn is_plain(element: Scalar) -> bool {
+    matches!(element, Scalar::Int | Scalar::Uint)
+}
+
+fn weight(feature: &Feature) -> Weight {
+    use Construct::*;
+    let is_word = |element| is_plain(element) || matches!(element, Scalar::Float | Scalar::Bool);
+    let word = feature.shape == ShapeClass::Scalar && feature.element.is_some_and(is_word);
+    let plain_word = word && feature.element.is_some_and(is_plain);
+    match feature.construct {
+        Resource(ResourceKind::RWStructuredBuffer)
+        | Load(ResourceKind::RWStructuredBuffer)
+        | Store(ResourceKind::RWStructuredBuffer)
+            if plain_word =>
+        {
+            Weight::Frame
+        }
+        ConvertFrom(from) if word && is_word(from) && (plain_word || is_plain(from)) => {
+            Weight::Frame
+        }
+        Local | Assign | ImplicitConversion | Constructor if word => Weight::Frame,
+        Local
+        | Assign
+        | ImplicitConversion
+        | Constructor
+        | InitialiserList
+        | ConstantInitialiser
+        | Field
+        | Call
+        | StaticHelper
+        | Parameter(Direction::In)
+        | ConstructFrom(_)
+        | Read(Part::Field | Part::Component | Part::Index | Part::Element) => Weight::Carrier,
+        _ => Weight::Telling,
+    }
+}
+
+fn oddity(pattern: &Pattern) -> (u8, bool, bool) {
+    use Construct::*;
+    let of_construct =
+        match pattern.construct {
+            Some(If | IfElse | For | While | DoWhile) => 0,
+            Some(Switch | Carried | Merged) => 1,
+            Some(Binary(_) | ConvertFrom(_) | Step(_))
+                if pattern.shape == Some(ShapeClass::Scalar) =>
+            {
+                if pattern.element.is_some_and(is_plain) { 0 } else { 2 }
+            }
+            _ => 3,
+        };
+    let composite = pattern.shape.is_some_and(|shape| shape > ShapeClass::Scalar);
+    (of_construct, composite, pattern.element.is_some_and(|element| !is_plain(element)))
+}
+
+/// One construct that stands for all those which compilers lower alike.
+fn kind(construct: Construct, element: Option<Scalar>) -> Construct {
+    use Construct::*;
+    let arithmetic_on_bool = Binary(BinaryOp::Add);
+    let on_bool = element == Some(Scalar::Bool);
+    match construct {
+        Binary(op) | BinaryWithScalar(op) | Compound(op) | CompoundWithScalar(op) => match op {
+            BinaryOp::LogicalAnd | BinaryOp::LogicalOr => Binary(BinaryOp::LogicalAnd),
+            _ if op.is_comparison() => Binary(BinaryOp::Less),
+            _ if on_bool => arithmetic_on_bool,
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight => Binary(BinaryOp::ShiftRight),
+            _ => Binary(op),
+        },
+        Unary(op) if on_bool && op != UnaryOp::Not => arithmetic_on_bool,
+        Construct::Intrinsic(self::Intrinsic::Or) => Construct::Intrinsic(self::Intrinsic::And),
+        Step(_) => Step(StepOp::PreIncrement),
+        While | DoWhile => For,
+        IfElse => If,
+        StaticLocal | StaticConstLocal | StaticConstGlobal => StaticGlobal,
+        Parameter(Direction::Out) => Parameter(Direction::Inout),
+        ExportedParameter(Direction::Out) => ExportedParameter(Direction::Inout),
+        ReshapeFrom(shape) if shape.is_matrix() => ReshapeFrom(ShapeClass::Matrix2x2),
+        other => other,
+    }
+}
+
+fn resembles(pattern: Pattern, feature: Feature) -> bool {
+    let is_bool = |element| element == Some(Scalar::Bool);
+    let like_shape = |shape: ShapeClass| {
+        shape == ShapeClass::Scalar
+            || shape == feature.shape
+            || (feature.shape.is_matrix() && (shape.is_matrix() || shape == ShapeClass::Vector))
+    };
+    pattern.construct.is_none_or(|construct| {
+        kind(construct, pattern.element) == kind(feature.construct, feature.element)
+    }) && (is_bool(feature.element) || !is_bool(pattern.element))
+        && pattern.shape.is_none_or(like_shape)
+}
