@@ -5,6 +5,7 @@
 mod choices;
 mod inputs;
 mod mask;
+pub mod mutate;
 mod profile;
 mod scalars;
 
