@@ -19,7 +19,7 @@ fn folder() -> PathBuf {
 }
 
 /// The folder of one of the parts of `scripts/setup`, if its installation was completed.
-pub(crate) fn installed(part: &str) -> Option<PathBuf> {
+pub fn installed(part: &str) -> Option<PathBuf> {
     Some(folder().join(part)).filter(|folder| folder.join(".installed").exists())
 }
 

@@ -13,5 +13,6 @@ pub mod toolchain;
 mod vulkan;
 pub mod worker;
 
+pub use cache::installed;
 pub use setup::{SetupError, setup};
 pub use worker::worker_main;
