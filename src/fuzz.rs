@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fmt};
 
@@ -14,13 +15,23 @@ use hlslsmith_triage::lab::{Lab, Trial};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use crate::campaign::program::{Prepared, prepare};
+use crate::campaign::program::Prepared;
 use crate::campaign::{Campaign, Course, Policy};
 use crate::hunt::{Shard, new_log};
 use crate::output::Exit;
+use crate::seeds::Seeds;
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+
+/// They decide what an input stands for, so printing and replaying need them as fuzzing does.
+static SEEDS: LazyLock<Seeds> = LazyLock::new(|| {
+    // libFuzzer passes over flags that begin with two dashes.
+    let flag = env::args_os()
+        .find_map(|argument| Some(argument.to_str()?.strip_prefix("--seeds=")?.into()));
+    let folder = flag.or_else(|| env::var_os("HLSLSMITH_SEEDS"));
+    folder.map_or_else(Seeds::default, |folder| or_exit(Seeds::in_folder(Path::new(&folder))))
+});
 
 pub struct Fuzzer {
     profile: Profile,
@@ -46,7 +57,11 @@ pub struct Source<'a>(pub Profile, pub &'a [u8]);
 
 impl fmt::Debug for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hlslsmith_hlsl::print(&generate(self.0, self.1).program))
+        match SEEDS.mutant(self.1) {
+            Some(Ok(mutant)) => f.write_str(&mutant.subject.case.source),
+            Some(Err(dropped)) => write!(f, "// {}", dropped.0),
+            None => f.write_str(&hlslsmith_hlsl::print(&generate(self.0, self.1).program)),
+        }
     }
 }
 
@@ -56,7 +71,7 @@ impl Fuzzer {
     }
 
     pub fn test(&mut self, bytes: &[u8]) -> Report {
-        let Ok(prepared) = prepare(generate(self.profile, bytes)) else { return Report::default() };
+        let Ok(prepared) = SEEDS.prepare(self.profile, bytes) else { return Report::default() };
         or_exit(if self.replaying { self.replay(&prepared) } else { self.fuzz(&prepared) })
     }
 
@@ -73,6 +88,7 @@ impl Fuzzer {
     }
 
     fn open(profile: Profile) -> Result<Self> {
+        LazyLock::force(&SEEDS);
         let names = |variable| {
             env::var(variable)
                 .map_or(Vec::new(), |list| list.split(',').map(String::from).collect())
@@ -95,7 +111,7 @@ impl Fuzzer {
                 lab,
                 folder,
                 log,
-                Policy { all_devices: false, reduce: true },
+                Policy { all_devices: false, reduce: true, lessons: true },
             )?,
             replaying: env::args_os().skip(1).any(|argument| Path::new(&argument).is_file()),
             keep_going: env::var_os("HLSLSMITH_KEEP_GOING").is_some_and(|value| value == "1"),

@@ -10,6 +10,7 @@ pub mod fuzz;
 mod hunt;
 mod inputs;
 mod output;
+mod seeds;
 
 #[doc(hidden)]
 pub use commands::main;

@@ -37,6 +37,8 @@ pub struct Policy {
     /// Every module goes to every device, and not only a share of them.
     pub all_devices: bool,
     pub reduce: bool,
+    /// Failures that make no finding are reduced too, for what steering can learn from them.
+    pub lessons: bool,
 }
 
 pub struct Campaign {
@@ -68,7 +70,7 @@ impl Campaign {
         for suspect in
             casebook.with_findings(|findings| pending::load(casebook.folder(), findings))?
         {
-            if Inquiry::new(&lab, &suspect.failure).is_some() {
+            if Inquiry::new(&lab, &suspect.failure).is_some() && lab.looks_for(&suspect.failure) {
                 queue.push(suspect);
             }
         }
@@ -91,7 +93,8 @@ impl Campaign {
         let mut feedback = Feedback::default();
         for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
             let foreseen = self.steering.risk(compiler.name(), &patterns) >= FORESEEN_RISK;
-            if foreseen && course == Course::Steered {
+            // A failure that is foreseen in one build may be just what the other has fixed.
+            if foreseen && course == Course::Steered && self.lab.baseline.is_none() {
                 continue;
             }
             let trial = self.trial(compiler, index as u32, subject, &mut feedback)?;
@@ -103,7 +106,8 @@ impl Campaign {
                     hazards.observe(&subject.features, &patterns, of_compiler.map(Failure::class));
                 });
             }
-            for failure in &failures {
+            for failure in failures {
+                let failure = &self.lab.contrasted(failure, &subject.case)?;
                 let inquiry = Inquiry { lab: &self.lab, compiler, failure };
                 feedback.queued.extend(self.attend(inquiry, subject, foreseen)?);
             }
@@ -165,7 +169,10 @@ impl Campaign {
         foreseen: bool,
     ) -> Result<Option<String>> {
         let failure = inquiry.failure;
-        let lesson = !foreseen && !failure.drivers_fault && !subject.features.is_empty();
+        let lesson = self.policy.lessons
+            && !foreseen
+            && !failure.drivers_fault
+            && !subject.features.is_empty();
         let mut case = &subject.case;
         let stripped;
         let purpose = if !is_reportable(inquiry) {
@@ -215,6 +222,7 @@ fn setbacks(trial: &Trial, subject: &Subject) -> Vec<Failure> {
 /// glslang and Slang take less of HLSL than DXC and clang do, by design.
 fn is_reportable(inquiry: Inquiry) -> bool {
     match inquiry.failure.verdict {
+        _ if inquiry.lab.baseline.is_some() => inquiry.lab.looks_for(inquiry.failure),
         Verdict::Rejected => matches!(inquiry.compiler.kind(), Kind::Dxc | Kind::Clang),
         verdict => verdict.is_fault(),
     }

@@ -32,6 +32,8 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             "caveats": finding.caveats,
             "reduced": finding.reduced,
             "test": folder.path(&finding.id, Attachment::Case).to_string_lossy(),
+            "change": finding.contrast.as_ref().map(|contrast| contrast.change),
+            "other_build": finding.contrast.as_ref().map(|contrast| &contrast.other_build),
             "stage": finding.stage,
             "status": finding.status,
             "link": finding.link,

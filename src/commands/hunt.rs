@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hlslsmith_harness::process;
+use hlslsmith_triage::baseline::{Baseline, Change};
 use hlslsmith_triage::findings::{Finding, Folder, Status};
+use hlslsmith_triage::lab::Lab;
 use serde_json::json;
 
 use super::findings::{overview, sound_findings};
@@ -14,6 +16,7 @@ use super::options::{Jobs, ProfileArg, ToolchainArgs};
 use crate::campaign::Policy;
 use crate::hunt::{Plan, Shard, hunt};
 use crate::output::{Exit, Output};
+use crate::seeds::Seeds;
 
 /// Generate programs, test them, and reduce what fails. Runs until Ctrl-C unless it is given a limit
 #[derive(clap::Args)]
@@ -33,6 +36,15 @@ pub struct Args {
     seed: Option<u64>,
     #[command(flatten)]
     profile: ProfileArg,
+    /// Make half of the programs by mutating the .test and .hlsl files in this folder
+    #[arg(long, value_name = "DIR")]
+    seeds: Option<PathBuf>,
+    /// Test this .test or .hlsl file, and then only mutants of it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seeds", "profile"])]
+    like: Option<PathBuf>,
+    /// Report only regressions and fixes between this build and the one that --compiler names
+    #[arg(long, value_name = "NAME")]
+    baseline: Option<String>,
     /// Take the Kth of every N seeds, counting from 1
     #[arg(long, value_name = "K/N", default_value = "1/1")]
     shard: Shard,
@@ -54,8 +66,35 @@ pub struct Args {
     toolchain: ToolchainArgs,
 }
 
+impl Args {
+    fn read_seeds(&self) -> Result<Seeds> {
+        match (&self.like, &self.seeds) {
+            (Some(file), _) => Seeds::like(file),
+            (None, Some(folder)) => Seeds::in_folder(folder),
+            (None, None) => Ok(Seeds::default()),
+        }
+    }
+
+    fn open_lab(&self) -> Result<Lab> {
+        let Some(old) = self.baseline.clone() else { return self.toolchain.open() };
+        let mut options = self.toolchain.options()?;
+        let new = match &options.compilers[..] {
+            [new] if *new != old => new.clone(),
+            _ => {
+                bail!("--baseline {old} needs exactly one --compiler, which names the other build")
+            }
+        };
+        options.compilers.insert(0, old.clone());
+        let mut lab = Lab::open(&options)?;
+        lab.baseline = Some(Baseline { old, new });
+        Ok(lab)
+    }
+}
+
 pub fn run(args: Args, output: Output) -> Result<Exit> {
-    let lab = args.toolchain.open()?;
+    let seeds = args.read_seeds()?;
+    let steer = !args.no_steering && args.like.is_none();
+    let lab = args.open_lab()?;
     let folder = Folder::open_or_create(&args.out)?;
     let before = sound_findings(&folder)?;
     let plan = Plan {
@@ -64,17 +103,21 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         seed: args.seed,
         profile: args.profile.profile,
         shard: args.shard,
-        steer: !args.no_steering,
+        seeds,
+        steer,
         policy: Policy {
             all_devices: args.all_devices || !args.toolchain.devices.is_empty(),
+            lessons: steer,
             reduce: !args.no_reduce,
         },
     };
     process::catch_interrupts();
-    let log = hunt(&plan, lab, &|| args.toolchain.open(), &folder, &args.jobs.pool()?)?;
+    let log = hunt(&plan, lab, &|| args.open_lab(), &folder, &args.jobs.pool()?)?;
 
-    let findings = folder.findings()?.sound;
-    let new = findings.iter().filter(|finding| is_news(finding, &before)).count();
+    let mut findings = folder.findings()?.sound;
+    findings.retain(|finding| args.baseline.is_none() || finding.contrast.is_some());
+    let news: Vec<_> = findings.iter().filter(|finding| is_news(finding, &before)).collect();
+    let new = news.len();
     let compilers: BTreeMap<_, _> =
         log.compilers.iter().map(|(name, tally)| (name, tally.programs)).collect();
     let mut text =
@@ -88,7 +131,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
     });
     output.print(&record, text);
-    Ok(if args.fail_on_new && new > 0 { Exit::Fault } else { Exit::Fine })
+    Ok(if args.fail_on_new && !news.into_iter().all(is_fix) { Exit::Fault } else { Exit::Fine })
+}
+
+fn is_fix(finding: &Finding) -> bool {
+    finding.contrast.as_ref().is_some_and(|contrast| contrast.change == Change::Fix)
 }
 
 fn is_news(finding: &Finding, before: &[Finding]) -> bool {

@@ -1,7 +1,7 @@
 //! A hunt from start to end: its log, its threads, and its pause while a compiler is rebuilt.
 
 mod progress;
-mod seeds;
+mod shard;
 mod shift;
 
 use std::time::{Duration, Instant};
@@ -17,8 +17,9 @@ use rayon::ThreadPool;
 
 use crate::campaign::program::bare_frame;
 use crate::campaign::{Campaign, Policy};
+use crate::seeds::Seeds;
 use progress::Progress;
-pub use seeds::Shard;
+pub use shard::Shard;
 
 /// How long a rebuilt compiler must stay unchanged before the hunt goes on.
 const SETTLING_TIME: Duration = Duration::from_secs(3);
@@ -28,6 +29,7 @@ pub struct Plan {
     pub programs: Option<u64>,
     pub seed: Option<u64>,
     pub profile: Profile,
+    pub seeds: Seeds,
     pub shard: Shard,
     pub steer: bool,
     pub policy: Policy,

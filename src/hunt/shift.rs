@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hlslsmith_gen::{bytes_for_seed, generate};
+use hlslsmith_gen::bytes_for_seed;
 use hlslsmith_harness::process;
 use hlslsmith_triage::findings::Sample;
 use hlslsmith_triage::symptom::symptom;
@@ -17,7 +17,7 @@ use rayon::ThreadPool;
 
 use super::Plan;
 use super::progress::Progress;
-use crate::campaign::program::{Dropped, prepare};
+use crate::campaign::program::Dropped;
 use crate::campaign::{Campaign, Course};
 
 /// The most of a hunt's time that reduction may take while there are programs to generate.
@@ -37,6 +37,8 @@ struct Shift<'a> {
     failed: AtomicBool,
     /// Programs begun in this hunt.
     begun: AtomicU64,
+    /// How far this toolchain has got with the cases that come before any mutant.
+    openings: AtomicUsize,
     clock: Mutex<Clock>,
 }
 
@@ -62,6 +64,7 @@ pub fn work(
         progress,
         failed: AtomicBool::new(false),
         begun,
+        openings: AtomicUsize::new(0),
         clock: Mutex::default(),
     };
     let (ended, end) = mpsc::channel();
@@ -171,9 +174,14 @@ impl Shift<'_> {
 
     /// Passes over programs that are dropped as undefined.
     fn test_next(&self) -> Result<()> {
+        if let Some(opening) =
+            self.plan.seeds.opening(self.openings.fetch_add(1, Ordering::Relaxed))
+        {
+            return self.campaign.test(&opening, Course::Unsteered).map(drop);
+        }
         while !self.should_stop() {
             let (bytes, course) = self.next_bytes();
-            let prepared = match prepare(generate(self.plan.profile, &bytes)) {
+            let prepared = match self.plan.seeds.prepare(self.plan.profile, &bytes) {
                 Ok(prepared) => prepared,
                 Err(Dropped(reason)) => {
                     let mut log = self.campaign.log.lock().unwrap();
@@ -195,7 +203,9 @@ impl Shift<'_> {
         log.next_index += 1;
         drop(log);
         let bytes = bytes_for_seed(seed, None);
-        if !self.plan.steer {
+        // What both builds get wrong is worth avoiding, but a difference may lie among it.
+        let sweeping = self.campaign.lab.baseline.is_some() && seed.count_ones().is_multiple_of(2);
+        if !self.plan.steer || sweeping {
             return (bytes, Course::Unsteered);
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);

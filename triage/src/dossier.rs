@@ -67,6 +67,7 @@ impl Inquiry<'_> {
             device: device.map(|name| self.device_build(name)),
             verdict: seen.run.verdict,
             blame: seen.run.blame.unwrap_or(Blame::Unknown),
+            contrast: self.failure.contrast.clone(),
             symptom: seen.run.symptom.clone(),
             message: seen.run.message.clone(),
             stack: trial.stack.clone(),

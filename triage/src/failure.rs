@@ -4,6 +4,7 @@ use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::{Contrast, qualify};
 use crate::findings::Finding;
 use crate::lab::{self, CPU, Care, Lab, Observation, Reach, Trial};
 use crate::reduce::{self, Goal, Judgement, Reduction};
@@ -21,6 +22,8 @@ pub struct Failure {
     pub verdict: Verdict,
     pub drivers_fault: bool,
     pub symptom: String,
+    /// Set if it counts only where another build does not have it.
+    pub contrast: Option<Contrast>,
 }
 
 impl Failure {
@@ -45,12 +48,14 @@ impl Failure {
             },
             drivers_fault: run.blame == Some(Blame::Device),
             symptom: run.symptom.clone(),
+            contrast: None,
         }
     }
 
     /// The same for failures that only their triggers can tell apart.
     pub fn class(&self) -> String {
-        crate::signature::class(self.culprit(), self.verdict, &self.symptom)
+        let class = crate::signature::class(self.culprit(), self.verdict, &self.symptom);
+        qualify(self.contrast.as_ref(), class)
     }
 
     pub fn culprit(&self) -> &str {
@@ -58,7 +63,8 @@ impl Failure {
     }
 
     pub fn seen_in<'a>(&self, trial: &'a Trial) -> Option<&'a Observation> {
-        trial.observations.iter().find(|seen| Self::of(&seen.run) == *self)
+        let plain = Self { contrast: None, ..self.clone() };
+        trial.observations.iter().find(|seen| Self::of(&seen.run) == plain)
     }
 }
 
@@ -83,19 +89,16 @@ impl<'lab> Inquiry<'lab> {
         for _ in 0..tries {
             let trial = self.lab.trial(self.compiler, subject, self.reach(), Care::Thorough)?;
             if self.failure.seen_in(&trial).is_some() {
-                return Ok(Some(trial));
+                return Ok(self.confirm_contrast(subject)?.then_some(trial));
             }
         }
         Ok(None)
     }
 
-    /// A quick look, with no more work than this kind of failure needs.
     pub fn judge(&self, case: &Case) -> lab::Result<Judgement> {
-        let mut trial = self.lab.build(self.compiler, case, Care::Quick)?;
-        if self.failure.verdict.needs_execution() && trial.module().is_some() {
-            self.lab.execute(&mut trial, &Subject::of(case.clone()), self.reach(), Care::Quick)?;
-        }
+        let trial = self.quick_trial(self.compiler, case)?;
         Ok(match self.failure.seen_in(&trial) {
+            Some(_) if self.is_shared(case)? => Judgement::Other,
             Some(seen) => Judgement::Same(seen.mismatches.clone()),
             None if trial.runs().all(|run| run.verdict == Verdict::Ok) => Judgement::Passes,
             None => Judgement::Other,
@@ -136,7 +139,20 @@ impl<'lab> Inquiry<'lab> {
         trouble.into_inner().map_or(Ok(reduction), Err)
     }
 
-    fn reach(&self) -> Reach<'lab> {
+    /// A quick look, with no more work than this kind of failure needs.
+    pub(crate) fn quick_trial(
+        &self,
+        compiler: &'lab Compiler,
+        case: &Case,
+    ) -> lab::Result<Trial<'lab>> {
+        let mut trial = self.lab.build(compiler, case, Care::Quick)?;
+        if self.failure.verdict.needs_execution() && trial.module().is_some() {
+            self.lab.execute(&mut trial, &Subject::of(case.clone()), self.reach(), Care::Quick)?;
+        }
+        Ok(trial)
+    }
+
+    pub(crate) fn reach(&self) -> Reach<'lab> {
         self.failure.driver.as_deref().map_or(Reach::Cpu, Reach::Device)
     }
 }
@@ -145,6 +161,7 @@ impl Finding {
     /// The failure that its grid records.
     pub fn failure(&self) -> Option<Failure> {
         let own = self.runs.iter().filter(|run| run.compiler == self.compiler.name);
-        own.map(Failure::of).find(|failure| failure.class() == self.class())
+        let contrasted = |run| Failure { contrast: self.contrast.clone(), ..Failure::of(run) };
+        own.map(contrasted).find(|failure| failure.class() == self.class())
     }
 }

@@ -1,6 +1,7 @@
 //! Verdicts, blame, signatures, reduction and the findings folder.
 
 mod account;
+pub mod baseline;
 pub mod casebook;
 pub mod dossier;
 pub mod failure;

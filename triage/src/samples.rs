@@ -35,6 +35,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         blame: Blame::Compiler,
         symptom: format!("symptom {id}"),
         message: "Out[0]: expected 7, got 9".into(),
+        contrast: None,
         stack: Vec::new(),
         trigger: vec!["intrinsic(abs) uint * *".into()],
         other_triggers: Vec::new(),

@@ -1,5 +1,6 @@
 //! What tells one bug from another: who fails and how, and what the reduced program needs.
 
+use crate::baseline::qualify;
 use crate::findings::Finding;
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
@@ -27,7 +28,7 @@ pub(crate) fn class(culprit: &str, verdict: Verdict, symptom: &str) -> String {
 
 impl Finding {
     pub fn class(&self) -> String {
-        class(self.culprit(), self.verdict, &self.symptom)
+        qualify(self.contrast.as_ref(), class(self.culprit(), self.verdict, &self.symptom))
     }
 
     /// That of its own program first, then those of other programs that reduced to the same bug.

@@ -7,6 +7,7 @@ mod dxil;
 mod installation;
 mod log;
 mod outcome;
+mod pace;
 mod run;
 mod spec;
 mod stage;
@@ -70,6 +71,7 @@ pub struct Compiler {
     installation: Installation,
     version: Option<String>,
     identity: String,
+    time_limit: Duration,
     runner: Runner,
     translator: Option<Translator>,
 }
@@ -101,7 +103,13 @@ impl Compiler {
         let translator =
             (spec.target == Target::Dxil).then(|| Translator::find(&spec)).transpose()?;
         let identity = installation.identity()?;
-        Ok(Self { spec, installation, version, identity, runner, translator })
+        let time_limit = spec.time_limit.unwrap_or(pace::USUAL_LIMIT);
+        let mut compiler =
+            Self { spec, installation, version, identity, time_limit, runner, translator };
+        if compiler.spec.time_limit.is_none() {
+            compiler.time_limit = compiler.measure_time_limit();
+        }
+        Ok(compiler)
     }
 
     pub fn name(&self) -> &str {
@@ -125,8 +133,9 @@ impl Compiler {
         &self.spec.flags
     }
 
+    /// The configured limit, or else one that suits the speed of this build.
     pub fn time_limit(&self) -> Duration {
-        self.spec.time_limit
+        self.time_limit
     }
 
     pub fn version(&self) -> &str {

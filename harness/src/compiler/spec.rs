@@ -33,7 +33,7 @@ pub(crate) struct Spec {
     pub path: PathBuf,
     /// In the compiler's own spelling.
     pub flags: Vec<String>,
-    pub time_limit: Duration,
+    pub time_limit: Option<Duration>,
 }
 
 impl Kind {

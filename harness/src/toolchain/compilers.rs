@@ -3,7 +3,6 @@
 use std::{
     env,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use super::{Candidate, Error, Options, SETUP, Use};
@@ -12,8 +11,6 @@ use crate::{
     compiler::{Compiler, Kind, Spec, Target, library_beside},
     config::{CompilerConfig, Config, Name},
 };
-
-const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 const BUILT_IN: [(&str, Kind, Target, &[&str]); 9] = [
     ("dxc", Kind::Dxc, Target::Spirv, &[]),
@@ -124,7 +121,7 @@ impl Builds<'_> {
             let flags =
                 unoptimised.then(|| "-O0".into()).into_iter().chain(entry.flags.clone()).collect();
             let limit = entry.time_limit.or(self.config.time_limits.compile);
-            let time_limit = limit.map_or(TIME_LIMIT, |limit| limit.0);
+            let time_limit = limit.map(|limit| limit.0);
             Spec { name: name.into(), kind, target: entry.target, path, flags, time_limit }
         });
         let default = entry.default.unwrap_or(matches!(name, "dxc" | "clang"));

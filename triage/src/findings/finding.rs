@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::baseline::{Contrast, qualify};
 use crate::verdict::{Blame, Caveat, Run, Verdict};
 
 /// One bug, as far as we can tell bugs apart.
@@ -17,6 +18,8 @@ pub struct Finding {
     pub device: Option<DeviceBuild>,
     pub verdict: Verdict,
     pub blame: Blame,
+    /// Whether it is a regression or a fix, if a hunt with a baseline found it.
+    pub contrast: Option<Contrast>,
     /// As [`Run::symptom`].
     pub symptom: String,
     /// As [`Run::message`].
@@ -102,6 +105,8 @@ impl Finding {
 
     /// One line that tells this bug from others. It is the same on every machine.
     pub fn signature(&self) -> String {
-        crate::signature::signature(self.culprit(), self.verdict, &self.symptom, &self.trigger)
+        let plain =
+            crate::signature::signature(self.culprit(), self.verdict, &self.symptom, &self.trigger);
+        qualify(self.contrast.as_ref(), plain)
     }
 }

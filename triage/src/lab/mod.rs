@@ -18,6 +18,7 @@ pub use execute::Reach;
 pub(crate) use execute::interpret;
 pub use lit::has_lit_feature;
 
+use crate::baseline::Baseline;
 use crate::subject::Subject;
 use crate::verdict::{Blame, Run, Verdict};
 
@@ -26,6 +27,8 @@ pub const CPU: &str = "cpu";
 
 pub struct Lab {
     pub toolchain: Toolchain,
+    /// With one, only what differs between its two builds is a finding.
+    pub baseline: Option<Baseline>,
     /// The SPIR-V interpreter always runs, for blame and to protect hardware, but it has a run of
     /// its own only if it is among the chosen devices.
     shows_cpu: bool,
@@ -78,7 +81,7 @@ impl Lab {
     pub fn open(options: &toolchain::Options) -> std::result::Result<Self, toolchain::Error> {
         let shows_cpu =
             options.devices.is_empty() || options.devices.iter().any(|name| name == CPU);
-        Ok(Self { toolchain: Toolchain::open(options)?, shows_cpu })
+        Ok(Self { toolchain: Toolchain::open(options)?, baseline: None, shows_cpu })
     }
 
     pub fn compiler(&self, name: &str) -> Option<&Compiler> {
