@@ -7,7 +7,9 @@ use hlslsmith_triage::findings::Folder;
 
 use crate::output::{Exit, Output, warn};
 
+/// Draft bug reports in DIR/drafts and, with --send, file them on GitHub
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  hlslsmith file findings --to llvm/llvm-project")]
 pub struct Args {
     /// The findings folder
     dir: PathBuf,

@@ -8,7 +8,9 @@ use serde_json::json;
 
 use crate::output::{Exit, Output, warn};
 
+/// Write DIR/report.html, one page on everything in a findings folder
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  hlslsmith report findings")]
 pub struct Args {
     /// The findings folder
     dir: PathBuf,

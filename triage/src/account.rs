@@ -3,6 +3,7 @@
 use hlslsmith_hlsl::case::Case;
 
 use crate::findings::{Attachment, Finding, Folder, FolderError};
+use crate::lab::CPU;
 use crate::verdict::{Blame, Verdict};
 
 pub struct Account<'a> {
@@ -52,7 +53,7 @@ impl<'a> Account<'a> {
         let Finding { blame, verdict, compiler, runs, .. } = self.finding;
         let was_interpreted = runs.iter().any(|run| {
             run.compiler == compiler.name
-                && run.device.as_deref() == Some("cpu")
+                && run.device.as_deref() == Some(CPU)
                 && run.verdict != Verdict::Unsupported
         });
         match (*blame, *verdict) {
