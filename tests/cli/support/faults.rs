@@ -9,7 +9,9 @@ pub const CRASHES: &str = "multiplies && kill -SEGV $$; compile";
 pub const NEVER_RETURNS: &str = "while multiplies; do :; done; compile";
 pub const REJECTS: &str =
     "multiplies && echo 'source.hlsl:1:1: error: no products' >&2 && exit 1; compile";
-pub const EMITS_AN_ENDLESS_LOOP: &str = r"compile && edit '/OpIMul/,$ s/OpReturn$/OpBranch %head\n%head = OpLabel\nOpLoopMerge %exit %head None\nOpBranch %head\n%exit = OpLabel\nOpReturn/'";
+/// The loop holds a store, since a driver may remove one that does nothing.
+pub const EMITS_AN_ENDLESS_LOOP: &str = "compile && edit '/OpIMul/,/OpStore/ s/OpStore.*/\
+    OpBranch %head %head = OpLabel & OpLoopMerge %exit %head None OpBranch %head %exit = OpLabel/'";
 
 impl Project {
     /// Adds a compiler that is a shell script. There `compile` runs glslang, the quickest real
