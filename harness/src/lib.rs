@@ -7,6 +7,7 @@ pub mod compiler;
 pub mod config;
 pub mod device;
 pub mod process;
+mod scratch;
 mod setup;
 pub mod spirv;
 pub mod toolchain;

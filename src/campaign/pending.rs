@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::failure::Failure;
-use hlslsmith_triage::findings::{Attachment, Finding, Folder, FolderError};
+use hlslsmith_triage::findings::{Finding, Folder, FolderError};
 use serde::{Deserialize, Serialize};
 
 use super::queue::{Purpose, Suspect};
@@ -52,8 +52,7 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<Suspect>> {
         let purpose = Purpose::Finding(finding.id.clone());
         if suspects.iter().all(|suspect| suspect.purpose != purpose)
             && let Some(failure) = finding.failure()
-            && let Ok(original) =
-                Case::from_test_file(&folder.attachment(&finding.id, Attachment::Case)?)
+            && let Ok(original) = folder.case(&finding.id)
         {
             suspects.push(Suspect {
                 name: finding.id.clone(),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use hlslsmith_triage::filing::{Action, DEFAULT_CAP, Filer, GitHub, Options, Tracker};
-use hlslsmith_triage::findings::Folder;
 
+use super::findings::MuteArg;
 use crate::output::{Exit, Output, warn};
 
 /// Draft bug reports in DIR/drafts and, with --send, file them on GitHub
@@ -28,10 +28,12 @@ pub struct Args {
     /// The most reports to file
     #[arg(long, value_name = "N", default_value_t = DEFAULT_CAP)]
     max: usize,
+    #[command(flatten)]
+    mutes: MuteArg,
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<Exit> {
-    let folder = Folder::open(&args.dir)?;
+    let folder = args.mutes.open(&args.dir)?;
     let github = GitHub::from_environment(args.api.as_deref())?;
     let github = (github.has_token() || args.api.is_some()).then_some(github);
     if github.is_none() && !args.send {

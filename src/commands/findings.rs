@@ -1,24 +1,74 @@
 //! `findings`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use hlslsmith_triage::findings::{Attachment, Finding, Folder};
+use anyhow::{Context, Result};
+use hlslsmith_triage::findings::{Attachment, Finding, Folder, Mutes, Status};
+use hlslsmith_triage::verdict::Verdict;
 use serde_json::json;
 
 use crate::output::{Exit, Output, table, warn};
 
-/// List the findings in a folder
+/// List the findings in a folder, mute one, or export them as tests
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hlslsmith findings findings --json")]
+#[command(after_help = "Examples:
+  hlslsmith findings findings --json
+  hlslsmith findings findings --mute 3fa9c01b2e --link https://github.com/me/bugs/issues/7
+  hlslsmith findings findings --export offload-test-suite/test/Bugs/hlslsmith")]
 pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+    /// Write each finding's case to DIR/<id>.test, for the lit of llvm/offload-test-suite
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+    /// Add this finding to the mute file
+    #[arg(long, value_name = "ID", requires = "link")]
+    mute: Option<String>,
+    /// The bug report that is the reason for --mute
+    #[arg(long, value_name = "URL", requires = "mute")]
+    link: Option<String>,
+    #[command(flatten)]
+    mutes: MuteArg,
+}
+
+#[derive(clap::Args)]
+pub struct MuteArg {
+    /// The list of known bugs [default: ./hlslsmith-mutes.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    mutes: Option<PathBuf>,
+}
+
+impl MuteArg {
+    pub fn load(&self) -> Result<Option<Mutes>> {
+        let wanted = self.mutes.is_some() || self.path().exists();
+        Ok(wanted.then(|| Mutes::load(self.path())).transpose()?)
+    }
+
+    pub fn open(&self, folder: &Path) -> Result<Folder> {
+        Ok(Folder::open(folder)?.muted_by(self.load()?))
+    }
+
+    fn path(&self) -> &Path {
+        self.mutes.as_deref().unwrap_or(Path::new(Mutes::DEFAULT_PATH))
+    }
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
-    let folder = Folder::open(&args.folder)?;
+    if let (Some(id), Some(link)) = (&args.mute, &args.link) {
+        let findings = Folder::open(&args.folder)?.findings()?.sound;
+        let finding = findings.iter().find(|finding| finding.goes_by(id)).with_context(|| {
+            format!("there is no sound finding `{id}`; `hlslsmith findings` lists the ids")
+        })?;
+        Mutes::add(args.mutes.path(), finding, link)?;
+        args.mutes.open(&args.folder)?.remember_mutes()?;
+    }
+    let folder = args.mutes.open(&args.folder)?;
     let findings = sound_findings(&folder)?;
+    if let Some(target) = &args.export {
+        export(&folder, &findings, target)
+            .with_context(|| format!("cannot export to {}", target.display()))?;
+    }
     output.text(overview(&findings));
     for finding in findings.iter().filter(|_| output.json) {
         let record = json!({
@@ -43,9 +93,23 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
+/// Leaves out the cases whose expected values may be wrong.
+fn export(folder: &Folder, findings: &[Finding], target: &Path) -> Result<()> {
+    fs::create_dir_all(target)?;
+    for finding in findings.iter().filter(|finding| finding.verdict != Verdict::OracleSuspect) {
+        let mut case = folder.case(&finding.id)?;
+        // lit counts a pass that was not expected as a failure.
+        if finding.status == Status::Fixed {
+            case.annotations.xfail.clear();
+        }
+        fs::write(target.join(format!("{}.test", finding.id)), case.to_test_file())?;
+    }
+    Ok(())
+}
+
 /// Names the damaged ones on stderr.
 pub fn sound_findings(folder: &Folder) -> Result<Vec<Finding>> {
-    let listing = folder.findings()?;
+    let listing = folder.findings_with_sound_cases()?;
     listing.damaged.iter().for_each(|damage| warn(format_args!("skipped a finding: {damage}")));
     Ok(listing.sound)
 }
@@ -55,7 +119,10 @@ pub fn overview(findings: &[Finding]) -> String {
         return "no findings".into();
     }
     let row = |finding: &Finding| {
-        let state = if finding.reduced { finding.status.to_string() } else { "unreduced".into() };
+        let state = match finding.status {
+            Status::New if !finding.reduced => "unreduced".into(),
+            status => status.to_string(),
+        };
         [
             finding.id.clone(),
             state,

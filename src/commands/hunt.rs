@@ -7,14 +7,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use hlslsmith_harness::process;
 use hlslsmith_triage::baseline::{Baseline, Change};
+use hlslsmith_triage::filing::{Filer, Tracker};
 use hlslsmith_triage::findings::{Finding, Folder, Status};
 use hlslsmith_triage::lab::Lab;
 use serde_json::json;
 
-use super::findings::{overview, sound_findings};
+use super::findings::{MuteArg, overview, sound_findings};
 use super::options::{Jobs, ProfileArg, ToolchainArgs};
 use crate::campaign::Policy;
-use crate::hunt::{Plan, Shard, hunt};
+use crate::hunt::{Plan, Shard, hunt, upkeep};
 use crate::output::{Exit, Output};
 use crate::seeds::Seeds;
 
@@ -60,6 +61,14 @@ pub struct Args {
     /// Exit with 1 if this hunt adds a finding that is not muted, or one comes back
     #[arg(long)]
     fail_on_new: bool,
+    /// File reduced findings in the issues of your own GitHub repository, with the token in GITHUB_TOKEN
+    #[arg(long, value_name = "OWNER/REPO")]
+    file_to: Option<Tracker>,
+    /// The address of the REST API for --file-to, if not github.com's
+    #[arg(long, value_name = "URL", requires = "file_to")]
+    api: Option<String>,
+    #[command(flatten)]
+    mutes: MuteArg,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -94,8 +103,10 @@ impl Args {
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let seeds = args.read_seeds()?;
     let steer = !args.no_steering && args.like.is_none();
+    let filer = args.file_to.clone().map(|to| Filer::unattended(to, args.api.as_deref()));
+    let (filer, mutes) = (filer.transpose()?, args.mutes.load()?);
     let lab = args.open_lab()?;
-    let folder = Folder::open_or_create(&args.out)?;
+    let folder = Folder::open_or_create(&args.out)?.muted_by(mutes);
     let before = sound_findings(&folder)?;
     let plan = Plan {
         duration: args.duration,
@@ -112,7 +123,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         },
     };
     process::catch_interrupts();
-    let log = hunt(&plan, lab, &|| args.open_lab(), &folder, &args.jobs.pool()?)?;
+    let log = upkeep::alongside(&folder, filer, || {
+        hunt(&plan, lab, &|| args.open_lab(), &folder, &args.jobs.pool()?)
+    })?;
 
     let mut findings = folder.findings()?.sound;
     findings.retain(|finding| args.baseline.is_none() || finding.contrast.is_some());
@@ -126,6 +139,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         text += &format!("; {name} ran {} of {}", tally.executed, tally.compiled);
     }
     text += &format!("\n{} findings in {}, {new} of them new", findings.len(), args.out.display());
+    text += &format!("; open {}", args.out.join("report.html").display());
     let record = json!({
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use hlslsmith_triage::findings::{Folder, Merged};
+use hlslsmith_triage::report;
 use serde_json::json;
 
+use super::findings::MuteArg;
 use crate::output::{Exit, Output, warn};
 
 /// Join findings folders. The same bug becomes one finding, and merging again changes nothing
@@ -17,11 +19,14 @@ pub struct Args {
     /// The folder to merge into, which may hold findings already
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    mutes: MuteArg,
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let sources =
         args.sources.iter().map(|path| Folder::open(path)).collect::<Result<Vec<_>, _>>()?;
+    let mutes = args.mutes.load()?;
     let target = Folder::open_or_create(&args.out)?;
     for source in sources {
         let Merged { added, joined, damaged } = target.merge_from(&source)?;
@@ -33,5 +38,6 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             format_args!("{name}: {added} added, {joined} joined to known findings"),
         );
     }
+    report::write(&target.muted_by(mutes))?;
     Ok(Exit::Fine)
 }

@@ -9,6 +9,7 @@ mod generate;
 mod hunt;
 mod merge;
 mod options;
+mod recheck;
 mod reduce;
 mod report;
 
@@ -50,6 +51,7 @@ enum Command {
     Findings(findings::Args),
     Report(report::Args),
     File(file::Args),
+    Recheck(recheck::Args),
     Merge(merge::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(hlslsmith completions bash)")]
@@ -87,6 +89,7 @@ fn run(command: Command, output: Output) -> Result<Exit> {
         Command::Findings(args) => findings::run(args, output),
         Command::Report(args) => report::run(args, output),
         Command::File(args) => file::run(args, output),
+        Command::Recheck(args) => recheck::run(args, output),
         Command::Merge(args) => merge::run(args, output),
         Command::Completions { shell } => {
             clap_complete::generate(

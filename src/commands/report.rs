@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use hlslsmith_triage::findings::Folder;
 use hlslsmith_triage::report;
 use serde_json::json;
 
+use super::findings::MuteArg;
 use crate::output::{Exit, Output, warn};
 
 /// Write DIR/report.html, one page on everything in a findings folder
@@ -14,10 +14,12 @@ use crate::output::{Exit, Output, warn};
 pub struct Args {
     /// The findings folder
     dir: PathBuf,
+    #[command(flatten)]
+    mutes: MuteArg,
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<Exit> {
-    let written = report::write(&Folder::open(&args.dir)?)?;
+    let written = report::write(&args.mutes.open(&args.dir)?)?;
     written.damaged.iter().for_each(warn);
     let path = written.path.to_string_lossy();
     output.print(&json!({ "report": path, "findings": written.findings }), &path);

@@ -3,6 +3,7 @@
 mod progress;
 mod shard;
 mod shift;
+pub mod upkeep;
 
 use std::time::{Duration, Instant};
 

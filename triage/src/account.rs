@@ -16,10 +16,7 @@ pub struct Account<'a> {
 impl<'a> Account<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
         let test = folder.attachment(&finding.id, Attachment::Case)?;
-        let case = Case::from_test_file(&test).map_err(|error| FolderError::Damaged {
-            path: folder.path(&finding.id, Attachment::Case),
-            cause: error.to_string(),
-        })?;
+        let case = folder.case(&finding.id)?;
         Ok(Self { finding, test, case })
     }
 

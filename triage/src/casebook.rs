@@ -145,8 +145,8 @@ impl Casebook {
             let finding = writer.update(&same.id, |same| {
                 self.count(same, 1);
                 replaced.inspect(|replaced| same.join(replaced));
-                if same.status == Status::Fixed && finding.reduced {
-                    same.status = Status::BackAgain;
+                if finding.reduced {
+                    same.observe(true);
                 }
             })?;
             replaced.map(|replaced| writer.remove(&replaced.id)).transpose()?;
@@ -180,7 +180,7 @@ impl Casebook {
     }
 
     fn count(&self, finding: &mut Finding, hits: u64) {
-        *finding.hits.entry(self.hunt.clone()).or_default() += hits;
+        *finding.hits.entry(format!("{}/{}", self.hunt, finding.id)).or_default() += hits;
     }
 
     fn refresh(&self, writer: &Writer) -> Result<()> {

@@ -82,6 +82,7 @@ impl Inquiry<'_> {
             hits: BTreeMap::new(),
             found: now(),
             status: Status::New,
+            turned: None,
             link: None,
             also_known_as: BTreeSet::new(),
         };

@@ -55,6 +55,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         hits: [("hunt".into(), 3)].into(),
         found: 1_700_000_000,
         status: Status::New,
+        turned: None,
         link: None,
         also_known_as: Default::default(),
     }

@@ -49,11 +49,11 @@ impl Translator {
             ));
         };
         write_checksum(&mut container);
-        let scratch = tempfile::tempdir()?;
+        let scratch = crate::scratch::Scratch::new()?;
         fs::write(scratch.path().join(CONTAINER_FILE), container)?;
         let mut command = Command::new(&self.program);
         command.args(["-x", "dxbc-dxil", "-b", "spirv-binary", "--buffer-uav=storage-buffer"]);
-        command.args(["-o", OUTPUT_FILE, CONTAINER_FILE]).current_dir(&scratch);
+        command.args(["-o", OUTPUT_FILE, CONTAINER_FILE]).current_dir(scratch.path());
         let finished = process::run(command, Limits::default(), &self.stage)?;
         // It goes on after some things that it does not implement, and only says so.
         let complaint = finished.stderr.lines().find(|line| !line.contains(":warn:"));

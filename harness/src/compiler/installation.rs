@@ -93,8 +93,8 @@ impl Installation {
             let mut command = Command::new(program);
             command.arg(flag);
             // A script may take the flag for a compile, and write its output.
-            let scratch = tempfile::tempdir()?;
-            command.current_dir(&scratch);
+            let scratch = crate::scratch::Scratch::new()?;
+            command.current_dir(scratch.path());
             let limits =
                 if self.is_native { Limits::default() } else { Limits::with_cpu(QUERY_TIME) };
             let finished = process::run(command, limits, &Stage::Setup)?;

@@ -3,12 +3,13 @@
 use std::{fs, path::Path, process::Command};
 
 use super::{
-    CompileOptions, Compiler, Error, Outcome, Runner, Shader,
+    CompileOptions, Compiler, Crash, Error, Outcome, Runner, Shader,
     arguments::{OUTPUT_FILE, SOURCE_FILE},
     clang, dxc, log,
 };
 use crate::{
     process::{self, Finished, Limits, Stage},
+    scratch::Scratch,
     worker::Warmth,
 };
 
@@ -80,7 +81,7 @@ impl Compiler {
     }
 
     fn run_program(&self, source: &str, mut job: Job) -> Result<Output, Error> {
-        let scratch = tempfile::Builder::new().prefix("hlslsmith-").tempdir()?;
+        let scratch = Scratch::new()?;
         let folder = scratch.path();
         fs::write(folder.join(SOURCE_FILE), source)?;
         let finished = match &self.runner {
@@ -109,7 +110,10 @@ impl Compiler {
                     return unusable(format!("{reason}; correct its `flags`"));
                 }
             }
-            (Outcome::Rejected { message }, _) if message.contains("No space left on device") => {
+            (Outcome::Rejected { message } | Outcome::Crash(Crash { message, .. }), _)
+                if log::pattern!("No space left on device|quota exceeded|File too large")
+                    .is_match(message) =>
+            {
                 return unusable(format!("{message}; set TMPDIR to a folder with room"));
             }
             (Outcome::Rejected { .. }, Runner::Clang(clang)) => {

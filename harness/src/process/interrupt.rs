@@ -17,6 +17,9 @@ pub fn catch_interrupts() {
         // SAFETY: the handler does only what is async-signal-safe.
         unsafe { libc::signal(signal, handle as *const () as libc::sighandler_t) };
     }
+    // A write past `ulimit -f` then fails like one to a full disk, and does not kill us.
+    // SAFETY: no memory is involved.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// Sets the flag for good: every wait on a child, now or later, ends with `Error::Interrupted`.

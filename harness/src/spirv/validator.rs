@@ -1,7 +1,6 @@
 //! spirv-val and spirv-dis.
 
 use std::{
-    io::Write,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -62,10 +61,11 @@ impl Validator {
     }
 
     fn run(&self, program: &str, arguments: &[&str], words: &[u32]) -> Result<Finished, Error> {
-        let mut file = tempfile::NamedTempFile::with_suffix(".spv")?;
-        file.write_all(&bytes_of(words))?;
+        let scratch = crate::scratch::Scratch::new()?;
+        let file = scratch.path().join("module.spv");
+        std::fs::write(&file, bytes_of(words))?;
         let mut command = Command::new(self.programs.join(program));
-        command.args(arguments).arg(file.path());
+        command.args(arguments).arg(file);
         process::run(command, Limits::default(), &Stage::Validate)
     }
 }

@@ -110,19 +110,14 @@ impl Filer {
 
     fn chosen<'a>(&self, findings: &'a [Finding]) -> Result<Vec<&'a Finding>, Error> {
         let approved = &self.options.approved;
-        let is_named = |finding: &Finding, id: &String| {
-            finding.id == *id || finding.also_known_as.contains(id)
-        };
         if let Some(unknown) =
-            approved.iter().find(|id| !findings.iter().any(|finding| is_named(finding, id)))
+            approved.iter().find(|id| !findings.iter().any(|finding| finding.goes_by(id)))
         {
             return Err(Error::UnknownId(unknown.clone()));
         }
         Ok(findings
             .iter()
-            .filter(|finding| {
-                approved.is_empty() || approved.iter().any(|id| is_named(finding, id))
-            })
+            .filter(|finding| approved.is_empty() || approved.iter().any(|id| finding.goes_by(id)))
             .collect())
     }
 

@@ -68,6 +68,29 @@ pub(super) fn write_durably(path: &Path, contents: &str) -> io::Result<()> {
     file.sync_all()
 }
 
+/// Puts `contents` at `path` all at once, by way of `staged`, which is on the same file system.
+pub(super) fn replace(staged: &Path, path: &Path, contents: &str) -> io::Result<()> {
+    write_durably(staged, contents).and_then(|()| rename_durably(staged, path)).inspect_err(|_| {
+        fs::remove_file(staged).ok();
+    })
+}
+
+/// So that after a power cut, nothing that was done later has outlived the rename.
+pub(super) fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
+    let to = std::path::absolute(to)?;
+    let parent = to.parent().unwrap_or(&to);
+    fs::create_dir_all(parent)?;
+    fs::rename(from, &to)?;
+    // Not every file system lets a folder be synchronised.
+    File::open(parent).and_then(|parent| parent.sync_all()).ok();
+    Ok(())
+}
+
+/// As opposed to what a file manager or an editor has left beside the records.
+pub(super) fn is_record(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
 /// The entries of a folder in order of name; none if it does not exist.
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = match fs::read_dir(folder) {

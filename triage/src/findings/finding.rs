@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
 
+use super::Status;
 use crate::baseline::{Contrast, qualify};
 use crate::verdict::{Blame, Caveat, Run, Verdict};
 
@@ -40,11 +40,14 @@ pub struct Finding {
     pub wrong_values: Vec<WrongValue>,
     /// `case.test` on every compiler and device.
     pub runs: Vec<Run>,
-    /// Sightings by the id of the hunt that made them, so that merging twice counts once.
+    /// Sightings by `HUNT/FINDING`, the ids they were counted under. Each counter has one writer
+    /// and only grows, so records are joined by taking the greater, and merging twice counts once.
     pub hits: BTreeMap<String, u64>,
     /// When it was first seen, in seconds since 1970.
     pub found: u64,
     pub status: Status,
+    /// When it last became fixed or came back.
+    pub turned: Option<u64>,
     /// The bug report.
     pub link: Option<String>,
     /// The ids of findings that proved to be this bug and were joined to it.
@@ -75,19 +78,6 @@ pub struct WrongValue {
     pub place: String,
     pub expected: String,
     pub actual: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Status {
-    New,
-    /// Named in the team's mute file.
-    Muted,
-    Reported,
-    Fixed,
-    /// Seen again after it was fixed.
-    BackAgain,
 }
 
 impl Finding {

@@ -1,19 +1,24 @@
 //! The findings folder. Readers need no lock; every write goes through [`Writer`].
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use hlslsmith_hlsl::case::Case;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::disk::{self, FolderError, Result, reading, writing};
-use super::{Finding, HuntLog};
+use super::{Finding, HuntLog, Mutes};
 
 const MARKER: &str = "folder.json";
 const FINDINGS: &str = "bugs";
 const HUNTS: &str = "hunts";
+pub(super) const STEERING: &str = "steering";
+pub(super) const PENDING: &str = "pending";
 const RECORD: &str = "finding.json";
 /// Holds the lock and files that are being written.
 const SCRATCH: &str = ".scratch";
@@ -53,6 +58,7 @@ pub type Attachments = BTreeMap<Attachment, String>;
 #[derive(Clone, Debug)]
 pub struct Folder {
     root: PathBuf,
+    mutes: Option<Arc<Mutes>>,
 }
 
 /// The records that could be read, and why each of the others could not.
@@ -63,19 +69,25 @@ pub struct Listing<T> {
 }
 
 impl Folder {
+    /// Refuses a folder in which any record has a newer format.
     pub fn open(root: &Path) -> Result<Self> {
         let marker = root.join(MARKER);
         if !marker.exists() {
             return Err(FolderError::NotAFolder(root.to_owned()));
         }
         disk::read_json::<IgnoredAny>(&marker)?;
-        Ok(Self { root: root.to_owned() })
+        let folder = Self { root: root.to_owned(), mutes: None };
+        folder.findings()?;
+        for kind in [HUNTS, STEERING, PENDING] {
+            folder.records::<IgnoredAny>(kind)?;
+        }
+        Ok(folder)
     }
 
     /// Also proves that the folder can be written to.
     pub fn open_or_create(root: &Path) -> Result<Self> {
         let folder = match Self::open(root) {
-            Err(FolderError::NotAFolder(root)) => Self { root },
+            Err(FolderError::NotAFolder(root)) => Self { root, mutes: None },
             opened => opened?,
         };
         let writer = folder.writer()?;
@@ -83,6 +95,27 @@ impl Folder {
         writer.write_json(&root.join(MARKER), &BTreeMap::<String, ()>::new())?;
         drop(writer);
         Ok(folder)
+    }
+
+    /// Every finding that is read from now on has `mutes` applied, so none slips past them.
+    /// With `None`, findings stay as they were when mutes were last remembered.
+    pub fn muted_by(self, mutes: Option<Mutes>) -> Self {
+        Self { mutes: mutes.map(Arc::new), ..self }
+    }
+
+    /// Stores the effect of the mutes, for readers who do not have the file.
+    pub fn remember_mutes(&self) -> Result<()> {
+        let Some(mutes) = &self.mutes else { return Ok(()) };
+        let as_stored = self.clone().muted_by(None);
+        let writer = as_stored.writer()?;
+        for stored in writer.findings()?.sound {
+            let mut finding = stored.clone();
+            mutes.apply(&mut finding);
+            if finding != stored {
+                writer.save(&finding, &Attachments::new())?;
+            }
+        }
+        Ok(())
     }
 
     pub fn root(&self) -> &Path {
@@ -98,15 +131,24 @@ impl Folder {
         fs::read_to_string(&path).map_err(reading(&path))
     }
 
+    pub fn case(&self, id: &str) -> Result<Case> {
+        Case::from_test_file(&self.attachment(id, Attachment::Case)?).map_err(|error| {
+            FolderError::Damaged { path: self.path(id, Attachment::Case), cause: error.to_string() }
+        })
+    }
+
     pub fn finding(&self, id: &str) -> Result<Finding> {
         let path = self.home(id).join(RECORD);
-        let finding: Finding = disk::read_json(&path)?;
+        let mut finding: Finding = disk::read_json(&path)?;
         let damaged = |cause: &str| Err(FolderError::Damaged { path, cause: cause.into() });
         if finding.id != id {
             return damaged("its id is not the name of its folder");
         }
         if !self.path(id, Attachment::Case).is_file() {
             return damaged("there is no case.test beside it");
+        }
+        if let Some(mutes) = &self.mutes {
+            mutes.apply(&mut finding);
         }
         Ok(finding)
     }
@@ -115,9 +157,21 @@ impl Folder {
     pub fn findings(&self) -> Result<Listing<Finding>> {
         let homes = disk::entries(&self.root.join(FINDINGS))?;
         let ids = homes.iter().filter(|home| home.is_dir()).filter_map(|home| home.file_name());
-        let mut listing = Listing::of(ids.map(|id| self.finding(&id.to_string_lossy())))?;
+        let findings = ids.map(OsStr::to_string_lossy).filter_map(|id| match self.finding(&id) {
+            // A hunt has just joined it to another.
+            Err(_) if !self.home(&id).exists() => None,
+            finding => Some(finding),
+        });
+        let mut listing = Listing::of(findings)?;
         listing.sound.sort_by_cached_key(|finding| (finding.verdict, finding.signature()));
         Ok(listing)
+    }
+
+    /// As [`Self::findings`], but slower, since it also reads each `case.test`.
+    pub fn findings_with_sound_cases(&self) -> Result<Listing<Finding>> {
+        let Listing { mut sound, mut damaged } = self.findings()?;
+        sound.retain(|finding| self.case(&finding.id).map_err(|error| damaged.push(error)).is_ok());
+        Ok(Listing { sound, damaged })
     }
 
     /// The oldest comes first.
@@ -130,7 +184,9 @@ impl Folder {
     /// The records of one kind that [`Writer::save_record`] stored.
     pub fn records<T: DeserializeOwned>(&self, kind: &str) -> Result<Listing<T>> {
         let paths = disk::entries(&self.root.join(kind))?;
-        Listing::of(paths.iter().map(|path| disk::read_json(path)))
+        Listing::of(
+            paths.iter().filter(|path| disk::is_record(path)).map(|path| disk::read_json(path)),
+        )
     }
 
     /// Waits until no other thread or process is writing.
@@ -153,7 +209,8 @@ impl Folder {
     }
 
     fn record_path(&self, kind: &str, name: &str) -> PathBuf {
-        self.root.join(kind).join(format!("{name}.json"))
+        // The name may come from a file, and must not lead out of the folder.
+        self.root.join(kind).join(name.replace(std::path::is_separator, "-") + ".json")
     }
 }
 
@@ -200,15 +257,17 @@ impl Writer<'_> {
         let staged = self.empty_stage()?;
         files
             .try_for_each(|(name, text)| disk::write_durably(&staged.join(name), text))
-            .and_then(|()| fs::create_dir_all(self.root.join(FINDINGS)))
-            .and_then(|()| fs::rename(&staged, &home))
+            .and_then(|()| disk::rename_durably(&staged, &home))
             .map_err(writing(&home))
     }
 
     pub fn update(&self, id: &str, change: impl FnOnce(&mut Finding)) -> Result<Finding> {
         let mut finding = self.finding(id)?;
+        let before = finding.clone();
         change(&mut finding);
-        self.save(&finding, &Attachments::new())?;
+        if finding != before {
+            self.save(&finding, &Attachments::new())?;
+        }
         Ok(finding)
     }
 
@@ -237,11 +296,7 @@ impl Writer<'_> {
 
     /// Replaces a file in the folder atomically.
     pub fn write(&self, path: &Path, contents: &str) -> Result<()> {
-        let staged = self.root.join(SCRATCH).join("file");
-        disk::write_durably(&staged, contents)
-            .and_then(|()| path.parent().map_or(Ok(()), fs::create_dir_all))
-            .and_then(|()| fs::rename(&staged, path))
-            .map_err(writing(path))
+        disk::replace(&self.root.join(SCRATCH).join("file"), path, contents).map_err(writing(path))
     }
 
     fn write_json(&self, path: &Path, record: &impl Serialize) -> Result<()> {

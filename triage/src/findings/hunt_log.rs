@@ -11,7 +11,7 @@ const MAX_SAMPLES: usize = 512;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HuntLog {
-    /// The key of this hunt in [`super::Finding::hits`].
+    /// Names its file, and its counters in [`super::Finding::hits`].
     pub id: String,
     /// In seconds since 1970.
     pub started: u64,
@@ -77,6 +77,16 @@ pub struct Sample {
 }
 
 impl HuntLog {
+    /// Without the details that take up room.
+    pub(super) fn totals(&self) -> Self {
+        let mut totals = self.clone();
+        totals.samples = self.samples.last().copied().into_iter().collect();
+        for tally in totals.compilers.values_mut() {
+            (tally.constructs, tally.blocked) = Default::default();
+        }
+        totals
+    }
+
     /// Keeps the samples evenly spaced however long the hunt runs.
     pub fn record(&mut self, sample: Sample) {
         let spacing = sample.seconds / (MAX_SAMPLES / 2) as f64;

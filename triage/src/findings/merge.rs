@@ -3,12 +3,13 @@
 use strum::IntoEnumIterator;
 
 use super::disk::Result;
-use super::{Attachment, Attachments, Finding, Folder, FolderError, Status};
+use super::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer};
 use crate::signature::same_bug;
 
 #[derive(Debug, Default)]
 pub struct Merged {
     pub added: usize,
+    /// Findings that were known, and of which the source had something new to say.
     pub joined: usize,
     /// What was skipped in the source.
     pub damaged: Vec<FolderError>,
@@ -16,40 +17,23 @@ pub struct Merged {
 
 impl Folder {
     pub fn merge_from(&self, source: &Folder) -> Result<Merged> {
-        let (findings, hunts) = (source.findings()?, source.hunts()?);
+        let (findings, hunts) = (source.findings_with_sound_cases()?, source.hunts()?);
+        let mut merged = Merged { damaged: findings.damaged, ..Merged::default() };
         let writer = self.writer()?;
-        let mut ours = writer.findings()?.sound;
-        let our_hunts = writer.hunts()?.sound;
-        let mut merged = Merged::default();
+        let mut ours = writer.findings_with_sound_cases()?.sound;
         for theirs in findings.sound {
-            let same = (ours.iter().position(|ours| ours.goes_by(&theirs.id)))
-                .or_else(|| ours.iter().position(|ours| same_bug(ours, &theirs)));
-            let Some(index) = same else {
-                writer.save(&theirs, &source.attachments(&theirs.id)?)?;
-                ours.push(theirs);
-                merged.added += 1;
-                continue;
-            };
-            let mut attachments = Attachments::new();
-            let mut joined = ours[index].clone();
-            if theirs.reduced && !joined.reduced {
-                attachments = source.attachments(&theirs.id)?;
-                joined = Finding { id: joined.id, ..theirs.clone() };
-                joined.join(&ours[index]);
-            }
-            joined.join(&theirs);
-            if joined != ours[index] {
-                writer.save(&joined, &attachments)?;
-                ours[index] = joined;
-                merged.joined += 1;
+            match source.attachments(&theirs.id) {
+                Ok(attachments) => merged.take(&writer, &mut ours, theirs, attachments)?,
+                Err(damage) => merged.damaged.push(damage),
             }
         }
+        let our_hunts = writer.hunts()?.sound;
         for hunt in hunts.sound {
             if !our_hunts.iter().any(|ours| ours.id == hunt.id && ours.seconds >= hunt.seconds) {
                 writer.save_hunt(&hunt)?;
             }
         }
-        merged.damaged.extend(findings.damaged.into_iter().chain(hunts.damaged));
+        merged.damaged.extend(hunts.damaged);
         Ok(merged)
     }
 
@@ -61,23 +45,52 @@ impl Folder {
     }
 }
 
-impl Finding {
-    pub fn goes_by(&self, id: &str) -> bool {
-        self.id == id || self.also_known_as.contains(id)
+impl Merged {
+    fn take(
+        &mut self,
+        writer: &Writer,
+        ours: &mut Vec<Finding>,
+        theirs: Finding,
+        mut attachments: Attachments,
+    ) -> Result<()> {
+        // There are several if the source has since found that they are one bug.
+        let mut same: Vec<_> = ours.extract_if(.., |ours| shares_an_id(ours, &theirs)).collect();
+        if same.is_empty() {
+            let alike = ours.iter().position(|ours| is_same_bug(ours, &theirs));
+            same.extend(alike.map(|index| ours.remove(index)));
+        }
+        same.sort_by_key(|finding| !finding.reduced);
+        let Some((kept, absorbed)) = same.split_first() else {
+            writer.save(&theirs, &attachments)?;
+            ours.push(theirs);
+            self.added += 1;
+            return Ok(());
+        };
+        let mut joined = if theirs.reduced && !kept.reduced {
+            Finding { id: kept.id.clone(), ..theirs.clone() }
+        } else {
+            attachments.clear();
+            kept.clone()
+        };
+        same.iter().chain([&theirs]).for_each(|other| joined.join(other));
+        joined.also_known_as.remove(&kept.id);
+        if joined != *kept {
+            writer.save(&joined, &attachments)?;
+            self.joined += 1;
+        }
+        absorbed.iter().try_for_each(|finding| writer.remove(&finding.id))?;
+        ours.push(joined);
+        Ok(())
     }
+}
 
-    /// Takes in the history of another record of the same bug.
-    pub(crate) fn join(&mut self, other: &Finding) {
-        for (sighting, &count) in &other.hits {
-            let ours = self.hits.entry(sighting.clone()).or_default();
-            *ours = count.max(*ours);
-        }
-        let other_ids = other.also_known_as.iter().chain([&other.id]);
-        self.also_known_as.extend(other_ids.filter(|&id| *id != self.id).cloned());
-        self.found = self.found.min(other.found);
-        if self.status == Status::New {
-            self.status = other.status;
-        }
-        self.link = self.link.take().or_else(|| other.link.clone());
-    }
+fn shares_an_id(a: &Finding, b: &Finding) -> bool {
+    a.also_known_as.iter().chain([&a.id]).any(|id| b.goes_by(id))
+}
+
+fn is_same_bug(a: &Finding, b: &Finding) -> bool {
+    // Only a reduction can show that a wrong result is a known one, or that a fixed bug is back.
+    let needs_reduction =
+        a.verdict.needs_execution() || [a.status, b.status].contains(&Status::Fixed);
+    a.culprit() == b.culprit() && (a.reduced == b.reduced || !needs_reduction) && same_bug(a, b)
 }

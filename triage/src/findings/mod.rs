@@ -4,10 +4,15 @@ mod disk;
 mod finding;
 mod folder;
 mod hunt_log;
+mod life;
 mod merge;
+mod mutes;
+mod tidy;
 
 pub use disk::FolderError;
-pub use finding::{CompilerBuild, DeviceBuild, Finding, Status, WrongValue};
+pub use finding::{CompilerBuild, DeviceBuild, Finding, WrongValue};
 pub use folder::{Attachment, Attachments, Folder, Listing, Writer};
 pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
+pub use life::Status;
 pub use merge::Merged;
+pub use mutes::{MuteError, Mutes};

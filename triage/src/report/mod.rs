@@ -48,6 +48,8 @@ struct Page<'a> {
 
 /// Replaces the folder's page atomically, so a hunt may call this while a browser has it open.
 pub fn write(folder: &Folder) -> Result<Written, FolderError> {
+    // Or of two processes, the one that read first could write last.
+    let _only_writer = folder.lock("report")?;
     let (mut findings, hunts) = (folder.findings()?, folder.hunts()?);
     findings.sound.sort_by_key(entry::rank);
     let mut damaged: Vec<_> = findings.damaged.into_iter().chain(hunts.damaged).collect();
