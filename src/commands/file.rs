@@ -1,4 +1,4 @@
-//! `hlslsmith file`
+//! `file`.
 
 use std::path::PathBuf;
 

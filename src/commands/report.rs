@@ -1,4 +1,4 @@
-//! `hlslsmith report`
+//! `report`.
 
 use std::path::PathBuf;
 

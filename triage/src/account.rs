@@ -102,9 +102,8 @@ impl<'a> Account<'a> {
 
 /// A feature pattern such as `cast int * loop` as `cast of int (loop)`.
 fn in_words(pattern: &str) -> String {
-    let words: Vec<_> =
-        pattern.split(' ').map(|word| if word == "*" { "" } else { word }).collect();
-    let [construct, element, shape, context] = words[..] else { return pattern.into() };
+    let mut words = pattern.splitn(4, ' ').map(|word| if word == "*" { "" } else { word });
+    let [construct, element, shape, context] = [(); 4].map(|()| words.next().unwrap_or_default());
     let of = if construct.is_empty() || (element, shape) == ("", "") { "" } else { "of" };
     let context = if context.is_empty() { String::new() } else { format!("({context})") };
     [construct, of, element, shape, &context].join(" ").trim().into()

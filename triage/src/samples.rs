@@ -37,7 +37,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         message: "Out[0]: expected 7, got 9".into(),
         contrast: None,
         stack: Vec::new(),
-        trigger: vec!["intrinsic(abs) uint * *".into()],
+        trigger: vec!["intrinsic(abs) uint".into()],
         other_triggers: Vec::new(),
         stage: None,
         caveats: Vec::new(),

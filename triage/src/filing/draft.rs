@@ -137,10 +137,7 @@ fn description(account: &Account) -> Vec<String> {
         vec![inline(&clipped(&account.headline(), MAX_MESSAGE / 4)), account.evidence().into()];
     paragraphs.extend(finding.stage.iter().map(|stage| format!("Stage at fault: {}", fact(stage))));
     paragraphs.extend(
-        finding
-            .twin
-            .iter()
-            .map(|twin| format!("A nearly identical program passes: {}", fact(twin))),
+        finding.twin.iter().map(|twin| format!("A nearly identical program: {}", fact(twin))),
     );
     paragraphs.extend(
         finding.caveats.iter().map(|caveat| format!("**Caveat:** {}", caveat.explanation())),

@@ -9,7 +9,7 @@ use crate::account::{Account, clipped};
 use crate::findings::{Attachment, Finding, Folder, FolderError, Status};
 use crate::verdict::{Blame, Run};
 
-/// The column, and the filter value, for a fault that shows before any device is reached.
+/// The row, and the filter value, for a fault that shows before any device is reached.
 const NO_DEVICE: &str = "no device";
 /// Keeps a page of unreduced findings small enough to open.
 const SHOWN_CHARACTERS: usize = 20_000;
@@ -36,7 +36,8 @@ pub struct Entry<'a> {
 
 #[derive(Serialize)]
 struct Grid<'a> {
-    devices: BTreeSet<&'a str>,
+    compilers: BTreeSet<&'a str>,
+    /// One for each device, of which there are usually more.
     rows: Vec<(&'a str, Vec<Option<&'a Run>>)>,
 }
 
@@ -90,12 +91,12 @@ impl<'a> Grid<'a> {
         let device_of = |run: &'a Run| run.device.as_deref().unwrap_or(NO_DEVICE);
         let devices: BTreeSet<_> = runs.iter().map(device_of).collect();
         let compilers: BTreeSet<_> = runs.iter().map(|run| run.compiler.as_str()).collect();
-        let row = |compiler| {
-            let cell = |&device| {
+        let row = |device| {
+            let cell = |&compiler| {
                 runs.iter().find(|&run| run.compiler == compiler && device_of(run) == device)
             };
-            (compiler, devices.iter().map(cell).collect())
+            (device, compilers.iter().map(cell).collect())
         };
-        Self { rows: compilers.into_iter().map(row).collect(), devices }
+        Self { rows: devices.into_iter().map(row).collect(), compilers }
     }
 }
