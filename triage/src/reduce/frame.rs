@@ -56,8 +56,7 @@ pub(super) fn drop_unused_buffers(checked: &Checked, pipeline: &mut Pipeline) {
 impl Frame {
     pub fn of(specimen: &Specimen) -> Self {
         let all = specimen.nodes();
-        let targets = all.exprs.iter().flat_map(|expr| specimen.targets(&all, expr));
-        let written: Vec<_> = targets.filter_map(|target| specimen.variable_of(target)).collect();
+        let written = specimen.written(&all);
         let port = |resource: &typed::Resource| {
             let typed::Type::Resource(ty) = specimen.type_of(resource.node)? else { return None };
             let structured = [ResourceKind::StructuredBuffer, ResourceKind::RWStructuredBuffer];

@@ -16,6 +16,7 @@ const LETTERS: [char; 4] = ['x', 'y', 'z', 'w'];
 pub(super) struct Narrowing<'a> {
     specimen: &'a Specimen,
     pub shape: fn(Shape) -> Shape,
+    /// At 1, each array becomes its first element.
     pub max_length: u32,
     pub dropped_field: Option<NodeId>,
 }
@@ -79,6 +80,7 @@ impl<'a> Narrowing<'a> {
     /// The new form of `object[index]`, if it needs one.
     fn index(&self, object: &Expr, index: &Expr) -> Option<Expr> {
         let length = match self.specimen.type_of(object.node)? {
+            typed::Type::Array(_) if self.max_length == 1 => return Some(object.clone()),
             typed::Type::Array(_) => self.max_length,
             typed::Type::Numeric(numeric) => match (numeric.shape, (self.shape)(numeric.shape)) {
                 (Shape::Matrix { .. }, Shape::Matrix { rows: length, .. })
@@ -147,6 +149,7 @@ impl VisitMut<'_> for Narrowing<'_> {
         self.walk_ty(ty);
         match ty {
             Type::Numeric(numeric) => numeric.shape = (self.shape)(numeric.shape),
+            Type::Array { element, .. } if self.max_length == 1 => *ty = (**element).clone(),
             Type::Array { length: Some(length), .. }
                 if nodes::integer(length).is_some_and(|length| length > self.max_length) =>
             {
@@ -162,6 +165,12 @@ impl VisitMut<'_> for Narrowing<'_> {
             && let Some(ty) = self.specimen.type_of(variable.node)
         {
             self.refill(ty, elements);
+            // A scalar in braces is a construct of its own.
+            if let Type::Numeric(numeric) = variable.ty
+                && ty.numeric() != Some(numeric)
+            {
+                variable.initializer = Some(Expr::construct(numeric, std::mem::take(elements)));
+            }
         }
     }
 

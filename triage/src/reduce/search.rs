@@ -74,8 +74,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 }
                 let (valid, candidate) = Specimen::most_of(&batch, &|edits| {
                     let candidate = self.best.edited_and_swept(edits)?;
-                    let is_new = !self.visited.contains(&identity(&candidate));
-                    (is_new && hazards.cover(&candidate)).then_some(candidate)
+                    (self.is_new(&candidate) && hazards.cover(&candidate)).then_some(candidate)
                 });
                 let valid: Vec<_> = valid.iter().map(|edit| self.key(pass, edit)).collect();
                 let keys = batch.iter().map(|edit| self.key(pass, edit));
@@ -96,6 +95,18 @@ impl<'a, 'b> Search<'a, 'b> {
                 return true;
             }
         }
+    }
+
+    /// Buffers that have only grown, by inputs that the sweep then took out, are no progress.
+    fn is_new(&self, candidate: &Specimen) -> bool {
+        let bytes = |specimen: &Specimen| -> usize {
+            let resources = specimen.case.pipeline.resources.iter();
+            resources.flat_map(|resource| &resource.buffer.data).map(Vec::len).sum()
+        };
+        let is_known_text = self.visited.iter().any(|(source, _)| *source == candidate.case.source);
+        !is_known_text
+            || (bytes(candidate) <= bytes(&self.best)
+                && !self.visited.contains(&identity(candidate)))
     }
 
     fn key(&self, pass: &Pass, edit: &Edit) -> Key {

@@ -236,6 +236,17 @@ impl Specimen {
         all.exprs.iter().copied().filter(refers).collect()
     }
 
+    /// The innermost statement that holds an expression.
+    pub fn statement_around<'a>(&self, all: &Nodes<'a>, expr: &Expr) -> Option<&'a Stmt> {
+        all.stmts.iter().copied().rfind(|stmt| self.subtree(stmt.node.id).contains(&expr.node.id))
+    }
+
+    /// The variables and buffers that are written after their initialisation.
+    pub fn written(&self, all: &Nodes) -> HashSet<NodeId> {
+        let targets = all.exprs.iter().flat_map(|expr| self.targets(all, expr));
+        targets.filter_map(|target| self.variable_of(target)).collect()
+    }
+
     pub fn callee<'a>(&self, all: &Nodes<'a>, call: &Expr) -> Option<&'a Function> {
         let declaration = self.checked.declaration_of(call.node.id)?;
         all.functions.iter().copied().find(|function| function.node.id == declaration)

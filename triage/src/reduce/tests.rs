@@ -81,12 +81,24 @@ fn code(case: &Case) -> String {
 #[test]
 fn a_crash_keeps_what_it_needs_and_nothing_else() {
     let table: [(&[&str], &str); 6] = [
-        (&["countbits("], ""),
-        (&["transpose("], ""),
-        (&["and("], ""),
-        (&["inout", "^="], ""),
-        (&["switch", "continue"], ""),
-        (&["struct", "bool"], ""),
+        (&["countbits("], "void main() { Out[0] = countbits(7u); }"),
+        (
+            &["transpose("],
+            "void main() { uint2x2 m = transpose(uint2x2(1u, 2u, 3u, 4u)); Out[0] = m[0][0]; }",
+        ),
+        (&["and("], "void main() { Out[0] = and(1u, 1u); }"),
+        (
+            &["inout", "^="],
+            "static void f(inout uint b) { b ^= 1u; } void main() { uint a = 7u; f(a); Out[0] = a; }",
+        ),
+        (
+            &["switch", "continue"],
+            "void main() { for (uint i = 0; i < 3u; i++) { switch (3u) { default: Out[0] = 3u; continue; } } }",
+        ),
+        (
+            &["struct", "bool"],
+            "struct S { bool flags; uint table; }; void main() { S s = {true, 2u}; Out[0] = s.table; }",
+        ),
     ];
     for (needed, expected) in table {
         let judge = crashes_if(|source| needed.iter().all(|text| source.contains(text)));
@@ -97,9 +109,8 @@ fn a_crash_keeps_what_it_needs_and_nothing_else() {
             judge(case)
         };
         let reduction = reduced(SHADER, Goal::Compilation, &defined);
-        println!("{needed:?} {} {}", reduction.compiles, code(&reduction.case));
-        let _ = expected;
-        assert!(reduction.finished && reduction.compiles < 100, "{}", reduction.compiles);
+        assert_eq!(code(&reduction.case), expected);
+        assert!(reduction.finished && reduction.compiles < 60, "{}", reduction.compiles);
     }
 }
 
@@ -138,7 +149,8 @@ fn another_fault_is_not_followed_and_no_text_is_judged_twice() {
         if case.source.contains("max(") { Judgement::Same(Vec::new()) } else { Judgement::Other }
     };
     let reduction = reduced(SHADER, Goal::Compilation, &judge);
-    assert!(reduction.case.source.contains("max(") && reduction.twin.is_none());
+    assert_eq!(code(&reduction.case), "void main() { Out[0] = max(1u, 1u); }");
+    assert!(reduction.twin.is_none());
     assert_eq!(reduction.compiles, seen.lock().unwrap().len());
 }
 

@@ -19,8 +19,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
     let edit = |call: &&Expr| {
         let function = specimen.callee(&all, call)?;
-        let holds = |stmt: &&&Stmt| specimen.subtree(stmt.node.id).contains(&call.node.id);
-        let stmt = all.stmts.iter().rfind(holds)?;
+        let stmt = specimen.statement_around(&all, call)?;
         let ExprKind::Call { arguments, .. } = &call.kind else { return None };
         let (mut block, result) = expand(specimen, function, call, arguments)?;
         let is_discarded = matches!(&stmt.kind, StmtKind::Expr(it) if it.node.id == call.node.id);

@@ -3,50 +3,80 @@
 use hlslsmith_hlsl::numeric::Shape;
 use hlslsmith_hlsl::syntax::*;
 
-use super::values;
+use super::values::{self, Site};
 use crate::reduce::edit::{Change, Edit};
 use crate::reduce::specimen::Specimen;
 use crate::reduce::{frame, nodes, plain};
 
-/// Those that leave the least come first, and the fault is in the first that succeeds.
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
-    let stmts = specimen.nodes().stmts;
-    let stores: Vec<_> = stmts.iter().filter(|stmt| specimen.is_store(stmt)).collect();
-    let mut edits = Vec::new();
-    for site in values::sites(specimen) {
-        let id = site.expr.node.id;
-        let stmt = stmts.iter().rfind(|stmt| specimen.subtree(stmt.node.id).contains(&id));
-        let is_computed = !specimen.is_plain(site.expr) && !nodes::is_place(site.expr);
-        let is_whole = stmt.is_some_and(|stmt| is_value_of(stmt, site.expr));
-        let (Some(stmt), Some(ty)) = (stmt, specimen.numeric(site.expr.node)) else { continue };
-        // The pass for operands reaches the scalars inside an expression.
-        if !is_computed || (ty.shape == Shape::Scalar && !is_whole) {
-            continue;
-        }
-        let mut value = site.expr.clone();
-        let mut probe = Block::new();
-        if ty.shape != Shape::Scalar {
-            let name = format!("v{}", specimen.lineage(id).0);
-            probe.push(Variable::new(ty, &name, Some(value)).into());
-            value = Expr::name(name);
-        }
-        let store = |component| Stmt::from(Expr::assign(None, frame::output(), component));
-        probe.extend(plain::components(&value, ty.shape).into_iter().map(store));
-        let mut changes = vec![Change::Before(stmt.node.id, probe)];
+    let all = specimen.nodes();
+    let observe = |Site { expr, .. }| {
+        let stmt = specimen.statement_around(&all, expr)?;
+        is_worth_observing(specimen, stmt, expr).then(|| (stmt, expr, Block::new()))
+    };
+    ranked(specimen, values::sites(specimen).into_iter().filter_map(observe), specimen.size())
+}
+
+/// A call may matter for what it writes and not for what it returns.
+pub fn effects(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let observe = |Site { expr, .. }| {
+        let written = *specimen.targets(&all, expr).first()?;
+        Some((specimen.statement_around(&all, expr)?, written, vec![expr.clone().into()]))
+    };
+    // The statement that is split off is no growth.
+    ranked(specimen, values::sites(specimen).into_iter().filter_map(observe), specimen.size() + 2)
+}
+
+/// For each statement, value and preamble, the edit that stores the value before the statement and
+/// nothing else anywhere. Those that leave the least come first; none reaches `limit`.
+fn ranked<'a>(
+    specimen: &Specimen,
+    observations: impl Iterator<Item = (&'a Stmt, &'a Expr, Block)>,
+    limit: usize,
+) -> Vec<Edit> {
+    let mut stores = specimen.nodes().stmts;
+    stores.retain(|stmt| specimen.is_store(stmt));
+    let edit = |(stmt, value, preamble): (&Stmt, &Expr, Block)| {
+        let mut changes =
+            vec![Change::Before(stmt.node.id, [preamble, probe(specimen, value)?].concat())];
         changes.extend(stores.iter().map(|store| Change::Remove(store.node.id)));
-        let edit = Edit::alone(specimen.lineage(id).0, changes);
-        edits.extend(specimen.size_after(&edit).map(|size| (size, edit)));
-    }
-    let present = specimen.size();
-    edits.retain(|(size, _)| *size < present);
+        let edit = Edit::alone(specimen.lineage(value.node.id).0, changes);
+        Some((specimen.size_after(&edit).filter(|&size| size < limit)?, edit))
+    };
+    let mut edits: Vec<_> = observations.filter_map(edit).collect();
     edits.sort_by_key(|(size, _)| *size);
     edits.into_iter().map(|(_, edit)| edit).collect()
 }
 
-/// Whether `expr` is all that a statement tests, returns or assigns.
-fn is_value_of(stmt: &Stmt, expr: &Expr) -> bool {
-    nodes::parts(stmt).0.into_iter().any(|part| match &part.kind {
-        ExprKind::Assign { value, .. } => value.node.id == expr.node.id,
-        _ => part.node.id == expr.node.id,
-    })
+/// Scalars inside an expression are left to the pass for operands. Any value will do to show that
+/// a nested assignment ran.
+fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
+    let is_computed = !specimen.is_plain(expr) && !nodes::is_place(expr);
+    let is_scalar = specimen.numeric(expr.node).is_some_and(plain::is_scalar);
+    let is_nested = || {
+        let mut bodies = specimen.nodes().functions.into_iter().flat_map(|it| &it.body);
+        !bodies.any(|body| body.iter().any(|it| it.node.id == stmt.node.id))
+    };
+    (is_computed && !is_scalar)
+        || nodes::parts(stmt).0.into_iter().any(|part| match &part.kind {
+            ExprKind::Assign { value, .. } => {
+                value.node.id == expr.node.id && (!specimen.is_plain(expr) || is_nested())
+            }
+            _ => part.node.id == expr.node.id && is_computed,
+        })
+}
+
+/// Statements that store each component of `value`.
+pub fn probe(specimen: &Specimen, value: &Expr) -> Option<Block> {
+    let ty = specimen.numeric(value.node)?;
+    let (mut block, mut value) = (Block::new(), value.clone());
+    if ty.shape != Shape::Scalar && !nodes::is_place(&value) {
+        let name = format!("v{}", specimen.lineage(value.node.id).0);
+        block.push(Variable::new(ty, &name, Some(value)).into());
+        value = Expr::name(name);
+    }
+    let store = |component| Stmt::from(Expr::assign(None, frame::output(), component));
+    block.extend(plain::components(&value, ty.shape).into_iter().map(store));
+    Some(block)
 }

@@ -8,9 +8,10 @@ use crate::reduce::nodes;
 use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
     let mut edits = Vec::new();
     for Site { expr, .. } in values::sites(specimen) {
-        if specimen.is_plain(expr) || nodes::is_place(expr) {
+        if specimen.is_plain(expr) || nodes::is_place(expr) || values::is_loop_test(&all, expr) {
             continue;
         }
         let mut found = Vec::new();

@@ -3,19 +3,15 @@
 
 use hlslsmith_hlsl::syntax::*;
 
+use super::values::is_loop_test;
 use crate::reduce::edit::Edit;
 use crate::reduce::plain;
 use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
-    let is_loop_test = |expr: &Expr| {
-        all.stmts.iter().any(|stmt| {
-            matches!(&stmt.kind, StmtKind::For { condition: Some(it), .. } if it.node.id == expr.node.id)
-        })
-    };
     let mut edits = Vec::new();
-    for expr in all.exprs.iter().filter(|expr| !is_loop_test(expr)) {
+    for expr in all.exprs.iter().filter(|expr| !is_loop_test(&all, expr)) {
         let mut propose = |label: String, new| edits.push(Edit::expr(expr, label, new));
         let sum =
             |left: &Expr, right: &Expr| Expr::binary(BinaryOp::Add, left.clone(), right.clone());

@@ -29,9 +29,11 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         narrowing.shape = shape;
         add(label, narrowing);
     }
-    let mut narrowing = Narrowing::of(specimen);
-    narrowing.max_length = 2;
-    add("with arrays of 2 elements", narrowing);
+    for (label, length) in [("without arrays", 1), ("with arrays of 2 elements", 2)] {
+        let mut narrowing = Narrowing::of(specimen);
+        narrowing.max_length = length;
+        add(label, narrowing);
+    }
     edits
 }
 

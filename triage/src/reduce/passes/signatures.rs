@@ -2,6 +2,7 @@
 
 use hlslsmith_hlsl::syntax::*;
 
+use super::observe;
 use crate::reduce::edit::{Change, Edit};
 use crate::reduce::nodes::Nodes;
 use crate::reduce::specimen::Specimen;
@@ -23,7 +24,8 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             all.stmts.iter().any(|stmt| matches!(&stmt.kind, StmtKind::Expr(it) if is_call(it)))
         };
         if function.result != Type::Void && calls.iter().all(is_discarded) {
-            edits.push(without_result(function));
+            edits.push(without_result(function, "drop", |_| None));
+            edits.push(without_result(function, "store", |value| observe::probe(specimen, value)));
         }
     }
     edits
@@ -38,11 +40,21 @@ fn argument(call: &Expr, index: usize) -> Option<NodeId> {
     }
 }
 
-fn without_result(function: &Function) -> Edit {
+/// `instead` gives the statements that take over a returned value.
+fn without_result(
+    function: &Function,
+    label: &str,
+    instead: impl Fn(&Expr) -> Option<Block>,
+) -> Edit {
     let id = function.node.id;
     let void = Function { result: Type::Void, ..function.clone() };
-    let stmts = function.body.iter().flat_map(|body| Nodes::in_block(body).stmts);
-    let returns = stmts.filter(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
-    let bare = returns.map(|stmt| Change::Stmt(stmt.node.id, vec![StmtKind::Return(None).into()]));
-    Edit::at(id, "void", bare.chain([Change::Function(id, Box::new(void))]).collect())
+    let mut changes = vec![Change::Function(id, Box::new(void))];
+    for stmt in function.body.iter().flat_map(|body| Nodes::in_block(body).stmts) {
+        if let StmtKind::Return(Some(value)) = &stmt.kind {
+            let mut block = instead(value).unwrap_or_default();
+            block.push(StmtKind::Return(None).into());
+            changes.push(Change::Stmt(stmt.node.id, block));
+        }
+    }
+    Edit::at(id, label, changes)
 }

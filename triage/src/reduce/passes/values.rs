@@ -1,7 +1,5 @@
 //! Replaces an expression by the plain value that it had.
 
-use std::collections::HashSet;
-
 use hlslsmith_hlsl::feature::rules::is_constant;
 use hlslsmith_hlsl::syntax::*;
 
@@ -12,22 +10,25 @@ use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
-    let targets = all.exprs.iter().flat_map(|expr| specimen.targets(&all, expr));
-    let written: HashSet<_> = targets.filter_map(|target| specimen.variable_of(target)).collect();
+    let written = specimen.written(&all);
     let mut edits = Vec::new();
     for Site { expr, initializes, function } in sites(specimen) {
         // Reading a vector that never changes is as short as it gets.
         let is_short = matches!(expr.kind, ExprKind::Name(_))
             && !specimen.numeric(expr.node).is_some_and(plain::is_scalar)
             && !specimen.variable_of(expr).is_some_and(|variable| written.contains(&variable));
+        // So is `i < n` in a loop's header.
+        let is_short = is_short || is_loop_test(&all, expr);
         let is_list = matches!(expr.kind, ExprKind::List(_));
         let node = initializes.filter(|_| is_list).map_or(expr.node, |variable| variable.node);
         let Some(ty) = specimen.type_of(node).filter(|_| !is_short && !specimen.is_plain(expr))
         else {
             continue;
         };
-        let in_helper = function.is_some_and(|function| !specimen.is_entry(function));
-        let sources: &[_] = match (is_constant(expr), in_helper || function.is_none()) {
+        // A buffer access there is a hazard of its own, and may be refused.
+        let is_exported = function
+            .is_some_and(|it| !specimen.is_entry(it) && !it.modifiers.contains(&Modifier::Static));
+        let sources: &[_] = match (is_constant(expr), is_exported) {
             (true, _) => &[Source::Literals],
             (false, true) => &[Source::Inputs, Source::Literals],
             (false, false) => &[Source::Inputs],
@@ -40,6 +41,14 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// Whether it is the comparison in the header of a `for` loop.
+pub fn is_loop_test(all: &Nodes, expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Binary { op, .. } if op.is_comparison())
+        && all.stmts.iter().any(|stmt| {
+            matches!(&stmt.kind, StmtKind::For { condition: Some(it), .. } if it.node.id == expr.node.id)
+        })
 }
 
 /// An expression whose value is used, so that another may stand in its place.

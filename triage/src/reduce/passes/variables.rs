@@ -8,8 +8,7 @@ use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
-    let targets = all.exprs.iter().flat_map(|expr| specimen.targets(&all, expr));
-    let written: Vec<_> = targets.filter_map(|target| specimen.variable_of(target)).collect();
+    let written = specimen.written(&all);
     let mut edits = Vec::new();
     for variable in &all.variables {
         let uses = specimen.uses(&all, variable.node);
@@ -59,8 +58,8 @@ fn merge(
     variable: &Variable,
     uses: &[&Expr],
 ) -> Option<Vec<Change>> {
-    let first = uses.first()?.node.id;
-    let stmt = all.stmts.iter().rfind(|stmt| specimen.subtree(stmt.node.id).contains(&first))?;
+    let first = uses.first()?;
+    let stmt = specimen.statement_around(all, first)?;
     let StmtKind::Expr(Expr { kind: ExprKind::Assign { op: None, target, value }, .. }) =
         &stmt.kind
     else {
@@ -69,7 +68,7 @@ fn merge(
     let merged = Variable::new(variable.ty.clone(), &variable.name.name, Some((**value).clone()));
     let changes =
         vec![Change::Remove(variable.node.id), Change::Stmt(stmt.node.id, vec![merged.into()])];
-    (target.node.id == first).then_some(changes)
+    (target.node.id == first.node.id).then_some(changes)
 }
 
 /// Moves a global into the one function that uses it.
