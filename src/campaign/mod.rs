@@ -19,15 +19,16 @@ use hlslsmith_triage::casebook::{Casebook, Explanation};
 use hlslsmith_triage::failure::{Failure, Inquiry};
 use hlslsmith_triage::findings::{Folder, HuntLog};
 use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
+use hlslsmith_triage::reduce::Judgement;
 use hlslsmith_triage::subject::{Meaning, Subject};
 use hlslsmith_triage::verdict::Verdict;
 
 use hazards::Patterns;
-use novelty::Novelty;
+pub use novelty::Novelty;
 use program::Prepared;
 use queue::{Purpose, Queue, Suspect};
-pub use steering::Course;
-use steering::{FORESEEN_RISK, Steering};
+use steering::FORESEEN_RISK;
+pub use steering::{Course, Steering};
 
 /// One in this many explained failures is reduced anyway.
 const AUDIT_INTERVAL: u64 = 20;
@@ -114,6 +115,17 @@ impl Campaign {
         }
         tally::count_program(&mut self.log.lock().unwrap(), prepared, course);
         Ok(feedback)
+    }
+
+    /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here
+    /// do not give it.
+    pub fn take_up(&self, failure: &Failure, subject: &Subject) -> Result<bool> {
+        let Some(inquiry) = Inquiry::new(&self.lab, failure) else { return Ok(false) };
+        let shows = matches!(inquiry.judge(&subject.case)?, Judgement::Same(_));
+        if shows {
+            self.attend(inquiry, subject, true)?;
+        }
+        Ok(shows)
     }
 
     /// Writes all that has been counted and learned to the folder.

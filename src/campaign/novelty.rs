@@ -24,6 +24,11 @@ impl Default for Novelty {
 }
 
 impl Novelty {
+    /// One whose reserve of turns is spent, as it is for most of a hunt.
+    pub fn in_mid_hunt() -> Self {
+        Self { turns: 1.0 - DRIVER_SHARE, ..Self::default() }
+    }
+
     pub fn is_new(&mut self, traits: &BTreeSet<u32>) -> bool {
         let before = self.seen.len();
         self.seen.extend(traits);

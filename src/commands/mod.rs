@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod bench;
 mod check;
 mod doctor;
 mod eval;
@@ -9,8 +10,10 @@ mod generate;
 mod hunt;
 mod merge;
 mod options;
+mod pack;
 mod recheck;
 mod reduce;
+mod replay;
 mod report;
 
 use std::process::ExitCode;
@@ -53,6 +56,9 @@ enum Command {
     File(file::Args),
     Recheck(recheck::Args),
     Merge(merge::Args),
+    Pack(pack::Args),
+    Replay(replay::Args),
+    Bench(bench::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(hlslsmith completions bash)")]
     Completions {
@@ -91,6 +97,9 @@ fn run(command: Command, output: Output) -> Result<Exit> {
         Command::File(args) => file::run(args, output),
         Command::Recheck(args) => recheck::run(args, output),
         Command::Merge(args) => merge::run(args, output),
+        Command::Pack(args) => pack::run(args, output),
+        Command::Replay(args) => replay::run(args, output),
+        Command::Bench(args) => bench::run(args, output),
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

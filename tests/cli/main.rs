@@ -1,4 +1,6 @@
 //! The `hlslsmith` binary, end to end, on the real compilers and devices.
 
+mod bench;
 mod check;
+mod pack;
 mod support;

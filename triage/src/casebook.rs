@@ -48,6 +48,11 @@ impl Casebook {
         Ok(Self { folder, hunt, known, unsaved_hits: Mutex::default() })
     }
 
+    /// The id under which its hits are counted.
+    pub fn hunt(&self) -> &str {
+        &self.hunt
+    }
+
     pub fn folder(&self) -> &Folder {
         &self.folder
     }

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use hlslsmith_harness::compiler::{Judgement, Stage};
+use hlslsmith_harness::device::Device;
 use sha2::{Digest, Sha256};
 
-use crate::failure::Inquiry;
-use crate::findings::{
-    Attachment, Attachments, CompilerBuild, DeviceBuild, Finding, Status, WrongValue,
-};
-use crate::lab::{self, CPU, Care, Reach, Trial, cross_examine};
+use crate::failure::{Failure, Inquiry};
+use crate::findings::{Attachment, Attachments, DeviceBuild, Finding, Status, WrongValue};
+use crate::lab::{self, CPU, Care, Origin, Reach, Trial, cross_examine};
 use crate::reduce::Twin;
 use crate::subject::Subject;
 use crate::trigger::Trigger;
@@ -43,59 +42,15 @@ impl Inquiry<'_> {
             trials.push(self.lab.trial(other, subject, Reach::All, Care::Quick)?);
         }
         cross_examine(&mut trials, subject);
-        let trial = &trials[0];
-        let Some(seen) = self.failure.seen_in(trial) else { return Ok(None) };
-
-        let runs: Vec<Run> = trials.iter().flat_map(Trial::runs).cloned().collect();
-        // A compiler's fault is shown on a real driver where one agrees.
-        let on_driver = trial.runs().find(|run| {
-            run.device.as_deref().is_some_and(|name| name != CPU) && run.blame == seen.run.blame
-        });
-        let device =
-            self.failure.driver.as_ref().or(on_driver.unwrap_or(&seen.run).device.as_ref());
-        let test_file = subject.case.to_test_file();
-        let finding = Finding {
-            id: format!("{:x}", Sha256::digest(self.failure.class() + &test_file))[..ID_LENGTH]
-                .into(),
-            compiler: CompilerBuild {
-                name: self.compiler.name().into(),
-                kind: self.compiler.kind().to_string(),
-                version: self.compiler.version().into(),
-                identity: self.compiler.identity().into(),
-                command: self.compiler.command_line(&shader),
-            },
-            device: device.map(|name| self.device_build(name)),
-            verdict: seen.run.verdict,
-            blame: seen.run.blame.unwrap_or(Blame::Unknown),
-            contrast: self.failure.contrast.clone(),
-            symptom: seen.run.symptom.clone(),
-            message: seen.run.message.clone(),
-            stack: trial.stack.clone(),
-            trigger: Vec::new(),
-            other_triggers: Vec::new(),
-            stage: None,
-            caveats: self.caveats(subject, &seen.run, device.map(String::as_str), &trials[1..]),
-            reduced: false,
-            twin: None,
-            wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
-            runs,
-            hits: BTreeMap::new(),
-            found: now(),
-            status: Status::New,
-            turned: None,
-            link: None,
-            also_known_as: BTreeSet::new(),
+        let devices = &self.lab.toolchain.devices;
+        let Some(mut dossier) = Dossier::of(self.failure, subject, &trials, devices) else {
+            return Ok(None);
         };
-        let mut attachments = Attachments::from([
-            (Attachment::Original, test_file.clone()),
-            (Attachment::Case, test_file),
-            (Attachment::Log, trial.log.clone()),
-        ]);
-        if let Some(words) = &trial.words {
+        if let Some(words) = &trials[0].words {
             let disassembly = self.lab.toolchain.validator.disassemble(words)?;
-            attachments.insert(Attachment::Disassembly, disassembly);
+            dossier.attachments.insert(Attachment::Disassembly, disassembly);
         }
-        Ok(Some(Dossier { finding, attachments }))
+        Ok(Some(dossier))
     }
 
     /// As [`Self::dossier`] for a reduced case, with what is too dear to gather for any other.
@@ -148,46 +103,106 @@ impl Inquiry<'_> {
             stage => Some(stage.to_string()),
         })
     }
+}
 
-    fn device_build(&self, name: &str) -> DeviceBuild {
-        let interpreter = concat!("hlslsmith ", env!("CARGO_PKG_VERSION"));
-        let version = self.lab.device(name).map_or(interpreter.into(), |device| device.version());
-        DeviceBuild { name: name.into(), version }
-    }
-
-    fn caveats(
-        &self,
+impl Dossier {
+    /// `None` unless the first of the cross-examined `trials` shows the failure.
+    pub(crate) fn of(
+        failure: &Failure,
         subject: &Subject,
-        run: &Run,
-        device: Option<&str>,
-        others: &[Trial],
-    ) -> Vec<Caveat> {
-        let of_compiler = !self.failure.drivers_fault;
-        let of_values = of_compiler && run.verdict.needs_execution();
-        let witnessed = others.iter().any(|other| {
-            if of_values {
-                other.runs().any(|run| run.verdict == Verdict::Ok)
-            } else {
-                other.accepted()
-            }
+        trials: &[Trial<impl Origin>],
+        devices: &[Device],
+    ) -> Option<Self> {
+        let trial = &trials[0];
+        let seen = failure.seen_in(trial)?;
+
+        let runs: Vec<Run> = trials.iter().flat_map(Trial::runs).cloned().collect();
+        // A compiler's fault is shown on a real driver where one agrees.
+        let on_driver = trial.runs().find(|run| {
+            run.device.as_deref().is_some_and(|name| name != CPU) && run.blame == seen.run.blame
         });
-        // A crash or an invalid module is a fault whatever the program means.
-        let needs_witness = of_values || run.verdict == Verdict::Rejected;
-        let silent = subject.proof().is_some_and(|proof| {
-            proof.reliances.iter().any(|reliance| reliance.specification_is_silent())
-        });
-        let stand_in = !self.compiler.stand_in_calls(&subject.case.source).is_empty();
-        [
-            (Caveat::OnlyWitness, needs_witness && !witnessed),
-            (Caveat::OnlyCpu, device == Some(CPU)),
-            (Caveat::SpecificationSilent, needs_witness && silent),
-            (Caveat::StandInHeader, of_compiler && stand_in),
-            (Caveat::OldRelease, of_compiler && self.compiler.is_old_release()),
-        ]
-        .into_iter()
-        .filter_map(|(caveat, applies)| applies.then_some(caveat))
-        .collect()
+        let device = failure.driver.as_ref().or(on_driver.unwrap_or(&seen.run).device.as_ref());
+        let test_file = subject.case.to_test_file();
+        let finding = Finding {
+            id: format!("{:x}", Sha256::digest(failure.class() + &test_file))[..ID_LENGTH].into(),
+            compiler: trial.compiler.build(&subject.case),
+            device: device.map(|name| device_build(devices, name)),
+            verdict: seen.run.verdict,
+            blame: seen.run.blame.unwrap_or(Blame::Unknown),
+            contrast: failure.contrast.clone(),
+            symptom: seen.run.symptom.clone(),
+            message: seen.run.message.clone(),
+            stack: trial.stack.clone(),
+            trigger: Vec::new(),
+            other_triggers: Vec::new(),
+            stage: None,
+            caveats: caveats(
+                failure,
+                trial.compiler,
+                subject,
+                &seen.run,
+                device.map(String::as_str),
+                &trials[1..],
+            ),
+            reduced: false,
+            twin: None,
+            wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
+            runs,
+            hits: BTreeMap::new(),
+            found: now(),
+            status: Status::New,
+            turned: None,
+            link: None,
+            also_known_as: BTreeSet::new(),
+        };
+        let attachments = Attachments::from([
+            (Attachment::Original, test_file.clone()),
+            (Attachment::Case, test_file),
+            (Attachment::Log, trial.log.clone()),
+        ]);
+        Some(Self { finding, attachments })
     }
+}
+
+fn device_build(devices: &[Device], name: &str) -> DeviceBuild {
+    let interpreter = concat!("hlslsmith ", env!("CARGO_PKG_VERSION"));
+    let device = devices.iter().find(|device| device.name() == name);
+    DeviceBuild { name: name.into(), version: device.map_or(interpreter.into(), Device::version) }
+}
+
+fn caveats<C: Origin>(
+    failure: &Failure,
+    compiler: &C,
+    subject: &Subject,
+    run: &Run,
+    device: Option<&str>,
+    others: &[Trial<C>],
+) -> Vec<Caveat> {
+    let of_compiler = !failure.drivers_fault;
+    let of_values = of_compiler && run.verdict.needs_execution();
+    let witnessed = others.iter().any(|other| {
+        if of_values {
+            other.runs().any(|run| run.verdict == Verdict::Ok)
+        } else {
+            other.accepted()
+        }
+    });
+    // A crash or an invalid module is a fault whatever the program means.
+    let needs_witness = of_values || run.verdict == Verdict::Rejected;
+    let silent = subject.proof().is_some_and(|proof| {
+        proof.reliances.iter().any(|reliance| reliance.specification_is_silent())
+    });
+    let stand_in = compiler.calls_stand_in(&subject.case);
+    [
+        (Caveat::OnlyWitness, needs_witness && !witnessed),
+        (Caveat::OnlyCpu, device == Some(CPU)),
+        (Caveat::SpecificationSilent, needs_witness && silent),
+        (Caveat::StandInHeader, of_compiler && stand_in),
+        (Caveat::OldRelease, of_compiler && compiler.is_old_release()),
+    ]
+    .into_iter()
+    .filter_map(|(caveat, applies)| applies.then_some(caveat))
+    .collect()
 }
 
 fn wrong_value(mismatch: &hlslsmith_hlsl::case::Mismatch) -> WrongValue {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Contrast, qualify};
 use crate::findings::Finding;
-use crate::lab::{self, CPU, Care, Lab, Observation, Reach, Trial};
+use crate::lab::{self, CPU, Care, Lab, Observation, Origin, Reach, Trial};
 use crate::reduce::{self, Goal, Judgement, Reduction};
 use crate::subject::Subject;
 use crate::verdict::{Blame, Run, Verdict};
@@ -28,7 +28,7 @@ pub struct Failure {
 
 impl Failure {
     /// The distinct failures of a trial: at most one of the compiler, and one of each device.
-    pub fn all_in(trial: &Trial) -> Vec<Self> {
+    pub fn all_in(trial: &Trial<impl Origin>) -> Vec<Self> {
         let mut failures: Vec<Self> = Vec::new();
         for failure in trial.faults().map(|seen| Self::of(&seen.run)) {
             if failure.drivers_fault || failures.iter().all(|earlier| earlier.drivers_fault) {
@@ -62,7 +62,7 @@ impl Failure {
         self.driver.as_ref().filter(|_| self.drivers_fault).unwrap_or(&self.compiler)
     }
 
-    pub fn seen_in<'a>(&self, trial: &'a Trial) -> Option<&'a Observation> {
+    pub fn seen_in<'a>(&self, trial: &'a Trial<impl Origin>) -> Option<&'a Observation> {
         let plain = Self { contrast: None, ..self.clone() };
         trial.observations.iter().find(|seen| Self::of(&seen.run) == plain)
     }

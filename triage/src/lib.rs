@@ -9,6 +9,7 @@ pub mod filing;
 pub mod findings;
 pub mod lab;
 pub mod recheck;
+pub mod pack;
 pub mod reduce;
 pub mod report;
 #[cfg(test)]

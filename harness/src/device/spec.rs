@@ -1,6 +1,7 @@
 //! Where to find a device.
 
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     path::{Path, PathBuf},
     time::Duration,
@@ -34,34 +35,40 @@ impl DeviceSpec {
         Self { name: name.into(), icd: Some(icd), loader, ..Self::default() }
     }
 
-    /// The GPUs of the system's drivers, one of each model, named like `nvidia-h200`.
-    /// `spare_loader` is used if the system has no Vulkan loader. Nothing is sent to a GPU.
-    pub fn discover_hardware(
+    /// The devices of the system's drivers, one of each model, named like `nvidia-h200`.
+    /// `spare_loader` is used if the system's Vulkan loader is of no use. Nothing is sent to a GPU.
+    pub fn discover(
         worker: &Path,
         spare_loader: Option<&Path>,
-    ) -> Result<Vec<Self>, Error> {
+    ) -> Result<Result<Vec<Self>, String>, Error> {
         let census = Pool::<Census>::new(worker, (), Stage::Setup);
-        for loader in std::iter::once(None).chain(spare_loader.map(|path| Some(path.to_owned()))) {
-            match census.call(&loader, Limits::default(), Warmth::Fresh)? {
-                Reply::Answered { response: None, .. } => {}
-                Reply::Answered { response: Some(mut models), .. } => {
-                    models.sort();
-                    models.dedup();
-                    return Ok(models.into_iter().map(|m| Self::gpu(m, loader.clone())).collect());
-                }
-                Reply::Died(finished) => {
-                    let what = "the system's Vulkan drivers".into();
-                    return Err(Error::Start { what, cause: finished.to_string() });
-                }
+        let ask = |loader: Option<PathBuf>| match census.call(
+            &loader,
+            Limits::default(),
+            Warmth::Fresh,
+        )? {
+            Reply::Answered { response, .. } => Ok(response.map(|models| {
+                let distinct = BTreeSet::from_iter(models).into_iter();
+                distinct.map(|(model, gpu)| Self::of_system(model, gpu, loader.clone())).collect()
+            })),
+            Reply::Died(finished) => {
+                let what = "the system's Vulkan drivers".into();
+                Err(Error::Start { what, cause: finished.to_string() })
             }
+        };
+        match (ask(None)?, spare_loader) {
+            (Err(_), Some(spare)) => ask(Some(spare.into())),
+            (answer, _) => Ok(answer),
         }
-        Ok(Vec::new())
     }
 
-    fn gpu(model: String, loader: Option<PathBuf>) -> Self {
-        let words = model.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
+    fn of_system(model: String, hardware: bool, loader: Option<PathBuf>) -> Self {
+        // A software device ends its name with its build: `llvmpipe (LLVM 15.0.6, 256 bits)`.
+        let brief =
+            model.split_once(" (").filter(|_| !hardware).map_or(&*model, |(brief, _)| brief);
+        let words = brief.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
         let name = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
-        Self { name, loader, model: Some(model), hardware: true, ..Self::default() }
+        Self { name, loader, model: Some(model), hardware, ..Self::default() }
     }
 
     /// A GPU's driver may map the card's memory in ways that count as heap.

@@ -46,12 +46,12 @@ pub struct OwnUsage {
     pub memory: u64,
 }
 
+pub fn own_cpu() -> Duration {
+    cpu_time(&usage(libc::RUSAGE_SELF))
+}
+
 pub fn own_usage() -> OwnUsage {
-    OwnUsage {
-        cpu: cpu_time(&usage(libc::RUSAGE_SELF)),
-        peak_memory: memory("VmHWM:"),
-        memory: memory("VmRSS:"),
-    }
+    OwnUsage { cpu: own_cpu(), peak_memory: memory("VmHWM:"), memory: memory("VmRSS:") }
 }
 
 /// What a worker reports of itself with each answer.

@@ -54,6 +54,20 @@ impl ValidModule {
         &self.words
     }
 
+    /// The module with groups of one invocation, if it gives their size as plain numbers.
+    pub fn with_one_thread(&self) -> Option<Self> {
+        use rspirv::spirv::{ExecutionMode, Op};
+        const HEADER_WORDS: usize = 5;
+        let head = (6 << 16) | Op::ExecutionMode as u32;
+        let mut words = self.words.clone();
+        let mut at = HEADER_WORDS;
+        while *words.get(at)? != head || words[at + 2] != ExecutionMode::LocalSize as u32 {
+            at += (words[at] >> 16) as usize;
+        }
+        words[at + 3..at + 6].fill(1);
+        Self::already_validated(words).ok()
+    }
+
     /// With specialisation constants at their defaults.
     pub fn reflection(&self) -> &Reflection {
         &self.reflection

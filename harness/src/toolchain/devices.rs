@@ -17,7 +17,7 @@ const BUILT_IN: [(&str, &str, &str); 3] = [
     ("swiftshader", "swiftshader", "icd.json"),
 ];
 
-/// The built-in names, those of the file, and the system's GPUs.
+/// The built-in names, those of the file, and the system's devices.
 pub(super) fn candidates(
     options: &Options,
     config: &Config,
@@ -30,8 +30,10 @@ pub(super) fn candidates(
     let is_known = |name: &String| candidates.iter().any(|candidate| candidate.name == *name);
     // Loading the system's drivers takes time, and is of no use if every name is known.
     if options.devices.is_empty() || !options.vulkan_devices().iter().all(is_known) {
-        let gpus: Vec<_> = gpus(options)?.into_iter().filter(|gpu| !is_known(&gpu.name)).collect();
-        candidates.extend(gpus);
+        let has_others = candidates.iter().any(|candidate| candidate.spec.is_ok());
+        let mut found = of_system(options, has_others)?;
+        found.retain(|candidate| !is_known(&candidate.name));
+        candidates.extend(found);
     }
     for spec in candidates.iter_mut().flat_map(|candidate| &mut candidate.spec) {
         spec.time_limit = spec.time_limit.or(config.time_limits.dispatch.map(|limit| limit.0));
@@ -77,12 +79,22 @@ fn configured(name: &str, entry: &DeviceConfig) -> Candidate<DeviceSpec> {
     Candidate { name: name.into(), usage, spec }
 }
 
-/// A broken driver on the system must not keep anyone from the software devices.
-fn gpus(options: &Options) -> Result<Vec<Candidate<DeviceSpec>>, Error> {
+/// A broken driver on the system must not keep anyone from the other devices. Its software devices
+/// are of unknown age, and count only where there are no others.
+fn of_system(options: &Options, has_others: bool) -> Result<Vec<Candidate<DeviceSpec>>, Error> {
     let candidate = |name: String, spec| Candidate { name, usage: Use::IfPresent, spec };
-    match DeviceSpec::discover_hardware(&options.worker, loader().as_deref()) {
-        Ok(gpus) => Ok(gpus.into_iter().map(|gpu| candidate(gpu.name.clone(), Ok(gpu))).collect()),
-        Err(error @ process::Error::Interrupted) => Err(error.into()),
-        Err(error) => Ok(vec![candidate("gpu".into(), Err(error.to_string()))]),
-    }
+    let cause = match DeviceSpec::discover(&options.worker, loader().as_deref()) {
+        Ok(Ok(mut specs)) => {
+            let has_others = has_others || specs.iter().any(|spec| spec.hardware);
+            specs.retain(|spec| spec.hardware || !has_others);
+            return Ok(specs.into_iter().map(|it| candidate(it.name.clone(), Ok(it))).collect());
+        }
+        Ok(Err(_)) if has_others => return Ok(Vec::new()),
+        Ok(Err(cause)) => {
+            format!("{cause}; install the loader and a driver, or check VK_DRIVER_FILES")
+        }
+        Err(error @ process::Error::Interrupted) => return Err(error.into()),
+        Err(error) => error.to_string(),
+    };
+    Ok(vec![candidate("gpu".into(), Err(cause))])
 }

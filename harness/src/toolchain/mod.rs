@@ -72,10 +72,18 @@ impl Toolchain {
             return Ok(Vec::new());
         }
         let config = Config::load(options.config.as_deref())?;
-        let devices = open_wanted(&devices::candidates(options, &config)?, &wanted, options)?;
+        let candidates = devices::candidates(options, &config)?;
+        let devices = open_wanted(&candidates, &wanted, options)?;
         if devices.is_empty() {
-            let remedy = format!("{SETUP}, see `hlslsmith doctor`, or give --device {INTERPRETER}");
-            return Err(Error::Missing(format!("there is no working Vulkan device; {remedy}")));
+            let mut message = format!(
+                "there is no working Vulkan device; {SETUP}, or give --device {INTERPRETER}"
+            );
+            for candidate in &candidates {
+                if let Err(cause) = candidate.open(options)? {
+                    message += &format!("\n  {}: {cause}", candidate.name);
+                }
+            }
+            return Err(Error::Missing(message));
         }
         Ok(devices)
     }
@@ -88,6 +96,11 @@ impl Toolchain {
 }
 
 impl Options {
+    /// Whether the SPIR-V interpreter is among the devices wanted.
+    pub fn has_cpu(&self) -> bool {
+        self.devices.is_empty() || self.devices.iter().any(|name| name == INTERPRETER)
+    }
+
     fn vulkan_devices(&self) -> Vec<String> {
         self.devices.iter().filter(|name| *name != INTERPRETER).cloned().collect()
     }

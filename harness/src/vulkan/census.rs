@@ -1,4 +1,4 @@
-//! Lists the GPUs that the system's own drivers offer.
+//! Lists the devices that the system's own drivers offer.
 
 use std::path::PathBuf;
 
@@ -14,18 +14,19 @@ impl Service for Census {
     type Setup = ();
     /// A loader; none means the system's.
     type Request = Option<PathBuf>;
-    /// The GPUs' model names, or none if there is no such loader.
-    type Response = Option<Vec<String>>;
+    /// Each device's model and whether it is a GPU, or why the loader has no driver.
+    type Response = Result<Vec<(String, bool)>, String>;
 
     fn start((): ()) -> Result<Self, String> {
         Ok(Self)
     }
 
     fn handle(&mut self, loader: Option<PathBuf>) -> Self::Response {
-        // Without any driver there is no instance either.
-        let instance = Instance::new(instance::load(loader.as_deref()).ok()?).ok();
-        let devices = instance.iter().flat_map(Instance::devices).map(|(_, properties)| properties);
-        let gpus = devices.filter(|device| device.device_type != vk::PhysicalDeviceType::CPU);
-        Some(gpus.map(|gpu| text(gpu.device_name_as_c_str())).collect())
+        let instance = Instance::new(instance::load(loader.as_deref())?)
+            .map_err(|error| format!("the Vulkan loader finds no driver that works ({error:?})"))?;
+        let describe = |(_, device): (_, vk::PhysicalDeviceProperties)| {
+            (text(device.device_name_as_c_str()), device.device_type != vk::PhysicalDeviceType::CPU)
+        };
+        Ok(instance.devices().into_iter().map(describe).collect())
     }
 }

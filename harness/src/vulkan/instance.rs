@@ -1,6 +1,6 @@
 //! The loader, and the devices that it sees.
 
-use std::{ffi::CStr, path::Path};
+use std::{ffi::CStr, mem::ManuallyDrop, path::Path};
 
 use ash::vk;
 
@@ -9,7 +9,8 @@ pub(super) const API_VERSION: u32 = vk::API_VERSION_1_3;
 /// Never destroyed: it lasts as long as the worker.
 pub(super) struct Instance {
     pub api: ash::Instance,
-    _loader: ash::Entry,
+    /// Unloading it would pull the drivers from under their own threads.
+    _loader: ManuallyDrop<ash::Entry>,
 }
 
 /// `path` is a Vulkan loader; none means the system's.
@@ -25,6 +26,7 @@ impl Instance {
         let application =
             vk::ApplicationInfo::default().application_name(c"hlslsmith").api_version(API_VERSION);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let loader = ManuallyDrop::new(loader);
         // SAFETY: `info` is complete, and the loader is kept beside the instance.
         Ok(Self { api: unsafe { loader.create_instance(&info, None) }?, _loader: loader })
     }

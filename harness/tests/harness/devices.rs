@@ -281,8 +281,8 @@ fn a_device_is_picked_by_its_model() {
 }
 
 #[test]
-fn discovery_passes_over_software_devices() {
+fn discovery_takes_no_software_device_for_hardware() {
     let loader = lavapipe().spec().loader.as_deref();
-    let found = DeviceSpec::discover_hardware(crate::WORKER.as_ref(), loader).unwrap();
-    assert!(found.iter().all(|gpu| gpu.hardware && !gpu.name.contains("llvmpipe")), "{found:?}");
+    let found = DeviceSpec::discover(crate::WORKER.as_ref(), loader).unwrap().unwrap_or_default();
+    assert!(found.iter().all(|it| !(it.hardware && it.name.contains("llvmpipe"))), "{found:?}");
 }

@@ -59,10 +59,16 @@ const GLSL_SWAPS: &[[Glsl; 2]] = &[
 pub struct Mutant {
     offset: usize,
     word: u32,
-    description: String,
+    result: Id,
+    change: String,
 }
 
 impl Mutant {
+    /// Such as `OpIAdd -> OpISub`.
+    pub fn change(&self) -> &str {
+        &self.change
+    }
+
     /// The altered module. `words` is the module that the mutant was found in.
     pub fn apply(&self, words: &[u32]) -> Vec<u32> {
         let alter = |(offset, &word)| if offset == self.offset { self.word } else { word };
@@ -72,7 +78,7 @@ impl Mutant {
 
 impl fmt::Display for Mutant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.description)
+        write!(f, "%{}: {}", self.result, self.change)
     }
 }
 
@@ -103,12 +109,12 @@ fn mutant(module: &Module, instruction: &Instruction, words: &[u32]) -> Option<M
     if op == Op::ExtInst {
         let Extended::Glsl(old) = module.extended(instruction) else { return None };
         let new = partner(GLSL_SWAPS, old)?;
-        let description = format!("%{result}: {old:?} -> {new:?}");
+        let change = format!("{old:?} -> {new:?}");
         // The function's number follows the opcode, the type, the result and the set.
-        return Some(Mutant { offset: offset + 4, word: new as u32, description });
+        return Some(Mutant { offset: offset + 4, word: new as u32, result, change });
     }
     let replacement = || REPLACEMENTS.iter().find(|pair| pair[0] == op).map(|pair| pair[1]);
     let new = partner(SWAPS, op).or_else(replacement)?;
-    let description = format!("%{result}: Op{op:?} -> Op{new:?}");
-    Some(Mutant { offset, word: words[offset] & !0xffff | new as u32, description })
+    let change = format!("Op{op:?} -> Op{new:?}");
+    Some(Mutant { offset, word: words[offset] & !0xffff | new as u32, result, change })
 }

@@ -3,12 +3,16 @@
 use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_oracle::spirv::Execution;
 
-use super::{Observation, Trial};
+use super::{Observation, Origin, Trial};
 use crate::subject::{Meaning, Subject};
 use crate::verdict::{Blame, Verdict};
 
 /// The first observation of `trial` is that of the SPIR-V interpreter.
-pub(super) fn assign_blame(trial: &mut Trial, subject: &Subject, on_cpu: Option<&Execution>) {
+pub(super) fn assign_blame(
+    trial: &mut Trial<impl Origin>,
+    subject: &Subject,
+    on_cpu: Option<&Execution>,
+) {
     let (cpu, devices) = trial.observations.split_first().expect("the interpreter has run");
     let of_source = |suspect| match subject.meaning {
         Meaning::Disputed(_) | Meaning::Misbound(_) => Blame::Unknown,
@@ -54,7 +58,7 @@ fn by_agreement(seen: &Observation, devices: &[Observation], compiler: Blame) ->
 }
 
 /// Settles what takes more than one compiler: rejections, and whether the oracle is the suspect.
-pub fn cross_examine(trials: &mut [Trial], subject: &Subject) {
+pub fn cross_examine(trials: &mut [Trial<impl Origin>], subject: &Subject) {
     let accepted = trials.iter().any(Trial::accepted);
     let suspect =
         matches!(subject.meaning, Meaning::Computed(_)) && dxc_and_clang_agree_against_us(trials);
@@ -73,7 +77,7 @@ pub fn cross_examine(trials: &mut [Trial], subject: &Subject) {
     }
 }
 
-fn dxc_and_clang_agree_against_us(trials: &[Trial]) -> bool {
+fn dxc_and_clang_agree_against_us(trials: &[Trial<impl Origin>]) -> bool {
     let wrong_values = |kind| {
         let of_kind = trials.iter().filter(move |trial| trial.compiler.kind() == kind);
         of_kind
@@ -84,7 +88,7 @@ fn dxc_and_clang_agree_against_us(trials: &[Trial]) -> bool {
     wrong_values(Kind::Dxc).any(|dxc| wrong_values(Kind::Clang).any(|clang| clang == dxc))
 }
 
-impl Trial<'_> {
+impl<C: Origin> Trial<'_, C> {
     /// Whether the compiler's front end is known to have taken the program.
     pub fn accepted(&self) -> bool {
         self.words.is_some() || self.runs().any(|run| run.verdict == Verdict::InvalidSpirv)

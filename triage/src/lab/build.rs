@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome, Shader};
+use hlslsmith_harness::device::{Device, RunOptions};
 use hlslsmith_harness::spirv::Invalid;
 use hlslsmith_harness::worker::Warmth;
 use hlslsmith_hlsl::case::Case;
@@ -15,11 +16,18 @@ use crate::verdict::Verdict;
 const QUICK_SHARE: u32 = 10;
 
 impl Care {
-    pub(super) fn limit(self, full: Duration) -> Duration {
+    pub fn limit(self, full: Duration) -> Duration {
         match self {
             Self::Quick => full / QUICK_SHARE,
             Self::Thorough => full,
         }
+    }
+
+    /// Hardware that is taken to have hung is lost to us, so it always gets the full time.
+    pub fn run_options(self, device: &Device) -> RunOptions {
+        let full = device.run_options().time_limit;
+        let time_limit = if device.is_hardware() { full } else { self.limit(full) };
+        RunOptions { time_limit, warmth: self.warmth() }
     }
 
     pub(crate) fn warmth(self) -> Warmth {
@@ -30,7 +38,7 @@ impl Care {
     }
 }
 
-pub(crate) fn shader(case: &Case) -> Shader<'_> {
+pub fn shader(case: &Case) -> Shader<'_> {
     Shader { source: &case.source, flags: &case.flags, entry: &case.pipeline.entry }
 }
 

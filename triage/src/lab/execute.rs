@@ -1,13 +1,13 @@
 //! From a valid module to what the SPIR-V interpreter and each device make of it.
 
-use hlslsmith_harness::compiler::{Compiler, Kind};
-use hlslsmith_harness::device::{Device, Outcome, RunOptions};
+use hlslsmith_harness::compiler::Kind;
+use hlslsmith_harness::device::{Device, Outcome};
 use hlslsmith_harness::spirv::BoundModule;
 use hlslsmith_hlsl::case::{Case, Outputs};
 use hlslsmith_oracle::spirv::{self, Execution, Fault, FaultKind};
 
 use super::blame::assign_blame;
-use super::{CPU, Care, Lab, Observation, Result, Trial, lit};
+use super::{CPU, Care, Lab, Observation, Origin, Result, Trial, lit};
 use crate::subject::{Meaning, Subject};
 use crate::symptom::symptom;
 use crate::verdict::{Run, Verdict};
@@ -32,11 +32,32 @@ enum Answer {
     Failed(Verdict, String),
 }
 
+/// The part of a lab that runs modules, which takes no compiler.
+#[derive(Clone, Copy)]
+pub struct Rig<'a> {
+    pub devices: &'a [Device],
+    /// The SPIR-V interpreter always runs, for blame and to protect hardware, but it has a run of
+    /// its own only if it is among the chosen devices.
+    pub shows_cpu: bool,
+}
+
 impl Lab {
     /// Goes on from [`Lab::build`].
     pub fn execute(
         &self,
         trial: &mut Trial,
+        subject: &Subject,
+        reach: Reach,
+        care: Care,
+    ) -> Result<()> {
+        self.rig().execute(trial, subject, reach, care)
+    }
+}
+
+impl Rig<'_> {
+    pub fn execute(
+        &self,
+        trial: &mut Trial<impl Origin>,
         subject: &Subject,
         reach: Reach,
         care: Care,
@@ -58,6 +79,7 @@ impl Lab {
             }
         };
         let on_cpu = bound.run_on_cpu(|words, _| interpret(words, subject, care));
+        trial.ended_on_cpu = on_cpu.is_ok();
         let cpu = observe(trial.compiler, CPU, case, cpu_answer(trial.compiler, &on_cpu, subject));
         let cpu_judged = cpu.run.verdict != Verdict::Unsupported;
         let wanted = |device: &&Device| match reach {
@@ -68,7 +90,7 @@ impl Lab {
         // Waiting out an endless shader on a driver is worth the time only as confirmation.
         let spare_drivers = cpu.run.verdict == Verdict::ShaderHang && care == Care::Quick;
         let mut on_devices = Vec::new();
-        for device in self.toolchain.devices.iter().filter(wanted).filter(|_| !spare_drivers) {
+        for device in self.devices.iter().filter(wanted).filter(|_| !spare_drivers) {
             let answer = dispatch(device, trial.compiler, &bound, subject, &on_cpu, care)?;
             on_devices.push(observe(trial.compiler, device.name(), case, answer));
         }
@@ -81,7 +103,7 @@ impl Lab {
     }
 }
 
-fn reason_not_to_run(compiler: &Compiler, subject: &Subject) -> Option<String> {
+fn reason_not_to_run(compiler: &impl Origin, subject: &Subject) -> Option<String> {
     match &subject.meaning {
         Meaning::Open(reason) => Some(format!("compiled, but not run: {reason}")),
         Meaning::IllFormed(refusal) => Some(format!("compiled, but not run: {refusal}")),
@@ -111,7 +133,7 @@ pub(crate) fn interpret(
 }
 
 fn cpu_answer(
-    compiler: &Compiler,
+    compiler: &impl Origin,
     on_cpu: &std::result::Result<Execution, Fault>,
     subject: &Subject,
 ) -> Answer {
@@ -143,7 +165,7 @@ fn cpu_answer(
 
 fn dispatch(
     device: &Device,
-    compiler: &Compiler,
+    compiler: &impl Origin,
     module: &BoundModule,
     subject: &Subject,
     on_cpu: &std::result::Result<Execution, Fault>,
@@ -153,11 +175,7 @@ fn dispatch(
     if let Some(line) = lit::ruled_out(compiler, Some(device), &subject.case) {
         return unsupported(format!("ruled out by `{line}`"));
     }
-    let full = device.run_options().time_limit;
-    // Hardware that is taken to have hung is lost to us, so it always gets the full time.
-    let time_limit = if device.is_hardware() { full } else { care.limit(full) };
-    let options = RunOptions { time_limit, warmth: care.warmth() };
-    let outputs = match device.run(module, options)? {
+    let outputs = match device.run(module, care.run_options(device))? {
         Outcome::Ran(outputs) => outputs,
         Outcome::Unsupported(reason) => return unsupported(reason),
         Outcome::Hang(_) => {
@@ -184,7 +202,7 @@ fn may_reach(cap: u64, iterations: u64) -> bool {
     iterations >= cap / 4
 }
 
-fn observe(compiler: &Compiler, device: &str, case: &Case, answer: Answer) -> Observation {
+fn observe(compiler: &impl Origin, device: &str, case: &Case, answer: Answer) -> Observation {
     let (verdict, message, mismatches, outputs) = match answer {
         Answer::Failed(verdict, message) => (verdict, message, Vec::new(), None),
         Answer::Values(outputs) => {

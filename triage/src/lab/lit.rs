@@ -1,8 +1,10 @@
 //! The features that a `.test` file's `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines ask about.
 
-use hlslsmith_harness::compiler::{Compiler, Kind};
+use hlslsmith_harness::compiler::Kind;
 use hlslsmith_harness::device::Device;
 use hlslsmith_hlsl::case::Case;
+
+use super::Origin;
 
 /// What the SPIR-V interpreter, which stands in where no device is given, can do.
 const CPU_FEATURES: [&str; 7] = [
@@ -15,7 +17,7 @@ const CPU_FEATURES: [&str; 7] = [
     "VulkanInt64BufferAtomics",
 ];
 
-pub fn has_lit_feature(compiler: &Compiler, device: Option<&Device>, name: &str) -> bool {
+pub fn has_lit_feature(compiler: &impl Origin, device: Option<&Device>, name: &str) -> bool {
     match (name, device) {
         ("Vulkan", _) => true,
         ("DXC", _) => compiler.kind() == Kind::Dxc,
@@ -27,7 +29,7 @@ pub fn has_lit_feature(compiler: &Compiler, device: Option<&Device>, name: &str)
 
 /// The line that rules out this pairing, if one does.
 pub(super) fn ruled_out(
-    compiler: &Compiler,
+    compiler: &impl Origin,
     device: Option<&Device>,
     case: &Case,
 ) -> Option<String> {
@@ -35,7 +37,7 @@ pub(super) fn ruled_out(
 }
 
 pub(super) fn ruled_out_everywhere(
-    compiler: &Compiler,
+    compiler: &impl Origin,
     devices: &[Device],
     case: &Case,
 ) -> Option<String> {

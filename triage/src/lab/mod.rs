@@ -4,6 +4,7 @@ mod blame;
 mod build;
 mod execute;
 mod lit;
+mod origin;
 
 use hlslsmith_harness::compiler::{self, Compiler};
 use hlslsmith_harness::device::Device;
@@ -13,10 +14,11 @@ use hlslsmith_harness::toolchain::{self, Toolchain};
 use hlslsmith_hlsl::case::{Mismatch, Outputs};
 
 pub use blame::cross_examine;
-pub(crate) use build::shader;
-pub use execute::Reach;
+pub use build::shader;
 pub(crate) use execute::interpret;
+pub use execute::{Reach, Rig};
 pub use lit::has_lit_feature;
+pub use origin::Origin;
 
 use crate::baseline::Baseline;
 use crate::subject::Subject;
@@ -29,8 +31,6 @@ pub struct Lab {
     pub toolchain: Toolchain,
     /// With one, only what differs between its two builds is a finding.
     pub baseline: Option<Baseline>,
-    /// The SPIR-V interpreter always runs, for blame and to protect hardware, but it has a run of
-    /// its own only if it is among the chosen devices.
     shows_cpu: bool,
 }
 
@@ -56,8 +56,8 @@ pub enum Care {
 }
 
 /// One case on one compiler.
-pub struct Trial<'lab> {
-    pub compiler: &'lab Compiler,
+pub struct Trial<'lab, C = Compiler> {
+    pub compiler: &'lab C,
     /// Everything that the compiler printed.
     pub log: String,
     /// The innermost functions of its crash, where they are known.
@@ -66,6 +66,8 @@ pub struct Trial<'lab> {
     pub words: Option<Vec<u32>>,
     /// Why the module cannot be bound to the case's pipeline, in which case nothing ran.
     pub misbound: Option<String>,
+    /// Whether the SPIR-V interpreter ran the module to its end, whatever the values.
+    pub ended_on_cpu: bool,
     pub observations: Vec<Observation>,
     module: Option<ValidModule>,
 }
@@ -79,9 +81,15 @@ pub struct Observation {
 
 impl Lab {
     pub fn open(options: &toolchain::Options) -> std::result::Result<Self, toolchain::Error> {
-        let shows_cpu =
-            options.devices.is_empty() || options.devices.iter().any(|name| name == CPU);
-        Ok(Self { toolchain: Toolchain::open(options)?, baseline: None, shows_cpu })
+        Ok(Self {
+            toolchain: Toolchain::open(options)?,
+            baseline: None,
+            shows_cpu: options.has_cpu(),
+        })
+    }
+
+    pub fn rig(&self) -> Rig<'_> {
+        Rig { devices: &self.toolchain.devices, shows_cpu: self.shows_cpu }
     }
 
     pub fn compiler(&self, name: &str) -> Option<&Compiler> {
@@ -131,14 +139,21 @@ impl Lab {
     }
 }
 
-impl<'lab> Trial<'lab> {
-    fn new(compiler: &'lab Compiler, log: String) -> Self {
+impl<'lab, C: Origin> Trial<'lab, C> {
+    /// Ready for [`Rig::execute`], with a module that was compiled elsewhere.
+    pub(crate) fn of_module(compiler: &'lab C, module: ValidModule) -> Self {
+        let words = Some(module.words().to_vec());
+        Self { words, module: Some(module), ..Self::new(compiler, String::new()) }
+    }
+
+    fn new(compiler: &'lab C, log: String) -> Self {
         Self {
             compiler,
             log,
             stack: Vec::new(),
             words: None,
             misbound: None,
+            ended_on_cpu: false,
             observations: Vec::new(),
             module: None,
         }

@@ -19,6 +19,7 @@ mod without;
 
 use hlslsmith_hlsl::case::{Case, Mismatch};
 
+pub(crate) use passes::focus::last_write;
 use search::Search;
 use specimen::Specimen;
 use trials::Trials;

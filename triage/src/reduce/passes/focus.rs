@@ -1,6 +1,6 @@
 //! Keeps one store of a wrong value and drops the others, or drops what no output depends on.
 
-use hlslsmith_hlsl::case::Mismatch;
+use hlslsmith_hlsl::case::{Mismatch, Pipeline};
 use hlslsmith_oracle::hlsl::Access;
 
 use crate::reduce::edit::{Change, Edit};
@@ -32,12 +32,17 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
 
 /// The last write of each element that came out wrong.
 pub fn wrong_writes(specimen: &Specimen) -> impl Iterator<Item = &Access> {
-    let last_write = |mismatch: &Mismatch| {
-        let resources = &specimen.case.pipeline.resources;
-        let resource = resources.iter().position(|it| it.buffer.name == mismatch.buffer)?;
-        let byte = (mismatch.index? * resources[resource].buffer.format.size()) as u32;
-        let accesses = &specimen.trace.as_ref()?.accesses;
-        accesses.iter().rfind(|it| it.write && it.resource == resource && it.bytes.contains(&byte))
-    };
-    specimen.mismatches.iter().filter_map(last_write)
+    let accesses = specimen.trace.as_ref().map_or(&[][..], |trace| &trace.accesses);
+    let pipeline = &specimen.case.pipeline;
+    specimen.mismatches.iter().filter_map(move |wrong| last_write(pipeline, accesses, wrong))
+}
+
+pub fn last_write<'a>(
+    pipeline: &Pipeline,
+    accesses: &'a [Access],
+    wrong: &Mismatch,
+) -> Option<&'a Access> {
+    let resource = pipeline.resources.iter().position(|it| it.buffer.name == wrong.buffer)?;
+    let byte = (wrong.index? * pipeline.resources[resource].buffer.format.size()) as u32;
+    accesses.iter().rfind(|it| it.write && it.resource == resource && it.bytes.contains(&byte))
 }
