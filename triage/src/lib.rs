@@ -8,8 +8,8 @@ pub mod failure;
 pub mod filing;
 pub mod findings;
 pub mod lab;
-pub mod recheck;
 pub mod pack;
+pub mod recheck;
 pub mod reduce;
 pub mod report;
 #[cfg(test)]
