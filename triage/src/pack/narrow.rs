@@ -27,7 +27,7 @@ pub(super) fn narrow(parcel: &Parcel, wrong: Option<&Mismatch>) -> Option<Parcel
     let failed = failed.map_or(0, |access| access.invocation);
     accesses.retain(|access| access.invocation == failed);
 
-    let attribute = Regex::new(r"(?i)\[\s*numthreads\s*\([^\]]*\]").expect("a valid pattern");
+    let attribute = Regex::new(r"\[\s*(?i-u:numthreads)\s*\([^\]]*\]").expect("a valid pattern");
     let source = attribute.replace_all(&case.source, "[numthreads(1, 1, 1)]").into_owned();
     let pipeline = share_of(&case.pipeline, failed as usize, invocations, &accesses);
     let subject = Subject::recomputed(Case { source, pipeline, ..case.clone() });
