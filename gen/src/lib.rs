@@ -1,19 +1,32 @@
 //! Bytes to a well-typed HLSL program that ends, and inputs to run it on.
 
-#![allow(dead_code)]
-
 mod choices;
+mod expr;
+mod frame;
+mod generator;
+mod goal;
+mod helper;
+mod ill_formed;
 mod inputs;
 mod mask;
+mod memory;
+mod method;
 pub mod mutate;
+mod pipeline;
 mod profile;
-mod scalars;
+mod program;
+mod stmt;
+mod threads;
+mod types;
+mod variables;
 
 use hlslsmith_hlsl::case::{Flags, Pipeline};
 use hlslsmith_hlsl::syntax::Program;
 
 use crate::choices::Choices;
+use crate::generator::Generator;
 use crate::inputs::Inputs;
+use crate::mask::Rules;
 pub use crate::mask::{Mask, bytes_for_seed};
 pub use crate::profile::Profile;
 
@@ -53,11 +66,10 @@ impl Generated {
 /// The program that any bytes, or none, stand for.
 pub fn generate(profile: Profile, bytes: &[u8]) -> Generated {
     let (mask, body) = Mask::split(bytes);
-    let _ = mask.rules(profile);
-    scalars::program(Choices::new(body, mask.padding_seed(body)), 12)
+    Generator::new(Choices::new(body, mask.padding_seed(body)), mask.rules(profile)).program()
 }
 
 /// A program that only copies its inputs to its outputs: what every other program is built on.
 pub fn bare_frame() -> Generated {
-    scalars::program(Choices::new(&[], 0), 0)
+    Generator::new(Choices::new(&[], 0), Rules::default()).bare_frame()
 }

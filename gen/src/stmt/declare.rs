@@ -1,0 +1,141 @@
+//! Declarations of locals and statics.
+
+use hlslsmith_hlsl::feature::rules::{self, Region};
+use hlslsmith_hlsl::feature::{Construct, Subject};
+use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Modifier, StmtKind, Variable};
+use hlslsmith_hlsl::typed::Type;
+
+use crate::generator::{Generator, require};
+use crate::goal::SMALL;
+use crate::profile::Switch;
+use crate::types::{Home, prefix};
+use crate::variables::{Binding, Residence};
+
+/// The size of variables that cannot grow, since more than one function relies on it.
+pub const ROOMY: u32 = 12;
+
+/// Past this many components in scope, new variables are scalars: each may cost a line of output.
+const CROWDED: usize = 64;
+
+impl Generator<'_> {
+    /// Declares a variable of the current function and brings it into scope.
+    pub fn declare(
+        &mut self,
+        ty: Type,
+        bits: u32,
+        modifiers: &[Modifier],
+        value: Option<Expr>,
+    ) -> Option<Variable> {
+        let name = self.fresh_name(prefix(&ty));
+        let mut variable = Variable::new(self.spell_here(&ty), &name, value);
+        variable.modifiers.extend(modifiers);
+        self.orient(&mut variable, &ty);
+        self.permit_all(rules::declaration(&variable, (&ty).into(), true), (&ty).into())?;
+        let residence = if variable.has(Modifier::Static) {
+            Residence::Lasting
+        } else {
+            self.local_residence()
+        };
+        let is_writable = !variable.has(Modifier::Const);
+        let bound =
+            self.bind(Binding { is_writable, ..Binding::new(&name, ty, bits, residence) })?;
+        require(!self.is_outermost() || self.could(|g| g.observe(bound)))?;
+        Some(variable)
+    }
+
+    /// A type for a new local, and its size.
+    pub fn some_local_type(&mut self) -> Option<(Type, u32)> {
+        let ty = self.some_type(Home::Private)?;
+        let own = &self.variables[self.function.first_variable..];
+        let components: usize = own.iter().map(|variable| variable.ty.components()).sum();
+        require(components < CROWDED || ty.components() == 1)?;
+        let limited = self.choices.between(2 * SMALL, ROOMY);
+        Some((ty.clone(), self.some_bits(&ty, limited)))
+    }
+
+    pub fn local(&mut self) -> Option<Block> {
+        let (ty, bits) = self.some_local_type()?;
+        let depth = self.some_depth();
+        let is_table = matches!(ty, Type::Array(_) | Type::Struct(_)) && self.choices.percent(25);
+        let value = if is_table {
+            self.constant_initialiser(&ty, bits)?
+        } else {
+            self.initialiser(&ty, bits, depth)?
+        };
+        let is_const = !is_table && self.sometimes(Switch::Constants, 30);
+        let local =
+            self.declare(ty, bits, if is_const { &[Modifier::Const] } else { &[] }, Some(value))?;
+        if is_table { self.and_then_change(local) } else { Some(vec![local.into()]) }
+    }
+
+    /// Follows the declaration of the newest variable with a change that depends on the inputs.
+    fn and_then_change(&mut self, declaration: Variable) -> Option<Block> {
+        let variable = self.variables.len() - 1;
+        Some(vec![declaration.into(), self.change(variable)?.into()])
+    }
+
+    pub fn change(&mut self, variable: usize) -> Option<Expr> {
+        self.retry(6, |g| {
+            if g.choices.percent(50) {
+                g.assign_to(variable)
+            } else {
+                Some(g.compound(variable, 1)?.0)
+            }
+        })
+    }
+
+    /// A local with no initialiser, which both arms of a branch then assign.
+    pub(super) fn local_set_by_branch(&mut self) -> Option<Block> {
+        self.permit(Construct::IfElse, Subject::NONE)?;
+        let (ty, bits) = self.some_local_type()?;
+        let condition = self.condition(1)?;
+        let depth = self.choices.below(3);
+        let values = self.within(Region::If, |g| {
+            g.permit_all(vec![Construct::Assign, Construct::Merged], (&ty).into())?;
+            Some([g.value(&ty, bits, depth)?, g.value(&ty, bits, depth)?])
+        })?;
+        require(values[0] != values[1])?;
+        let local = self.declare(ty, bits, &[], None)?;
+        let [then, otherwise] = values
+            .map(|value| vec![Expr::assign(None, Expr::name(&local.name.name), value).into()]);
+        self.ledger.lines += 4;
+        Some(vec![local.into(), StmtKind::If { condition, then, otherwise }.into()])
+    }
+
+    /// One that is initialised once, by constants or by the first values to reach it.
+    pub(super) fn static_local(&mut self) -> Option<Block> {
+        require(
+            !self.function.is_pure && (self.function.repeats > 1 || self.function.call_depth > 0),
+        )?;
+        let ty = self.some_local_type()?.0;
+        let bits = self.some_bits(&ty, ROOMY);
+        if self.choices.percent(35) {
+            let value = self.initialiser(&ty, bits, 1)?;
+            let count = if self.sometimes(Switch::Constants, 70) { 2 } else { 1 };
+            let modifiers = &[Modifier::Static, Modifier::Const][..count];
+            return Some(vec![self.declare(ty, bits, modifiers, Some(value))?.into()]);
+        }
+        let value = self.constant_initialiser(&ty, SMALL)?;
+        let local = self.declare(ty, bits, &[Modifier::Static], Some(value))?;
+        self.and_then_change(local)
+    }
+
+    /// Declared before any local is in scope.
+    pub fn static_global(&mut self) -> Option<()> {
+        let ty = self.some_local_type()?.0;
+        let is_const = self.sometimes(Switch::Constants, 35);
+        let bits = if is_const { SMALL } else { self.some_bits(&ty, ROOMY) };
+        let name = self.fresh_name("global");
+        let mut global =
+            Variable::new(self.spell(&ty), &name, Some(self.constant_initialiser(&ty, SMALL)?));
+        global.modifiers =
+            [Modifier::Static, Modifier::Const][..1 + usize::from(is_const)].to_vec();
+        self.permit_all(rules::declaration(&global, (&ty).into(), false), (&ty).into())?;
+        self.declarations.push(Declaration::Variable(global));
+        let bound = self.bind(Binding {
+            is_writable: !is_const,
+            ..Binding::new(&name, ty, bits, Residence::Lasting)
+        })?;
+        require(self.could(|g| g.observe(bound)))
+    }
+}
