@@ -3,6 +3,7 @@
 //! This is probabilistic delta debugging (Wang et al., 2021). Each edit has a chance of losing the
 //! fault, which rises whenever a batch that holds it does.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -22,12 +23,18 @@ const CERTAIN: f64 = 0.999;
 
 /// Names an edit from one candidate to the next: its pass, target and label.
 type Key = (&'static str, Option<Lineage>, String);
-type Chances = HashMap<Key, f64>;
+
+#[derive(Clone, Default)]
+struct Knowledge {
+    chances: HashMap<Key, f64>,
+    /// The edits of the present pass that the checker or the interpreter refused.
+    invalid: HashSet<Key>,
+}
 
 pub(super) struct Search<'a, 'b> {
     best: Specimen,
     trials: &'a mut Trials<'b>,
-    chances: Chances,
+    known: Knowledge,
     /// Each case that has been the best, so that no two passes can undo each other for ever.
     visited: HashSet<(String, Pipeline)>,
 }
@@ -35,13 +42,13 @@ pub(super) struct Search<'a, 'b> {
 impl<'a, 'b> Search<'a, 'b> {
     pub fn new(best: Specimen, trials: &'a mut Trials<'b>) -> Self {
         let visited = HashSet::from([identity(&best)]);
-        Self { best, trials, chances: Chances::new(), visited }
+        Self { best, trials, known: Knowledge::default(), visited }
     }
 
     pub fn run(mut self) -> Specimen {
         // An edit that failed may succeed once its surroundings have changed.
         while self.exhaust(SHRINKING) {
-            self.chances.clear();
+            self.known.chances.clear();
         }
         self.exhaust(FINISHING);
         self.best
@@ -50,36 +57,39 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Tries each edit of each pass once. Returns whether any succeeded.
     fn exhaust(&mut self, passes: &[Pass]) -> bool {
         let before = self.visited.len();
-        let mut known = None;
-        while known.replace(self.visited.len()) != Some(self.visited.len()) {
+        let mut count = None;
+        while count.replace(self.visited.len()) != Some(self.visited.len()) {
             for pass in passes {
-                let mut invalid = HashSet::new();
-                while self.improve(pass, &mut invalid) {}
+                self.known.invalid.clear();
+                while self.improve(pass) {}
             }
         }
         self.visited.len() > before
     }
 
     /// Tries batches of a pass's edits until one keeps the fault, or none is left.
-    fn improve(&mut self, pass: &Pass, invalid: &mut HashSet<Key>) -> bool {
+    fn improve(&mut self, pass: &Pass) -> bool {
         let edits = (pass.edits)(&self.best);
-        let hazards = Hazards::of(&self.best);
+        let hazards = OnceCell::new();
         loop {
             // Each candidate is what would come next if those before it failed.
-            let mut planned: Vec<(Specimen, Chances)> = Vec::new();
+            let mut planned: Vec<(Specimen, Knowledge)> = Vec::new();
             while planned.len() < self.trials.width() && !self.trials.must_stop() {
-                let (batch, prior) = self.next_batch(pass, &edits, invalid);
+                let (batch, prior) = self.next_batch(pass, &edits);
                 if batch.is_empty() {
                     break;
                 }
                 let (valid, candidate) = Specimen::most_of(&batch, &|edits| {
                     let candidate = self.best.edited_and_swept(edits)?;
-                    (self.is_new(&candidate) && hazards.cover(&candidate)).then_some(candidate)
+                    (self.is_new(&candidate)
+                        && hazards.get_or_init(|| Hazards::of(&self.best)).cover(&candidate))
+                    .then_some(candidate)
                 });
                 let valid: Vec<_> = valid.iter().map(|edit| self.key(pass, edit)).collect();
                 let keys = batch.iter().map(|edit| self.key(pass, edit));
-                invalid.extend(keys.filter(|key| !valid.contains(key)));
-                planned.extend(candidate.map(|candidate| (candidate, self.chances.clone())));
+                let invalid: Vec<_> = keys.filter(|key| !valid.contains(key)).collect();
+                self.known.invalid.extend(invalid);
+                planned.extend(candidate.map(|candidate| (candidate, self.known.clone())));
                 self.blame(valid, prior);
             }
             if planned.is_empty() {
@@ -87,11 +97,9 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             let cases: Vec<_> = planned.iter().map(|(candidate, _)| &candidate.case).collect();
             if let Some((index, mismatches)) = self.trials.first_failing(&cases) {
-                (self.best, self.chances) = planned.swap_remove(index);
+                (self.best, self.known) = planned.swap_remove(index);
                 self.best.mismatches = mismatches;
                 self.visited.insert(identity(&self.best));
-                // Some were found invalid on the assumption that this candidate would fail.
-                invalid.clear();
                 return true;
             }
         }
@@ -114,21 +122,17 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     /// The batch expected to apply the most edits, and the chance assumed for an untried one.
-    fn next_batch<'e>(
-        &self,
-        pass: &Pass,
-        edits: &'e [Edit],
-        invalid: &HashSet<Key>,
-    ) -> (Vec<&'e Edit>, f64) {
+    fn next_batch<'e>(&self, pass: &Pass, edits: &'e [Edit]) -> (Vec<&'e Edit>, f64) {
         let mut claimed: Vec<Range<NodeId>> = Vec::new();
         let mut open = Vec::new();
         for edit in edits {
             let key = self.key(pass, edit);
-            let chance = self.chances.get(&key).copied();
+            let chance = self.known.chances.get(&key).copied();
             let range = edit.target.map_or(NodeId(0)..NodeId(u32::MAX), |id| self.best.subtree(id));
             let overlaps =
                 |other: &Range<NodeId>| other.start < range.end && range.start < other.end;
-            let is_settled = invalid.contains(&key) || chance.is_some_and(|it| it >= CERTAIN);
+            let is_settled =
+                self.known.invalid.contains(&key) || chance.is_some_and(|it| it >= CERTAIN);
             if !is_settled && !claimed.iter().any(overlaps) {
                 claimed.push(range);
                 open.push((edit, chance));
@@ -144,10 +148,10 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Updates the chances of a batch's edits, given that one of them lost the fault.
     fn blame(&mut self, batch: Vec<Key>, prior: f64) {
-        let chance = |key| self.chances.get(key).copied().unwrap_or(prior);
+        let chance = |key| self.known.chances.get(key).copied().unwrap_or(prior);
         let any = 1.0 - batch.iter().map(|key| 1.0 - chance(key)).product::<f64>();
         for key in batch {
-            *self.chances.entry(key).or_insert(prior) /= any;
+            *self.known.chances.entry(key).or_insert(prior) /= any;
         }
     }
 }

@@ -100,9 +100,8 @@ impl Specimen {
 
     /// The same, less whatever the edits have made useless.
     pub fn edited_and_swept(&self, edits: &[&Edit]) -> Option<Self> {
-        let (edited, defined) = (self.typed(edits)?, self.trace.is_some());
-        let swept = self.sweep(&edited).and_then(|swept| swept.evaluated(defined));
-        swept.or_else(|| edited.evaluated(defined))
+        let edited = self.typed(edits)?;
+        self.sweep(&edited).unwrap_or(edited).evaluated(self.trace.is_some())
     }
 
     /// `None` if there is nothing to sweep, or if the sweep broke the program.

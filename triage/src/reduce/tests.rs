@@ -3,13 +3,26 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use hlslsmith_gen::{Profile, bytes_for_seed, generate};
 use hlslsmith_hlsl::case::{Expectation, bare};
 use hlslsmith_hlsl::feature::{Construct, Feature, features};
 use hlslsmith_hlsl::syntax::BinaryOp;
-use hlslsmith_hlsl::{check, parse};
+use hlslsmith_hlsl::{check, parse, print};
 use hlslsmith_oracle::hlsl::{Status, evaluate_case};
+use strum::IntoEnumIterator;
 
 use super::*;
+
+/// For the tests of the search, in which the passes are not at stake.
+const SHORT: &str = "
+RWStructuredBuffer<uint> Out : register(u0);
+[numthreads(1, 1, 1)]
+void main() {
+  uint a = Out[0] & 7u;
+  for (uint i = 0; i < 2u; i++) a += max(a, i * 3u);
+  if (a > 1u) Out[1] = a ^ 5u;
+  Out[2] = a;
+}";
 
 const SHADER: &str = "
 RWStructuredBuffer<uint> In : register(u0);
@@ -129,14 +142,14 @@ fn a_wrong_result_comes_down_to_one_thread_and_one_element() {
 
 #[test]
 fn width_does_not_change_the_result() {
-    let judge = crashes_if(|source| source.contains("max(") && source.contains("switch"));
+    let judge = crashes_if(|source| source.contains("max(") && source.contains("for"));
     let wide = reduce(
-        &case(SHADER),
+        &case(SHORT),
         Goal::Compilation,
         &judge,
         &Options { width: 3, ..Options::default() },
     );
-    assert_eq!(wide.unwrap().case, reduced(SHADER, Goal::Compilation, &judge).case);
+    assert_eq!(wide.unwrap().case, reduced(SHORT, Goal::Compilation, &judge).case);
 }
 
 #[test]
@@ -161,8 +174,8 @@ fn retries_reduce_a_fault_that_shows_every_third_time() {
         if calls.fetch_add(1, Relaxed) % 3 == 2 { steady(case) } else { Judgement::Passes }
     };
     let options = Options { tries: 3, ..Options::default() };
-    let reduction = reduce(&case(SHADER), Goal::Compilation, &unsteady, &options).unwrap();
-    assert_eq!(reduction.case, reduced(SHADER, Goal::Compilation, &steady).case);
+    let reduction = reduce(&case(SHORT), Goal::Compilation, &unsteady, &options).unwrap();
+    assert_eq!(reduction.case, reduced(SHORT, Goal::Compilation, &steady).case);
 }
 
 #[test]
@@ -206,7 +219,7 @@ fn what_we_cannot_parse_is_reduced_as_text() {
 fn the_case_must_fail_and_an_empty_shader_must_not() {
     for (fails, error) in [(false, Error::DoesNotFail), (true, Error::EmptyShaderFails)] {
         let result =
-            reduce(&case(SHADER), Goal::Compilation, &crashes_if(|_| fails), &Options::default());
+            reduce(&case(SHORT), Goal::Compilation, &crashes_if(|_| fails), &Options::default());
         assert_eq!(result.unwrap_err(), error);
     }
 }
@@ -245,4 +258,14 @@ fn any_construct_can_be_taken_out_with_the_rest_left_defined() {
     let no_matrices = without(&original, &|it: Feature| it.shape.is_matrix()).unwrap();
     assert!(!no_matrices.source.contains("m4") && no_matrices.source.contains("countbits"));
     assert_eq!(without(&original, &|it: Feature| it.construct == Construct::DoWhile), None);
+}
+
+/// The reducer refuses any candidate of which this is not true.
+#[test]
+fn generated_programs_parse_back_to_the_same_tree() {
+    for (seed, profile) in (0..200).zip(Profile::iter().cycle()) {
+        let program = generate(profile, &bytes_for_seed(seed, None)).program;
+        let source = print(&program);
+        assert!(parse(&source, &[]) == Ok(program), "{profile} seed {seed}:\n{source}");
+    }
 }

@@ -9,6 +9,7 @@ use crate::reduce::sweep;
 
 /// If this many do not fail by themselves, the fault needs several stores.
 const MAX_STORES_TRIED: usize = 3;
+const MAX_STORES_MEASURED: usize = 16;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let mut stores = specimen.nodes().stmts;
@@ -21,6 +22,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             edits.push(Edit::alone(specimen.lineage(kept).0, others.map(Change::Remove).collect()));
         }
     }
+    edits.truncate(MAX_STORES_MEASURED);
     edits.sort_by_cached_key(|edit| specimen.size_after(edit));
     edits.truncate(MAX_STORES_TRIED);
     let useless = sweep::useless(specimen, &|_| false);

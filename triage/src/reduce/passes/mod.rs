@@ -55,6 +55,7 @@ pub(super) const SHRINKING: &[Pass] = &[
     pass("operands", operands::edits, 1.9),
     // Inlining grows a program until the passes above have emptied the functions.
     pass("inline", inline::edits, 0.9),
+    pass("effects", observe::effects, 1.0),
     pass("signatures", signatures::edits, 0.5),
     pass("parts", parts::edits, 0.9),
     pass("variables", variables::edits, 0.9),

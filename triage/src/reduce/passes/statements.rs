@@ -7,9 +7,8 @@ use crate::reduce::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
-    let is_sole_store = |stmt| {
-        specimen.is_store(stmt) && all.stmts.iter().filter(|it| specimen.is_store(it)).count() == 1
-    };
+    let stores = all.stmts.iter().filter(|stmt| specimen.is_store(stmt)).count();
+    let is_sole_store = |stmt| stores == 1 && specimen.is_store(stmt);
     // Without a store, no result can be wrong.
     removals(specimen, |stmt| match &stmt.kind {
         StmtKind::Variable(variable) => specimen.uses(&all, variable.node).is_empty(),
