@@ -11,6 +11,8 @@ mod lower;
 mod machine;
 mod mutate;
 mod program;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod value;
 

@@ -39,10 +39,8 @@ pub fn undefined_bits(operation: Operation, inputs: &Inputs, [a, b, c]: [&Value;
         Spread::InPlace => either,
         Spread::And => either & may_a & may_b,
         Spread::Or => either & !must_a & !must_b,
-        // An operand that the operation lacks is the very same value as the first.
-        Spread::Moved if [b, c].iter().all(|&o| o.is_defined() || std::ptr::eq(o, a)) => {
-            evaluate(in_a, b.bits)
-        }
+        // An operand that the operation lacks repeats the first.
+        Spread::Moved if [b, c].iter().all(|&o| o.is_defined() || o == a) => evaluate(in_a, b.bits),
         Spread::Upward => upward(either),
         Spread::Product => {
             let scaled = |bits: u64, by: u64| upward(bits).unbounded_shl(by.trailing_zeros());
