@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 pub use hlslsmith_gen::Profile;
 use hlslsmith_gen::{Mask, generate};
 use hlslsmith_harness::toolchain;
-use hlslsmith_triage::findings::{Attachment, Finding, Folder};
+use hlslsmith_triage::findings::{Attachment, Finding, Folder, Mutes, Status};
 use hlslsmith_triage::lab::{Lab, Trial};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -103,7 +103,8 @@ impl Fuzzer {
         })?;
         let out = env::var_os("HLSLSMITH_OUT")
             .map_or(Path::new(CHECKOUT).join("findings"), PathBuf::from);
-        let folder = Folder::open_or_create(&out)?;
+        let folder = Folder::open_or_create(&out)?.muted_by(Mutes::load_default()?);
+        folder.tidy()?;
         let log = new_log(&folder, profile, None, Shard::WHOLE)?;
         Ok(Self {
             profile,
@@ -126,7 +127,8 @@ impl Fuzzer {
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
         for name in feedback.queued {
             let recorded = self.campaign.reduce_named(&name, &|| false)?;
-            if let Some(recorded) = recorded.filter(|recorded| recorded.new) {
+            let Some(recorded) = recorded.filter(|recorded| recorded.new) else { continue };
+            if self.campaign.casebook.folder().finding(&recorded.finding.id)?.status != Status::Muted {
                 self.show(&recorded.finding)?;
                 found = true;
             }

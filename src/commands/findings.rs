@@ -41,8 +41,10 @@ pub struct MuteArg {
 
 impl MuteArg {
     pub fn load(&self) -> Result<Option<Mutes>> {
-        let wanted = self.mutes.is_some() || self.path().exists();
-        Ok(wanted.then(|| Mutes::load(self.path())).transpose()?)
+        Ok(match &self.mutes {
+            Some(path) => Some(Mutes::load(path)?),
+            None => Mutes::load_default()?,
+        })
     }
 
     pub fn open(&self, folder: &Path) -> Result<Folder> {

@@ -3,4 +3,8 @@
 mod bench;
 mod check;
 mod pack;
+mod endurance;
+mod folder;
+mod life;
+mod merge;
 mod support;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod faults;
+mod folders;
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -10,6 +11,7 @@ use std::process::Command;
 
 pub use cases::*;
 pub use faults::*;
+pub use folders::*;
 use serde_json::Value;
 use tempfile::TempDir;
 

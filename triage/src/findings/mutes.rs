@@ -50,6 +50,11 @@ impl Mutes {
     /// The file that is read from the current folder, if it is there and no other is named.
     pub const DEFAULT_PATH: &str = "hlslsmith-mutes.toml";
 
+    pub fn load_default() -> Result<Option<Self>, MuteError> {
+        let path = Path::new(Self::DEFAULT_PATH);
+        path.exists().then(|| Self::load(path)).transpose()
+    }
+
     pub fn load(path: &Path) -> Result<Self, MuteError> {
         let text = fs::read_to_string(path).map_err(|error| error.to_string());
         text.and_then(|text| Self::parse(&text))
