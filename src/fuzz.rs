@@ -128,7 +128,9 @@ impl Fuzzer {
         for name in feedback.queued {
             let recorded = self.campaign.reduce_named(&name, &|| false)?;
             let Some(recorded) = recorded.filter(|recorded| recorded.new) else { continue };
-            if self.campaign.casebook.folder().finding(&recorded.finding.id)?.status != Status::Muted {
+            if self.campaign.casebook.folder().finding(&recorded.finding.id)?.status
+                != Status::Muted
+            {
                 self.show(&recorded.finding)?;
                 found = true;
             }

@@ -62,5 +62,10 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
 }
 
 pub fn warn(message: impl Display) {
-    eprintln!("warning: {message}");
+    note(format_args!("warning: {message}"));
+}
+
+/// A line on stderr. Unlike `eprintln!` it does not panic when that is a log on a full disk.
+pub fn note(line: impl Display) {
+    writeln!(std::io::stderr().lock(), "{line}").ok();
 }

@@ -13,6 +13,8 @@ use std::{
 
 use tempfile::TempDir;
 
+use crate::process::Error;
+
 const PREFIX: &str = "hlslsmith-scratch-";
 
 pub(crate) struct Scratch {
@@ -21,10 +23,17 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub fn new() -> io::Result<Self> {
+    pub fn holding(files: &[(&str, &[u8])]) -> Result<Self, Error> {
         static SWEEP: Once = Once::new();
-        SWEEP.call_once(|| sweep(&env::temp_dir()));
-        Self::within(&env::temp_dir())
+        let parent = env::temp_dir();
+        SWEEP.call_once(|| sweep(&parent));
+        let filled = Self::within(&parent).and_then(|scratch| {
+            files
+                .iter()
+                .try_for_each(|(name, bytes)| fs::write(scratch.path().join(name), bytes))?;
+            Ok(scratch)
+        });
+        filled.map_err(|cause| Error::Scratch { parent, cause })
     }
 
     pub fn path(&self) -> &Path {

@@ -22,7 +22,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use hlslsmith_harness::process;
 
-use crate::output::{Exit, Output};
+use crate::output::{Exit, Output, note};
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -77,7 +77,7 @@ pub fn main() -> ExitCode {
         Ok(exit) => exit.into(),
         Err(_) if process::interrupted() => INTERRUPTED.into(),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            note(format_args!("error: {error:#}"));
             Exit::BadInput.into()
         }
     }

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use hlslsmith_triage::findings::HuntLog;
 use indicatif::ProgressBar;
 
+use crate::output::note;
+
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Progress {
@@ -24,7 +26,7 @@ impl Progress {
     }
 
     pub fn say(&self, line: impl std::fmt::Display) {
-        self.bar.suspend(|| eprintln!("{line}"));
+        self.bar.suspend(|| note(line));
     }
 
     pub fn show(&self, log: &HuntLog, findings: usize, waiting: usize) {
@@ -43,7 +45,7 @@ impl Progress {
             self.bar.tick();
         } else if last_logged.elapsed() >= LOG_INTERVAL {
             *last_logged = Instant::now();
-            eprintln!("{line}");
+            note(line);
         }
     }
 }

@@ -10,9 +10,12 @@ use hlslsmith_triage::filing::{Action, Filer};
 use hlslsmith_triage::findings::Folder;
 use hlslsmith_triage::report;
 
+use crate::output::note;
+
 /// The pause between rounds doubles from the first to the longest, so that a page is there soon.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const FILING_FAILED: &str = "some findings are not filed yet";
 
 /// Runs `hunt`, and leaves the report up to date however that ends.
 pub fn alongside<T>(
@@ -45,8 +48,6 @@ pub fn alongside<T>(
     outcome.and_then(|outcome| refreshed.map(|()| outcome))
 }
 
-const FILING_FAILED: &str = "some findings are not filed yet";
-
 fn file(filer: &mut Filer, folder: &Folder) -> Result<()> {
     Ok(filer.run(folder, &mut |outcome| {
         if matches!(outcome.action, Action::Filed { .. }) {
@@ -72,5 +73,5 @@ fn repeat(trouble: &str, end: &Receiver<()>, mut chore: impl FnMut() -> Result<(
 /// On a terminal it takes the place of the live progress line, which is then drawn again below.
 fn say(line: impl std::fmt::Display) {
     let erase = if std::io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
-    eprintln!("{erase}{line}");
+    note(format_args!("{erase}{line}"));
 }

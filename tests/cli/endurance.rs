@@ -141,10 +141,14 @@ fn a_full_disk_stops_a_hunt_with_a_clear_message_and_a_sound_folder() {
 }
 
 #[test]
-fn a_compiler_that_runs_out_of_disk_makes_no_finding() {
+fn a_compiler_that_runs_out_of_disk_makes_no_finding_and_a_full_log_no_panic() {
     let project = project();
     let message = "LLVM ERROR: IO failure on output stream: No space left on device";
     at_compile(&project, 1, &format!("echo '{message}' >&2 && kill -ABRT $$"));
     Ran::of(&mut hunt(&project, "--programs 1")).refuses(&["No space left", "TMPDIR"]);
     assert_eq!(project.findings("out").len(), 0);
+
+    let mut logging = hunt(&project, "--programs 1");
+    at_compile(&project, 1, &format!("echo '{message}' >&2 && kill -ABRT $$"));
+    Ran::of(logging.stderr(fs::File::create("/dev/full").unwrap())).exits(2);
 }

@@ -2,9 +2,9 @@
 
 mod bench;
 mod check;
-mod pack;
 mod endurance;
 mod folder;
 mod life;
 mod merge;
+mod pack;
 mod support;

@@ -17,6 +17,7 @@ use super::{Error, Outcome, Spec, arguments::OUTPUT_FILE, log::tidy};
 use crate::{
     cache,
     process::{self, Limits, Stage},
+    scratch::Scratch,
 };
 
 pub(super) struct Translator {
@@ -49,8 +50,7 @@ impl Translator {
             ));
         };
         write_checksum(&mut container);
-        let scratch = crate::scratch::Scratch::new()?;
-        fs::write(scratch.path().join(CONTAINER_FILE), container)?;
+        let scratch = Scratch::holding(&[(CONTAINER_FILE, &container)])?;
         let mut command = Command::new(&self.program);
         command.args(["-x", "dxbc-dxil", "-b", "spirv-binary", "--buffer-uav=storage-buffer"]);
         command.args(["-o", OUTPUT_FILE, CONTAINER_FILE]).current_dir(scratch.path());

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     cache,
     process::{self, Ending, Limits, Stage},
+    scratch::Scratch,
 };
 
 /// A wrapper script may hang whatever it is asked.
@@ -93,7 +94,7 @@ impl Installation {
             let mut command = Command::new(program);
             command.arg(flag);
             // A script may take the flag for a compile, and write its output.
-            let scratch = crate::scratch::Scratch::new()?;
+            let scratch = Scratch::holding(&[])?;
             command.current_dir(scratch.path());
             let limits =
                 if self.is_native { Limits::default() } else { Limits::with_cpu(QUERY_TIME) };

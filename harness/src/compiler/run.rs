@@ -81,9 +81,8 @@ impl Compiler {
     }
 
     fn run_program(&self, source: &str, mut job: Job) -> Result<Output, Error> {
-        let scratch = Scratch::new()?;
+        let scratch = Scratch::holding(&[(SOURCE_FILE, source.as_bytes())])?;
         let folder = scratch.path();
-        fs::write(folder.join(SOURCE_FILE), source)?;
         let finished = match &self.runner {
             Runner::Clang(clang) => clang.run(job, folder)?,
             _ => {

@@ -97,6 +97,8 @@ pub enum Error {
     Spawn { program: PathBuf, cause: io::Error },
     #[error("cannot start {what}: {cause}")]
     Start { what: String, cause: String },
+    #[error("cannot write in {}: {cause}; set TMPDIR to a folder with room", parent.display())]
+    Scratch { parent: std::path::PathBuf, cause: io::Error },
     #[error("cannot talk to a child process: {0}")]
     Io(#[from] io::Error),
 }

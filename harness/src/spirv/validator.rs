@@ -8,6 +8,7 @@ use std::{
 use super::{Invalid, ValidModule, ValidatorLibrary, bytes_of, declarations};
 use crate::{
     process::{self, Ending, Error, Finished, Limits, Stage},
+    scratch::Scratch,
     worker::{Pool, Reply, Warmth},
 };
 
@@ -61,11 +62,9 @@ impl Validator {
     }
 
     fn run(&self, program: &str, arguments: &[&str], words: &[u32]) -> Result<Finished, Error> {
-        let scratch = crate::scratch::Scratch::new()?;
-        let file = scratch.path().join("module.spv");
-        std::fs::write(&file, bytes_of(words))?;
+        let scratch = Scratch::holding(&[("module.spv", &bytes_of(words))])?;
         let mut command = Command::new(self.programs.join(program));
-        command.args(arguments).arg(file);
+        command.args(arguments).arg(scratch.path().join("module.spv"));
         process::run(command, Limits::default(), &Stage::Validate)
     }
 }
