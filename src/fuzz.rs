@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fmt};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 pub use hlslsmith_gen::Profile;
 use hlslsmith_gen::{Mask, generate};
 use hlslsmith_harness::toolchain;
@@ -19,7 +19,7 @@ use crate::campaign::program::Prepared;
 use crate::campaign::{Campaign, Course, Policy};
 use crate::hunt::{Shard, new_log};
 use crate::output::Exit;
-use crate::seeds::Seeds;
+use crate::seeds::{NO_SEEDS, Seeds};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
@@ -71,6 +71,9 @@ impl Fuzzer {
     }
 
     pub fn test(&mut self, bytes: &[u8]) -> Report {
+if self.replaying && SEEDS.are_missing_for(bytes) {
+return or_exit(Err(anyhow!(NO_SEEDS)));
+}
         let Ok(prepared) = SEEDS.prepare(self.profile, bytes) else { return Report::default() };
         or_exit(if self.replaying { self.replay(&prepared) } else { self.fuzz(&prepared) })
     }
@@ -82,9 +85,10 @@ impl Fuzzer {
         mask.join(rest)
     }
 
-    /// `bytes` with a mask that avoids known bugs.
+    /// `bytes` with a mask that avoids known bugs, and at times as a mutant if there are seeds.
     pub fn steer(&self, bytes: &[u8], seed: u32) -> Vec<u8> {
-        self.campaign.steering.steer(bytes, &mut Xoshiro256PlusPlus::seed_from_u64(seed.into())).0
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed.into());
+self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random).0
     }
 
     fn open(profile: Profile) -> Result<Self> {

@@ -9,11 +9,17 @@ use hlslsmith_hlsl::case::{Annotations, Case};
 use hlslsmith_oracle::hlsl::{Options, evaluate};
 use hlslsmith_triage::findings::Measures;
 use hlslsmith_triage::subject::{Meaning, Subject, front_end};
+use rand::{Rng, RngExt};
 
 use crate::campaign::program::{Dropped, Prepared, prepare};
 use crate::inputs;
 use crate::output::warn;
 
+pub const NO_SEEDS: &str = "this input is a mutant; set HLSLSMITH_SEEDS to the folder of its seeds";
+
+const MUTANT_SHARE: f64 = 0.5;
+/// Follows the mask in the input of a mutant. Any other input means the same with and without seeds.
+const MUTANT_MARK: &[u8] = b"mutant:";
 /// How many mutants of one input may be undefined before the input is dropped.
 const ATTEMPTS: usize = 12;
 /// A mutant that takes this many times the steps of its seed has most likely stopped ending.
@@ -46,14 +52,14 @@ impl Seeds {
             }
         }
         ensure!(!seeds.seeds.is_empty(), "no file in {} can serve as a seed", folder.display());
-        Ok(seeds)
+        Ok(seeds.name_the_undefined())
     }
 
     /// For every program to be a mutant of this file.
     pub fn like(file: &Path) -> Result<Self> {
         let mut seeds = Self { only_mutants: true, ..Self::default() };
         seeds.add(file).with_context(|| format!("cannot make programs like {}", file.display()))?;
-        Ok(seeds)
+        Ok(seeds.name_the_undefined())
     }
 
     /// The `nth` of the cases that are tested as they stand, before any mutant.
@@ -61,26 +67,43 @@ impl Seeds {
         self.originals.get(nth).filter(|_| self.only_mutants).cloned().map(unmeasured)
     }
 
+    /// Decides whether `bytes` shall stand for a mutant or for a generated program.
+    pub fn assign(&self, bytes: &[u8], random: &mut impl Rng) -> Vec<u8> {
+        let (mask, body) = Mask::split(bytes);
+        let is_mutant = self.only_mutants || (!self.seeds.is_empty() && random.random_bool(MUTANT_SHARE));
+        let mark = if is_mutant { MUTANT_MARK } else { &[] };
+        mask.join(&[mark, edits_in(bytes).unwrap_or(body)].concat())
+    }
+
+    /// Whether `bytes` stand for a mutant although there is no seed.
+    pub fn are_missing_for(&self, bytes: &[u8]) -> bool {
+        self.seeds.is_empty() && edits_in(bytes).is_some()
+    }
+
     /// The program that any bytes stand for.
     pub fn prepare(&self, profile: Profile, bytes: &[u8]) -> Result<Prepared, Dropped> {
         self.mutant(bytes).unwrap_or_else(|| prepare(generate(profile, bytes)))
     }
 
-    /// `None` if the bytes stand for a generated program. The mask has no say, so that steering
-    /// never turns one mutant into another.
+    /// `None` if the bytes stand for a generated program.
     pub fn mutant(&self, bytes: &[u8]) -> Option<Result<Prepared, Dropped>> {
-        let (_, body) = Mask::split(bytes);
-        let is_mutant = self.only_mutants || body.first().is_some_and(|byte| byte % 2 == 1);
-        let (index, attempts) = mutants(&self.seeds, body).filter(|_| is_mutant)?;
-        let found = attempts
-            .take(ATTEMPTS)
-            .flatten()
-            .find_map(|mutant| subject_of(mutant, &self.originals[index]));
-        Some(
-            found
-                .map(unmeasured)
-                .ok_or_else(|| Dropped("no mutant of the seed was well defined".into())),
-        )
+        let Some((index, attempts)) = mutants(&self.seeds, edits_in(bytes)?) else {
+            return Some(Err(Dropped(NO_SEEDS.into())));
+        };
+        let found = attempts.take(ATTEMPTS).flatten().find_map(|mutant| subject_of(mutant, &self.originals[index]));
+        Some(found.map(unmeasured).ok_or_else(|| Dropped("no mutant of the seed was well defined".into())))
+    }
+
+    /// In one line, since a suite of numerical tests has hundreds.
+    fn name_the_undefined(self) -> Self {
+        let undefined = self.originals.iter().filter(|original| original.proof().is_none()).count();
+        if undefined > 0 {
+            warn(format_args!(
+                "seeds without one exact answer, whose mutants are mostly compiled and not run: {undefined} of {} (`eval` says why)",
+                self.seeds.len()
+            ));
+        }
+        self
     }
 
     /// Adds those of a file's cases that can serve, and fails if none can.
@@ -89,13 +112,7 @@ impl Seeds {
         for read in inputs::cases(file, INPUT_SEED, None)? {
             match admit(read.case) {
                 Ok((seed, original)) => {
-                    if let Meaning::Open(reason) = &original.meaning {
-                        warn(format_args!(
-                            "most mutants of {} will only be compiled: {reason}",
-                            file.display()
-                        ));
-                    }
-                    self.seeds.push(seed);
+                                        self.seeds.push(seed);
                     self.originals.push(original);
                 }
                 Err(reason) => refusal = reason,
@@ -103,6 +120,11 @@ impl Seeds {
         }
         if self.seeds.len() > before { Ok(()) } else { Err(refusal) }
     }
+}
+
+/// The mask has no part in a mutant, so that steering never turns one into another.
+fn edits_in(bytes: &[u8]) -> Option<&[u8]> {
+    Mask::split(bytes).1.strip_prefix(MUTANT_MARK)
 }
 
 fn admit(case: Case) -> Result<(Seed, Subject)> {
@@ -113,17 +135,17 @@ fn admit(case: Case) -> Result<(Seed, Subject)> {
         case.pipeline.entry
     );
     let seed = Seed { program, checked, pipeline: case.pipeline.clone() };
-    let recomputed = Subject::recomputed(case.clone());
-    let original = match (&recomputed.meaning, Subject::of(case)) {
-        (Meaning::Misbound(reason), _) => bail!("{reason}"),
+    let is_defined = || Subject::recomputed(case.clone()).proof().is_some();
+    let original = Subject::of(case.clone());
+    match &original.meaning {
+        Meaning::Misbound(reason) => bail!("{reason}"),
         // The fault may be the interpreter's, and every mutant would inherit it.
-        (Meaning::Computed(_), Subject { meaning: Meaning::Disputed(reason), .. }) => {
-            bail!("{reason}")
-        }
-        _ => recomputed,
-    };
-    let varies = mutants(std::slice::from_ref(&seed), &[])
-        .is_some_and(|(_, attempts)| attempts.take(ATTEMPTS).flatten().next().is_some());
+        Meaning::Disputed(reason) if is_defined() => bail!("{reason}"),
+        _ => {}
+    }
+    // Without this, a hunt would pass over dropped mutants for ever.
+    let serves = |mutant: Seed| mutant.program != seed.program && subject_of(mutant, &original).is_some();
+    let varies = mutants(std::slice::from_ref(&seed), &[]).is_some_and(|(_, attempts)| attempts.take(4 * ATTEMPTS).flatten().any(serves));
     ensure!(varies, "it has nothing to mutate");
     Ok((seed, original))
 }
@@ -153,4 +175,66 @@ fn subject_of(mutant: Seed, original: &Subject) -> Option<Subject> {
 /// The measures describe the generator, so a mutant adds nothing to them.
 fn unmeasured(subject: Subject) -> Prepared {
     Prepared { subject, measures: Measures::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_gen::bytes_for_seed;
+    use rand::SeedableRng;
+    use rand::rngs::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    /// Many edits to it divide by zero, leave the table or never end.
+    const FRAGILE: &str = "RWStructuredBuffer<uint> Fragile;
+        [numthreads(2, 1, 1)] void main(uint index : SV_GroupIndex) {
+            uint table[2] = {3, 5}, sum = 1;
+            for (uint i = 0; i != 2; i++) sum += table[i] / Fragile[index];
+            Fragile[index] = sum;
+        }";
+
+    fn seeds_of(source: &str) -> Seeds {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("seed.hlsl"), source).unwrap();
+        Seeds::in_folder(folder.path()).unwrap()
+    }
+
+    fn inputs(seeds: &Seeds, count: u64) -> Vec<Vec<u8>> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        (0..count).map(|number| seeds.assign(&bytes_for_seed(number, None), &mut random)).collect()
+    }
+
+    fn subjects(seeds: &Seeds, count: u64) -> Vec<Subject> {
+        inputs(seeds, count).iter().filter_map(|bytes| Some(seeds.mutant(bytes)?.ok()?.subject)).collect()
+    }
+
+    #[test]
+    fn about_half_of_the_programs_are_mutants_with_expected_values_of_their_own() {
+        let subjects = subjects(&seeds_of(FRAGILE), 200);
+        assert!((80..=120).contains(&subjects.len()), "{} of 200", subjects.len());
+        for Subject { case, .. } in subjects {
+            let read_back = Subject::of(Case::from_test_file(&case.to_test_file()).unwrap());
+            assert!(matches!(read_back.meaning, Meaning::Agreed(_)), "{read_back:?}");
+        }
+    }
+
+    #[test]
+    fn mutants_of_an_undefined_seed_expect_nothing_unless_they_are_defined() {
+        let subjects = subjects(&seeds_of(&FRAGILE.replace("i != 2", "i != 3")), 40);
+        assert!(subjects.iter().any(|subject| subject.proof().is_none()));
+        for subject in subjects {
+            assert_eq!(subject.case.expectation.is_none(), subject.proof().is_none());
+        }
+    }
+
+    #[test]
+    fn without_its_seeds_a_mutant_is_never_taken_for_a_generated_program() {
+        let (seeds, none) = (seeds_of(FRAGILE), Seeds::default());
+        for (number, bytes) in (0..).zip(inputs(&seeds, 20)) {
+            let is_mutant = seeds.mutant(&bytes).is_some();
+            assert_eq!(none.are_missing_for(&bytes), is_mutant, "seed {number}");
+            assert_eq!(none.mutant(&bytes).map(|mutant| mutant.is_err()), is_mutant.then_some(true));
+            assert_eq!(bytes != bytes_for_seed(number, None), is_mutant, "seed {number}");
+        }
+    }
 }

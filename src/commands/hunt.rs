@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hlslsmith_harness::process;
-use hlslsmith_triage::baseline::{Baseline, Change};
+use hlslsmith_triage::baseline::Baseline;
 use hlslsmith_triage::filing::{Filer, Tracker};
 use hlslsmith_triage::findings::{Finding, Folder, Status};
 use hlslsmith_triage::lab::Lab;
@@ -145,12 +145,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
     });
     output.print(&record, text);
-    Ok(if args.fail_on_new && !news.into_iter().all(is_fix) { Exit::Fault } else { Exit::Fine })
+    Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) { Exit::Fault } else { Exit::Fine })
 }
 
-fn is_fix(finding: &Finding) -> bool {
-    finding.contrast.as_ref().is_some_and(|contrast| contrast.change == Change::Fix)
-}
+
 
 fn is_news(finding: &Finding, before: &[Finding]) -> bool {
     match before.iter().find(|earlier| finding.goes_by(&earlier.id)) {

@@ -13,7 +13,7 @@ use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::process;
 use hlslsmith_triage::dossier::now;
 use hlslsmith_triage::findings::{Folder, HuntLog};
-use hlslsmith_triage::lab::{self, Care, Lab};
+use hlslsmith_triage::lab::{Care, Lab};
 use rayon::ThreadPool;
 
 use crate::campaign::program::bare_frame;
@@ -53,11 +53,10 @@ pub fn hunt(
         let outcome = shift::work(&campaign, plan, started, &progress, pool);
         let saved = campaign.save();
         log = campaign.log.into_inner().unwrap();
+        // Whatever went wrong with a compiler that was being linked, that is why.
+        let changed = campaign.lab.toolchain.compilers.iter().find(|compiler| compiler.changed_on_disk());
         let rebuilt = match outcome {
-            Err(error) if !process::interrupted() => match error.downcast_ref() {
-                Some(lab::Error::Rebuilt(compiler)) => compiler.clone(),
-                _ => return Err(error),
-            },
+            Err(error) if !process::interrupted() => changed.ok_or(error)?.name(),
             _ => return saved.map(|()| log),
         };
         saved?;

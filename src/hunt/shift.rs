@@ -26,6 +26,8 @@ const REDUCTION_SHARE: f64 = 0.65;
 const CLOSING_SHARE: f64 = 0.15;
 /// Programs that grow from one whose module showed something new.
 const OFFSPRING_SHARE: f64 = 0.2;
+/// What both builds get wrong is worth avoiding, but a difference may lie among it.
+const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -202,17 +204,19 @@ impl Shift<'_> {
         let seed = self.plan.shard.seed(log.seed, log.next_index);
         log.next_index += 1;
         drop(log);
-        let bytes = bytes_for_seed(seed, None);
-        // What both builds get wrong is worth avoiding, but a difference may lie among it.
-        let sweeping = self.campaign.lab.baseline.is_some() && seed.count_ones().is_multiple_of(2);
-        if !self.plan.steer || sweeping {
-            return (bytes, Course::Unsteered);
-        }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+let bytes = bytes_for_seed(seed, None);
+        
+        let sweeping = self.campaign.lab.baseline.is_some() && random.random_bool(BASELINE_UNSTEERED_SHARE);
+        if !self.plan.steer || sweeping {
+            return (self.plan.seeds.assign(&bytes, &mut random), Course::Unsteered);
+        }
+        
         let offspring = random
             .random_bool(OFFSPRING_SHARE)
             .then(|| self.campaign.novelty.lock().unwrap().offspring(&bytes, &mut random));
-        self.campaign.steering.steer(&offspring.flatten().unwrap_or(bytes), &mut random)
+        let bytes = self.plan.seeds.assign(&offspring.flatten().unwrap_or(bytes), &mut random);
+self.campaign.steering.steer(&bytes, &mut random)
     }
 
     fn reduce_next(&self) -> Result<()> {

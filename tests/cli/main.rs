@@ -1,5 +1,6 @@
 //! The `hlslsmith` binary, end to end, on the real compilers and devices.
 
+mod baseline;
 mod bench;
 mod check;
 mod endurance;
@@ -7,4 +8,5 @@ mod folder;
 mod life;
 mod merge;
 mod pack;
+mod seeds;
 mod support;

@@ -5,6 +5,7 @@ use hlslsmith_hlsl::case::Case;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Inquiry};
+use crate::findings::Finding;
 use crate::lab::{self, Care, Lab, Trial};
 use crate::subject::Subject;
 use crate::verdict::Verdict;
@@ -49,6 +50,13 @@ pub(crate) fn qualify(contrast: Option<&Contrast>, text: String) -> String {
             format!("fix in {other_build}: {text}")
         }
         None => text,
+    }
+}
+
+impl Finding {
+    /// Whether it is a failure that the new build no longer has.
+    pub fn is_fix(&self) -> bool {
+        self.contrast.as_ref().is_some_and(|contrast| contrast.change == Change::Fix)
     }
 }
 

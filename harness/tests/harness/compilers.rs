@@ -183,7 +183,9 @@ fn a_wrapper_script_is_run_as_it_is() {
 #[test]
 fn faults_of_a_wrapper_are_outcomes() {
     let run = |script| {
-        let project = Project::with_wrapper("dxc", script);
+        let project =
+            Project::new("[compilers.wrapped]\nkind = 'dxc'\npath = 'wrapper'\ntime_limit = '1s'");
+        project.script("wrapper", script);
         outcome_with(&open(&project.options("wrapped")), "", &Flags::default(), &impatient())
     };
     assert!(matches!(run("kill -SEGV $$"), Outcome::Crash(crash) if crash.message == "SIGSEGV"));
@@ -200,6 +202,17 @@ fn a_wrapper_that_cannot_start_its_compiler_is_an_error_and_no_outcome() {
     let shader = Shader { source: "", flags: &Flags::default(), entry: "main" };
     let error = open(&project.options("wrapped")).compile(&shader, &fresh()).unwrap_err();
     assert!(error.to_string().contains("gone"), "{error}");
+}
+
+#[test]
+fn a_slow_build_gets_a_longer_time_limit() {
+    let limit = |work| {
+        let script = format!("[ -f source.hlsl ] || exit; {work} printf word > output.bin");
+        open(&Project::with_wrapper("dxc", &script).options("wrapped")).time_limit()
+    };
+    assert_eq!(limit(""), Duration::from_secs(10));
+    let one_second_of_cpu = "(ulimit -t 1; while :; do :; done);";
+    assert!(limit(one_second_of_cpu) > Duration::from_secs(60));
 }
 
 #[test]

@@ -89,8 +89,7 @@ impl<'a> Checker<'a> {
                 (Numeric::new(scalar, Shape::Vector(columns)).into(), Some(rows.into()))
             }
             Type::Resource(buffer) if !buffer.is_byte_addressed() => {
-                let (ty, index) =
-                    (buffer.element.clone(), self.coerce(index, &Scalar::Uint.into())?);
+                let (ty, index) = (buffer.element.clone(), self.buffer_position(index)?);
                 let element =
                     ExprKind::Element { buffer: object.into(), index: Some(index.into()) };
                 return Ok(typed(node, ty, element));
@@ -110,6 +109,14 @@ impl<'a> Checker<'a> {
             ty,
             ExprKind::Index { object: object.into(), index: index.into(), length, stride },
         ))
+    }
+
+    /// An index or a byte offset. DXC does not truncate a vector here, as it does elsewhere.
+    pub(super) fn buffer_position(&mut self, index: Expr) -> Result<Expr> {
+        if index.ty.components() > 1 {
+            invalid!(index.node, "an index must be a scalar, not {}", index.ty);
+        }
+        self.coerce(index, &Scalar::Uint.into())
     }
 
     fn position(&mut self, index: Expr) -> Result<Expr> {

@@ -88,7 +88,7 @@ impl Checker<'_> {
         mut arguments: Vec<Expr>,
         node: Node,
     ) -> Result<Expr> {
-        let address = self.coerce(arguments.remove(0), &Scalar::Uint.into())?;
+        let address = self.buffer_position(arguments.remove(0))?;
         let narrow = name.strip_suffix("64");
         if let Some(interlocked) = Interlocked::named(narrow.unwrap_or(name)) {
             let is_signed = matches!(interlocked.op, AtomicOp::Min | AtomicOp::Max)

@@ -99,7 +99,7 @@ impl Tracker {
                 Barred("the fault may be hlslsmith's own")
             }
             _ if !finding.reduced => Barred("it is not reduced yet"),
-            _ if finding.status == Status::Fixed => Barred("it is fixed"),
+            _ if finding.status == Status::Fixed || finding.is_fix() => Barred("it is fixed"),
             _ if finding.status == Status::Muted => Barred("it is muted"),
             Some(Owner::Closed) => Barred("this project takes no more reports about HLSL"),
             Some(owner) if !is_theirs(owner) => {

@@ -11,7 +11,7 @@ use hlslsmith_harness::device::Device;
 use hlslsmith_harness::process;
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_harness::toolchain::{self, Toolchain};
-use hlslsmith_hlsl::case::{Mismatch, Outputs};
+use hlslsmith_hlsl::case::{Case, Mismatch, Outputs};
 
 pub use blame::cross_examine;
 pub use build::shader;
@@ -113,12 +113,15 @@ impl Lab {
         Ok(trial)
     }
 
+    /// The `REQUIRES` or `UNSUPPORTED` line that keeps a case from a compiler on every device.
+    pub fn ruling_out(&self, compiler: &Compiler, case: &Case) -> Option<String> {
+        lit::ruled_out_everywhere(compiler, &self.toolchain.devices, case)
+    }
+
     /// Every compiler and device. A fault counts only if it shows again in fresh processes.
     pub fn examine(&self, subject: &Subject) -> Result<Vec<Trial<'_>>> {
         let trial = |compiler| {
-            if let Some(line) =
-                lit::ruled_out_everywhere(compiler, &self.toolchain.devices, &subject.case)
-            {
+            if let Some(line) = self.ruling_out(compiler, &subject.case) {
                 let mut trial = Trial::new(compiler, String::new());
                 trial.conclude(
                     Verdict::Unsupported,

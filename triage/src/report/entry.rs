@@ -49,6 +49,7 @@ pub fn is_fresh(finding: &Finding) -> bool {
 pub fn rank(finding: &Finding) -> impl Ord + use<> {
     (
         !is_fresh(finding),
+        finding.is_fix(),
         finding.status != Status::Reported,
         matches!(finding.blame, Blame::Oracle | Blame::Unknown),
         finding.verdict,

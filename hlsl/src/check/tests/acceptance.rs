@@ -66,6 +66,8 @@ const INVALID: &str = "
     int2 v = 0; const int i = 1; v[i + 1] = 1; => out of range
     int2x3 m = 0; m[int(-1)] = 1; => out of range
     int x = 0; x[0] = 1; => cannot be indexed
+    RWBuffer<int> b; @ uint2 i = 0; b[i] = 1; => must be a scalar
+    RWByteAddressBuffer b; @ uint2 i = 0; b.Store(i, 1); => must be a scalar
     int a[0]; => must not be zero
     int a[]; => has no size
     int n = 2; int a[n]; => constant integer
