@@ -71,9 +71,9 @@ impl Fuzzer {
     }
 
     pub fn test(&mut self, bytes: &[u8]) -> Report {
-if self.replaying && SEEDS.are_missing_for(bytes) {
-return or_exit(Err(anyhow!(NO_SEEDS)));
-}
+        if self.replaying && SEEDS.are_missing_for(bytes) {
+            return or_exit(Err(anyhow!(NO_SEEDS)));
+        }
         let Ok(prepared) = SEEDS.prepare(self.profile, bytes) else { return Report::default() };
         or_exit(if self.replaying { self.replay(&prepared) } else { self.fuzz(&prepared) })
     }
@@ -88,7 +88,7 @@ return or_exit(Err(anyhow!(NO_SEEDS)));
     /// `bytes` with a mask that avoids known bugs, and at times as a mutant if there are seeds.
     pub fn steer(&self, bytes: &[u8], seed: u32) -> Vec<u8> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed.into());
-self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random).0
+        self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random).0
     }
 
     fn open(profile: Profile) -> Result<Self> {

@@ -70,7 +70,8 @@ impl Seeds {
     /// Decides whether `bytes` shall stand for a mutant or for a generated program.
     pub fn assign(&self, bytes: &[u8], random: &mut impl Rng) -> Vec<u8> {
         let (mask, body) = Mask::split(bytes);
-        let is_mutant = self.only_mutants || (!self.seeds.is_empty() && random.random_bool(MUTANT_SHARE));
+        let is_mutant =
+            self.only_mutants || (!self.seeds.is_empty() && random.random_bool(MUTANT_SHARE));
         let mark = if is_mutant { MUTANT_MARK } else { &[] };
         mask.join(&[mark, edits_in(bytes).unwrap_or(body)].concat())
     }
@@ -90,8 +91,15 @@ impl Seeds {
         let Some((index, attempts)) = mutants(&self.seeds, edits_in(bytes)?) else {
             return Some(Err(Dropped(NO_SEEDS.into())));
         };
-        let found = attempts.take(ATTEMPTS).flatten().find_map(|mutant| subject_of(mutant, &self.originals[index]));
-        Some(found.map(unmeasured).ok_or_else(|| Dropped("no mutant of the seed was well defined".into())))
+        let found = attempts
+            .take(ATTEMPTS)
+            .flatten()
+            .find_map(|mutant| subject_of(mutant, &self.originals[index]));
+        Some(
+            found
+                .map(unmeasured)
+                .ok_or_else(|| Dropped("no mutant of the seed was well defined".into())),
+        )
     }
 
     /// In one line, since a suite of numerical tests has hundreds.
@@ -112,7 +120,7 @@ impl Seeds {
         for read in inputs::cases(file, INPUT_SEED, None)? {
             match admit(read.case) {
                 Ok((seed, original)) => {
-                                        self.seeds.push(seed);
+                    self.seeds.push(seed);
                     self.originals.push(original);
                 }
                 Err(reason) => refusal = reason,
@@ -144,8 +152,10 @@ fn admit(case: Case) -> Result<(Seed, Subject)> {
         _ => {}
     }
     // Without this, a hunt would pass over dropped mutants for ever.
-    let serves = |mutant: Seed| mutant.program != seed.program && subject_of(mutant, &original).is_some();
-    let varies = mutants(std::slice::from_ref(&seed), &[]).is_some_and(|(_, attempts)| attempts.take(4 * ATTEMPTS).flatten().any(serves));
+    let serves =
+        |mutant: Seed| mutant.program != seed.program && subject_of(mutant, &original).is_some();
+    let varies = mutants(std::slice::from_ref(&seed), &[])
+        .is_some_and(|(_, attempts)| attempts.take(4 * ATTEMPTS).flatten().any(serves));
     ensure!(varies, "it has nothing to mutate");
     Ok((seed, original))
 }
@@ -205,7 +215,10 @@ mod tests {
     }
 
     fn subjects(seeds: &Seeds, count: u64) -> Vec<Subject> {
-        inputs(seeds, count).iter().filter_map(|bytes| Some(seeds.mutant(bytes)?.ok()?.subject)).collect()
+        inputs(seeds, count)
+            .iter()
+            .filter_map(|bytes| Some(seeds.mutant(bytes)?.ok()?.subject))
+            .collect()
     }
 
     #[test]
@@ -233,7 +246,10 @@ mod tests {
         for (number, bytes) in (0..).zip(inputs(&seeds, 20)) {
             let is_mutant = seeds.mutant(&bytes).is_some();
             assert_eq!(none.are_missing_for(&bytes), is_mutant, "seed {number}");
-            assert_eq!(none.mutant(&bytes).map(|mutant| mutant.is_err()), is_mutant.then_some(true));
+            assert_eq!(
+                none.mutant(&bytes).map(|mutant| mutant.is_err()),
+                is_mutant.then_some(true)
+            );
             assert_eq!(bytes != bytes_for_seed(number, None), is_mutant, "seed {number}");
         }
     }

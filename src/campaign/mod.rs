@@ -94,9 +94,9 @@ impl Campaign {
         let mut feedback = Feedback::default();
         for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
             if self.lab.ruling_out(compiler, &subject.case).is_some() {
-continue;
-}
-let foreseen = self.steering.risk(compiler.name(), &patterns) >= FORESEEN_RISK;
+                continue;
+            }
+            let foreseen = self.steering.risk(compiler.name(), &patterns) >= FORESEEN_RISK;
             // A failure that is foreseen in one build may be just what the other has fixed.
             if foreseen && course == Course::Steered && self.lab.baseline.is_none() {
                 continue;

@@ -145,10 +145,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
     });
     output.print(&record, text);
-    Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) { Exit::Fault } else { Exit::Fine })
+    Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) {
+        Exit::Fault
+    } else {
+        Exit::Fine
+    })
 }
-
-
 
 fn is_news(finding: &Finding, before: &[Finding]) -> bool {
     match before.iter().find(|earlier| finding.goes_by(&earlier.id)) {

@@ -54,7 +54,8 @@ pub fn hunt(
         let saved = campaign.save();
         log = campaign.log.into_inner().unwrap();
         // Whatever went wrong with a compiler that was being linked, that is why.
-        let changed = campaign.lab.toolchain.compilers.iter().find(|compiler| compiler.changed_on_disk());
+        let changed =
+            campaign.lab.toolchain.compilers.iter().find(|compiler| compiler.changed_on_disk());
         let rebuilt = match outcome {
             Err(error) if !process::interrupted() => changed.ok_or(error)?.name(),
             _ => return saved.map(|()| log),

@@ -205,18 +205,19 @@ impl Shift<'_> {
         log.next_index += 1;
         drop(log);
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-let bytes = bytes_for_seed(seed, None);
-        
-        let sweeping = self.campaign.lab.baseline.is_some() && random.random_bool(BASELINE_UNSTEERED_SHARE);
+        let bytes = bytes_for_seed(seed, None);
+
+        let sweeping =
+            self.campaign.lab.baseline.is_some() && random.random_bool(BASELINE_UNSTEERED_SHARE);
         if !self.plan.steer || sweeping {
             return (self.plan.seeds.assign(&bytes, &mut random), Course::Unsteered);
         }
-        
+
         let offspring = random
             .random_bool(OFFSPRING_SHARE)
             .then(|| self.campaign.novelty.lock().unwrap().offspring(&bytes, &mut random));
         let bytes = self.plan.seeds.assign(&offspring.flatten().unwrap_or(bytes), &mut random);
-self.campaign.steering.steer(&bytes, &mut random)
+        self.campaign.steering.steer(&bytes, &mut random)
     }
 
     fn reduce_next(&self) -> Result<()> {
