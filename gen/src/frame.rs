@@ -27,6 +27,7 @@ pub const OUTPUT_BASE: &str = "dst";
 pub const THREAD_ID: &str = "id";
 pub const GROUP_INDEX: &str = "lane";
 
+pub const THREAD_ID_TYPE: Numeric = Numeric::new(Scalar::Uint, Shape::Vector(3));
 pub const UINT: Numeric = Numeric::new(Scalar::Uint, Shape::Scalar);
 
 #[derive(Clone, Copy)]

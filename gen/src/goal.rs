@@ -89,6 +89,14 @@ impl Goal {
         Self::new(self.ty.with_scalar(scalar), self.bits)
     }
 
+    /// The size of a variable, as it counts against `wanted`. Its estimate is nearly always far too
+    /// high, so a small excess is overlooked rather than met with a guard.
+    pub fn likely_within(self, wanted: Self) -> Self {
+        let excess = ceiling(wanted.scalar()) / 5;
+        let is_near = wanted.bits >= SMALL && self.bits <= wanted.bits + excess;
+        if is_near { self.at_most(wanted.bits) } else { self }
+    }
+
     /// Whether a plain cast of a value that meets `self` is defined and meets `goal`.
     pub fn casts_to(self, goal: Self) -> bool {
         let loses_sign = self.may_be_negative() && !goal.may_be_negative();

@@ -2,14 +2,14 @@
 //! in constant buffers and in those that collect atomics.
 
 use hlslsmith_hlsl::case::ResourceKind::{self, *};
-use hlslsmith_hlsl::feature::{Access, Construct};
+use hlslsmith_hlsl::feature::{Construct, Part, Subject};
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{
     self, BinaryOp, Block, Declaration, Expr, ExprKind, Path, TemplateArgument,
 };
 use hlslsmith_hlsl::typed::Type;
 
-use crate::frame::thread_id;
+use crate::frame::{THREAD_ID_TYPE, thread_id};
 use crate::generator::{Generator, require};
 use crate::goal::{Goal, SMALL};
 use crate::pipeline::{register, resource_declaration, slot_of};
@@ -56,6 +56,15 @@ impl Storage {
 }
 
 impl Generator<'_> {
+    /// The ban check for a use of the invocation's element of a buffer.
+    pub fn permit_buffer(&self, access: Construct, subject: Subject) -> Option<()> {
+        if self.function.is_exported {
+            self.permit(Construct::ResourceInExportedHelper, Subject::NONE)?;
+        }
+        self.permit(Construct::Read(Part::Component), THREAD_ID_TYPE)?;
+        self.permit(access, subject)
+    }
+
     fn next_slot(&self) -> Option<u32> {
         // An unbounded array takes every register after its own.
         require(self.buffers.len() < MAX_BUFFERS && !self.buffers.iter().any(|b| b.is_unbounded))?;
@@ -71,7 +80,11 @@ impl Generator<'_> {
         let mut declaration =
             resource_declaration(storage.kind, spelled, &storage.name, self.next_slot()?);
         let mut resource = Expr::name(&storage.name);
-        if !storage.is_common && self.sometimes(Switch::ResourceArrays, 50) {
+        // DXC documents that it has no arrays of writable structured buffers, for their counters.
+        if !storage.is_common
+            && storage.kind != RWStructuredBuffer
+            && self.sometimes(Switch::ResourceArrays, 50)
+        {
             self.permit_global(Construct::ResourceArray, &element)?;
             let is_unbounded = self.choices.percent(30)
                 && self.permit_global(Construct::UnboundedArray, &element).is_some();
@@ -111,7 +124,8 @@ impl Generator<'_> {
         if self.choices.percent(40) {
             let element = self.struct_type(Home::Memory)?;
             self.resource(Storage::new(name.clone(), ConstantBuffer, element.clone(), SMALL))?;
-            self.bind(uniform(&name, element))?;
+            let residence = Residence::Buffer(ConstantBuffer);
+            self.bind(Binding { residence, ..uniform(&name, element) })?;
         } else {
             let mut members = Vec::new();
             for _ in 0..self.choices.between(1, 4) {
@@ -143,7 +157,7 @@ impl Generator<'_> {
             self.permit(Construct::Assign, ty)?;
             return Some(vec![Expr::assign(None, texel, self.storable(kind, ty)?).into()]);
         }
-        self.permit(Access::Read.to_buffer(kind), ty)?;
+        self.permit_buffer(Construct::Load(kind), ty.into())?;
         self.keep_result(texel, Some(goal))
     }
 
@@ -167,7 +181,7 @@ impl Generator<'_> {
         if stores {
             arguments.push(self.storable(kind, ty)?);
         } else {
-            self.permit(Construct::Load(kind), ty)?;
+            self.permit_buffer(Construct::Load(kind), ty.into())?;
         }
         let mut method = Path::new(if stores { "Store" } else { "Load" });
         if is_templated {
@@ -188,7 +202,7 @@ impl Generator<'_> {
     }
 
     fn storable(&mut self, kind: ResourceKind, ty: Numeric) -> Option<Expr> {
-        self.permit(Construct::Store(kind), ty)?;
+        self.permit_buffer(Construct::Store(kind), ty.into())?;
         if ty.scalar.is_float() { self.non_zero_float(ty, 1) } else { self.expr(Goal::any(ty), 2) }
     }
 }

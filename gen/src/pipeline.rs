@@ -9,11 +9,17 @@ use hlslsmith_hlsl::syntax::{
     Annotation, Declaration, Path, Program, TemplateArgument, Type, Variable,
 };
 
+use hlslsmith_hlsl::typed::Checked;
+
 use crate::frame::{INPUT, INVOCATIONS, OUTPUT, domain};
 use crate::generator::Generator;
 use crate::goal::Goal;
 use crate::inputs::{Inputs, Slot};
 use crate::memory::{Storage, raw_stride};
+
+/// The layout that every compiler has.
+pub const SHARED_LAYOUT: &str = "-fvk-use-dx-layout";
+pub const SCALAR_LAYOUT: &str = "-fvk-use-scalar-layout";
 
 /// The binding of the buffer at a position among those besides the frame's. The gaps leave room
 /// for arrays, which take a register for each of their buffers.
@@ -44,7 +50,7 @@ pub fn frame_declarations() -> Vec<Declaration> {
 }
 
 impl Generator<'_> {
-    pub fn pipeline(&mut self, program: &Program, flags: &Flags) -> (Pipeline, Inputs) {
+    pub fn pipeline(&mut self, program: &Program, flags: &mut Flags) -> (Pipeline, Inputs) {
         let words = self.inputs.len() as u32;
         let frame_buffer = |slot, name, words: u32| {
             let buffer = case::Buffer::of_words(
@@ -71,7 +77,7 @@ impl Generator<'_> {
 
         // Only the checker knows layouts. Should it refuse the program, so will whoever runs it.
         if !self.buffers.is_empty()
-            && let Ok(checked) = check(program, flags.dialect())
+            && let Some(checked) = lay_out(program, flags)
         {
             for (position, storage) in self.buffers.iter().enumerate() {
                 let Some(declared) = checked.resources.iter().find(|r| r.name == storage.name)
@@ -88,6 +94,18 @@ impl Generator<'_> {
         let inputs = Inputs::fill(&mut pipeline, slots, INVOCATIONS, self.choices.word());
         (pipeline, inputs)
     }
+}
+
+/// Checks the program, under a layout that only DXC has if DXC and clang disagree on the shared one.
+fn lay_out(program: &Program, flags: &mut Flags) -> Option<Checked> {
+    let checked = check(program, flags.dialect()).ok()?;
+    let is_disputed =
+        checked.resources.iter().any(|resource| resource.ty.layout.disputed.is_some());
+    match flags.arguments.iter_mut().find(|flag| *flag == SHARED_LAYOUT) {
+        Some(flag) if is_disputed => *flag = SCALAR_LAYOUT.into(),
+        _ => return Some(checked),
+    }
+    check(program, flags.dialect()).ok()
 }
 
 /// The components and stride of an element of a typed or byte-address buffer.

@@ -8,10 +8,11 @@ use hlslsmith_hlsl::syntax::{
     Variable,
 };
 
-use crate::frame::{GROUP_INDEX, INPUT_BASE, OUTPUT_BASE, THREAD_ID, thread_id};
+use crate::frame::{GROUP_INDEX, INPUT_BASE, OUTPUT_BASE, THREAD_ID, THREAD_ID_TYPE, thread_id};
 use crate::generator::Generator;
 use crate::goal::{ANY, Goal, SMALL};
 use crate::inputs::Domain;
+use crate::pipeline::{SCALAR_LAYOUT, SHARED_LAYOUT};
 use crate::profile::Switch;
 use crate::variables::{Binding, Residence};
 use crate::{Generated, Kind, pipeline};
@@ -135,7 +136,7 @@ impl Generator<'_> {
 
     fn finish(mut self, body: Block, kind: Kind) -> Generated {
         self.choices.begin_section();
-        let flags = self.flags();
+        let mut flags = self.flags();
         let main = self.entry_point(body);
         let mut declarations = pipeline::frame_declarations();
         if self.frame.shares_base {
@@ -158,7 +159,7 @@ impl Generator<'_> {
         let mut program = Program { declarations };
         program.renumber();
 
-        let (pipeline, inputs) = self.pipeline(&program, &flags);
+        let (pipeline, inputs) = self.pipeline(&program, &mut flags);
         Generated { program, flags, pipeline, kind, inputs }
     }
 
@@ -178,11 +179,7 @@ impl Generator<'_> {
             annotations: vec![Annotation::Semantic(semantic.into())],
             ..Variable::new(ty, name, None)
         };
-        let mut parameters = vec![system_value(
-            Numeric::new(Scalar::Uint, Shape::Vector(3)),
-            THREAD_ID,
-            "SV_DispatchThreadID",
-        )];
+        let mut parameters = vec![system_value(THREAD_ID_TYPE, THREAD_ID, "SV_DispatchThreadID")];
         if self.cooperates() {
             parameters.push(system_value(Scalar::Uint.into(), GROUP_INDEX, "SV_GroupIndex"));
         }
@@ -207,7 +204,7 @@ impl Generator<'_> {
         }
         // The compilers' default layouts differ.
         if self.buffers.iter().any(|buffer| buffer.depends_on_layout()) {
-            let layouts = ["-fvk-use-dx-layout", "-fvk-use-scalar-layout", "-fvk-use-gl-layout"];
+            let layouts = [SHARED_LAYOUT, SCALAR_LAYOUT, "-fvk-use-gl-layout"];
             arguments.push(layouts[self.choices.weighted(&[8, 1, 1]).unwrap_or(0)]);
         }
         Flags::new(if is_narrow { "cs_6_2" } else { "cs_6_0" }, &arguments)

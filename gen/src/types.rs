@@ -54,6 +54,9 @@ impl Palette {
         let mut scalars = vec![Uint, Uint];
         scalars.extend(optional.iter().filter(|row| rules.is_on(row.0)).flat_map(|row| row.1));
 
+        // With 16-bit types enabled, the minimum-precision ones are only other names for those.
+        scalars.retain(|scalar| !(scalar.is_min_precision() && rules.is_on(Switch::SixteenBits)));
+
         let least = if rules.is_on(Switch::ThinShapes) { 1 } else { 2 };
         let mut shapes = vec![Shape::Scalar, Shape::Scalar];
         for _ in 0..2 {

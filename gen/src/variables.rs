@@ -57,14 +57,16 @@ impl Binding {
 
     /// How well it suits a request for a `wanted`, as a weight.
     fn likeness(&self, wanted: Goal) -> u32 {
-        let Some(own) = self.ty.innermost().numeric() else { return 12 };
+        let Some(own) = self.ty.innermost().numeric() else { return 30 };
         let shape = match (own.shape, wanted.shape()) {
             (own, wanted) if own == wanted => 6,
             (own, wanted) if own.components() > wanted.components() => 2,
             _ => 1,
         };
-        let element = if own.scalar == wanted.scalar() { 4 } else { 1 };
-        shape * element * if Goal::new(own, self.bits).casts_to(wanted) { 4 } else { 1 }
+        let element = if own.scalar == wanted.scalar() { 5 } else { 1 };
+        shape
+            * element
+            * if Goal::new(own, self.bits).likely_within(wanted).casts_to(wanted) { 6 } else { 1 }
     }
 }
 
@@ -156,7 +158,7 @@ impl Generator<'_> {
             Residence::Output => Some(0),
             Residence::Lasting => None,
             Residence::Buffer(kind) => {
-                self.permit(access.to_buffer(kind), &ty)?;
+                self.permit_buffer(access.to_buffer(kind), (&ty).into())?;
                 None
             }
         };

@@ -1,5 +1,6 @@
 //! Values of any type, arrays, structs and enums among them.
 
+use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::feature::{Access, Construct, Subject, rules};
 use hlslsmith_hlsl::numeric::{Scalar, Shape};
 use hlslsmith_hlsl::syntax::{Expr, ExprKind, Path};
@@ -10,7 +11,7 @@ use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal};
 use crate::profile::Switch;
 use crate::types::{ENUMERATORS, scalars};
-use crate::variables::Binding;
+use crate::variables::{Binding, Residence};
 
 /// Whether each leading component of a variable can be cast to that of a `to` of size `bits`.
 fn flattens_to(from: &Binding, to: &Type, bits: u32) -> bool {
@@ -114,7 +115,9 @@ impl Generator<'_> {
         require(!self.function.is_folding)?;
         let variable = self.some_variable(Access::Read, |_, from| {
             let is_flat = is_aggregate(&from.ty) || is_aggregate(ty) && from.ty.components() > 1;
-            u32::from(is_flat && from.ty != *ty && flattens_to(from, ty, bits))
+            // DXC has no cast from a `ConstantBuffer<T>`, which is not a `T`.
+            let is_value = from.residence != Residence::Buffer(ResourceKind::ConstantBuffer);
+            u32::from(is_flat && is_value && from.ty != *ty && flattens_to(from, ty, bits))
         })?;
         let place = self.root(variable, Access::Read)?;
         self.recast(place.expr, &place.ty, ty)

@@ -139,7 +139,9 @@ impl Generator<'_> {
     /// A value of another element type, converted.
     pub fn converted(&mut self, goal: Goal, depth: u32, spelling: Spelling) -> Option<Expr> {
         let ty = self.some_numeric_of(goal.shape());
-        require(ty != goal.ty)?;
+        require(
+            ty != goal.ty && !(goal.is_bool() && ty.scalar.is_float() && self.choices.percent(70)),
+        )?;
         // Only the smallest numbers are often zero.
         let bits =
             if goal.is_bool() { 1 } else { goal.bits.min(self.some_bits(&ty.into(), ANY - 1)) };

@@ -34,7 +34,8 @@ enum Rule {
 
 /// Weight, switch, rule and the intrinsics that share them.
 const INTRINSICS: &[(u32, Option<Switch>, Rule, &[Intrinsic])] = &[
-    (6, None, Rule::Keeps, &[Abs, Min, Max, Select]),
+    (6, None, Rule::Keeps, &[Min, Max, Select]),
+    (2, None, Rule::Keeps, &[Abs]),
     (14, None, Rule::Keeps, &[Transpose, And, Or]),
     (4, None, Rule::Clamps, &[Clamp]),
     (8, None, Rule::TestsZero, &[Any, All]),
@@ -94,6 +95,15 @@ const INTRINSICS: &[(u32, Option<Switch>, Rule, &[Intrinsic])] = &[
     ),
 ];
 
+/// A quick test that rules out most of the table.
+fn may_yield(intrinsic: Intrinsic, wanted: Numeric) -> bool {
+    let signature = intrinsic.signature();
+    match signature.result {
+        Some(Pattern::Each(scalar) | Pattern::Fixed(scalar, _)) => scalar == wanted.scalar,
+        _ => signature.elements.contains(wanted.scalar),
+    }
+}
+
 impl Generator<'_> {
     /// A call whose arguments are known to keep it defined.
     pub fn call_intrinsic(
@@ -127,7 +137,9 @@ impl Generator<'_> {
         let (mut rows, mut weights) = (Vec::new(), Vec::new());
         for &(weight, switch, rule, intrinsics) in INTRINSICS {
             if switch.is_none_or(|switch| self.is_on(switch)) {
-                rows.extend(intrinsics.iter().map(|&intrinsic| (intrinsic, rule)));
+                let suited =
+                    intrinsics.iter().filter(|&&intrinsic| may_yield(intrinsic, request.goal.ty));
+                rows.extend(suited.map(|&intrinsic| (intrinsic, rule)));
                 weights.resize(rows.len(), weight);
             }
         }

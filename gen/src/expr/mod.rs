@@ -18,7 +18,7 @@ pub use self::convert::Spelling;
 pub use self::literal::{float_literal, literal_of};
 pub use self::part::component_name;
 use crate::generator::{Generator, Production, productions, require};
-use crate::goal::{Goal, SMALL};
+use crate::goal::Goal;
 use crate::profile::Switch;
 
 /// A goal, and how many levels of operations may lie below the one being built.
@@ -51,7 +51,7 @@ const OPERATIONS: &[Production<Request, Expr>] = productions! {
     6 if Conditionals => |g, r| g.conditional(r),
     9 if Folding => |g, r| g.chain(r),
     4 if BoolArithmetic => |g, r| g.bool_arithmetic(r),
-    30 => |g, r| g.intrinsic(r),
+    24 => |g, r| g.intrinsic(r),
     9 => |g, r| g.product(r),
     8 if BitCasts => |g, r| g.through_bits(r),
     9 => |g, r| g.element_cast(r),
@@ -133,7 +133,7 @@ impl Generator<'_> {
         require(
             own.shape() == goal.shape() || own.shape() != Shape::Scalar || self.choices.percent(25),
         )?;
-        self.coerce(expr, own, goal, Spelling::Cast)
+        self.coerce(expr, own.likely_within(goal), goal, Spelling::Cast)
     }
 
     fn side_effect(&mut self, goal: Goal) -> Option<Expr> {
@@ -176,10 +176,11 @@ impl Generator<'_> {
         Some(ExprKind::Conditional { condition, then, otherwise }.into())
     }
 
-    /// A goal for numbers that are compared, tested or counted, whose size does not matter.
+    /// A goal that some variable meets with no guard, for values that are only compared.
     pub fn some_subject(&mut self, shape: Shape) -> Goal {
-        let ty = self.some_numeric_of(shape);
-        let limited = self.choices.one_of([SMALL + 3, 12, 15]);
-        Goal::new(ty, self.some_bits(&ty.into(), limited))
+        let wanted = Goal::any(self.some_numeric_of(shape));
+        let like = self.some_source(wanted).map(|variable| &self.variables[variable]);
+        let own = like.and_then(|like| Some(Goal::new(like.ty.innermost().numeric()?, like.bits)));
+        own.map(|own| own.with_shape(shape)).filter(|own| self.has_type(own.ty)).unwrap_or(wanted)
     }
 }

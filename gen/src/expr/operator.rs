@@ -8,7 +8,7 @@ use hlslsmith_hlsl::typed::Intrinsic;
 
 use super::{Request, Spelling, float_literal, literal_of};
 use crate::generator::{Generator, require};
-use crate::goal::{Goal, SMALL};
+use crate::goal::{ANY, Goal, SMALL};
 use crate::profile::Switch;
 
 pub type Operand = (Expr, Numeric);
@@ -260,9 +260,15 @@ impl Generator<'_> {
         } else if own.is_bool() {
             op = self.choices.one_of([Equal, NotEqual]);
         }
-        // Large numbers are seldom equal.
         let is_equality = matches!(op, Equal | NotEqual);
-        own = if is_equality { own.at_most(SMALL) } else { own };
+        // Large numbers are seldom equal, and small ones need no guard to be compared with any.
+        own = match own.scalar().is_float() {
+            _ if !is_equality && own.is_any() => own,
+            _ if !is_equality => Goal::new(own.ty, ANY - 1),
+            true if own.bits > 2 * SMALL && depth > 0 => return None,
+            true => own,
+            false => own.at_most(SMALL),
+        };
         self.permit_operator(op, false, own.ty, own.ty)?;
         let left = self.operand(own, depth)?;
         let mut other = if self.choices.percent(20) && !own.is_bool() {
@@ -274,7 +280,10 @@ impl Generator<'_> {
             other = self.lower_rank(other);
         }
         let right = if !own.is_bool() && self.choices.percent(25) {
-            self.literal(other.at_most(if is_equality { 1 } else { SMALL }))?
+            // Most values are either small or of either sign, so this splits them.
+            self.literal_with(other, |g| {
+                literal_of(other.scalar(), g.choices.between(1, 4).into())
+            })?
         } else {
             self.operand(other, depth)?
         };
