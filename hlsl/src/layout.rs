@@ -13,7 +13,7 @@ pub struct Layout {
     pub components: Vec<Placement>,
     /// Bytes from one element of a buffer to the next.
     pub stride: u32,
-    /// Where clang's layout is not this one, which is DXC's.
+    /// Another compiler's layout, where it is not this one, which is DXC's.
     pub disputed: Option<Box<Layout>>,
 }
 
@@ -59,6 +59,11 @@ impl Layout {
         let row_major = row_major.unwrap_or(dialect.row_major);
         let mut layout = dxc.layout(ty, row_major);
         let mut other = clang.layout(ty, row_major);
+        if usage == Usage::PushConstant && dialect.layout == LayoutRule::DirectX && other == layout
+        {
+            // DirectX has no push constants. DXC packs them, and Slang takes them for a constant buffer.
+            other = Packing::Registers { thin_matrices: false }.layout(ty, row_major);
+        }
         if matches!(usage, Usage::Constant | Usage::PushConstant) {
             // There is only one element.
             other.stride = layout.stride;

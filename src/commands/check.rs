@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hlslsmith_harness::device::Device;
 use hlslsmith_harness::spirv::{Invalid, Validator, words_of};
 use hlslsmith_harness::toolchain::Toolchain;
 use hlslsmith_harness::worker::Warmth;
 use hlslsmith_hlsl::case::ReadCase;
 use hlslsmith_triage::failure::Failure;
-use hlslsmith_triage::lab::{Lab, Trial, has_lit_feature};
+use hlslsmith_triage::lab::{CPU, Lab, Trial, has_lit_feature};
 use hlslsmith_triage::signature::signature;
 use hlslsmith_triage::subject::{Meaning, Subject};
 use hlslsmith_triage::symptom::symptom;
@@ -18,7 +19,7 @@ use serde::Serialize;
 
 use super::options::{Jobs, ToolchainArgs};
 use crate::inputs::{self, has_extension};
-use crate::output::{Exit, Output, table};
+use crate::output::{Exit, Output, table, warn};
 
 const MAX_MODULE_BYTES: u64 = 256 << 20;
 
@@ -94,6 +95,7 @@ fn check_all(args: &Args, output: Output) -> Result<Exit> {
             output.print(&record, record.text());
         }
     }
+    lab.iter().flat_map(|lab| &lab.toolchain.devices).filter_map(Device::retirement).for_each(warn);
     Ok(exit)
 }
 
@@ -109,10 +111,18 @@ fn check_source(lab: &Lab, path: &Path, seed: u64) -> Result<Record> {
         record.notes.extend(notes);
         record.error = record.error.or_else(|| why_it_cannot_run(&subject, &trials, source_line));
         for trial in &trials {
-            record.runs.extend(trial.runs().map(|run| row(lab, trial, run, &subject)));
+            record.runs.extend(shown_runs(lab, trial).map(|run| row(lab, trial, run, &subject)));
         }
     }
     Ok(record)
+}
+
+/// `cpu` speaks unasked only where no chosen device could.
+fn shown_runs<'a>(lab: &Lab, trial: &'a Trial) -> impl Iterator<Item = &'a Run> {
+    let on_driver = |run: &Run| run.device.as_deref() != Some(CPU);
+    let shows_cpu = lab.shows_cpu
+        || !trial.runs().any(|run| on_driver(run) && run.verdict != Verdict::Unsupported);
+    trial.runs().filter(move |run| shows_cpu || on_driver(run))
 }
 
 fn why_it_cannot_run(subject: &Subject, trials: &[Trial], source_line: usize) -> Option<String> {

@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::failure::{Failure, Inquiry};
-use hlslsmith_triage::lab::Lab;
+use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
 use hlslsmith_triage::reduce::Options;
 use hlslsmith_triage::signature::signature;
 use hlslsmith_triage::subject::Subject;
 use hlslsmith_triage::trigger::Trigger;
+use hlslsmith_triage::verdict::{Blame, Run};
 use serde_json::json;
 
 use super::options::{Jobs, ToolchainArgs};
@@ -39,11 +40,18 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let started = Instant::now();
+    let twin_path = args.out.with_extension("twin.test");
+    let input = fs::canonicalize(&args.file).ok();
+    let is_input = |path: &Path| input.is_some() && fs::canonicalize(path).ok() == input;
+    ensure!(
+        !is_input(&args.out) && !is_input(&twin_path),
+        "the input file would be overwritten; choose another --out"
+    );
     let lab = args.toolchain.open()?;
-    let (subject, failure) = most_serious_failure(&lab, &args)?;
+    let (subject, run) = most_serious_fault(&lab, &args)?;
+    let failure = Failure::of(&run);
     let inquiry = Inquiry::new(&lab, &failure).expect("it failed in this lab");
-    let same_file = fs::canonicalize(&args.out).ok() == fs::canonicalize(&args.file).ok();
-    ensure!(!same_file, "--out is the input file, which would be lost; choose another");
+
     write(&args.out, &subject.case)?;
     eprintln!("reducing {}", failure.class());
 
@@ -69,36 +77,50 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         warn("reduction stopped early; reducing the result again may shrink it further");
     }
     let stage = inquiry.stage(&reduced)?;
+    let devices = devices_that_show_it(&inquiry, &reduced)?;
     let trigger = Trigger::of(reduced.features.iter().copied()).names();
-    let signature = signature(failure.culprit(), failure.verdict, &failure.symptom, &trigger);
+    let signature = signature(failure.culprit(), run.verdict, &failure.symptom, &trigger);
     let (compiles, seconds) = (reduction.compiles, started.elapsed().as_secs_f64());
 
     let mut text = format!("{}\n\n{signature}\n", reduced.case.source.trim());
+    if !devices.is_empty() {
+        text += &format!("fails on: {}\n", devices.join(", "));
+    }
     text.extend(stage.iter().map(|stage| format!("stage: {stage}\n")));
     if let Some(twin) = &reduction.twin {
-        let path = args.out.with_extension("twin.test");
-        write(&path, &twin.case)?;
-        text += &format!("{}: {}\n", path.display(), twin.description);
+        write(&twin_path, &twin.case)?;
+        text += &format!("{}: {}\n", twin_path.display(), twin.description);
     }
     text += &format!("wrote {} after {compiles} compiles in {seconds:.1} s", args.out.display());
     let twin = reduction.twin.map(|twin| twin.description);
     let record = json!({
-        "verdict": failure.verdict, "signature": signature, "compiles": compiles, "seconds": seconds,
-        "compiler": failure.compiler, "stage": stage, "twin": twin,
+        "verdict": run.verdict, "signature": signature, "compiles": compiles, "seconds": seconds,
+        "compiler": run.compiler, "blame": run.blame, "devices": devices, "stage": stage, "twin": twin,
     });
     output.print(&record, text);
     Ok(Exit::Fine)
 }
 
-fn most_serious_failure(lab: &Lab, args: &Args) -> Result<(Subject, Failure)> {
+/// A compiler's fault is reduced with no driver in the loop, so this is its confirmation.
+fn devices_that_show_it(inquiry: &Inquiry, subject: &Subject) -> Result<Vec<String>> {
+    if !inquiry.failure.verdict.needs_execution() {
+        return Ok(Vec::new());
+    }
+    let trial = inquiry.lab.trial(inquiry.compiler, subject, Reach::All, Care::Thorough)?;
+    let alike = trial.runs().filter(|run| run.verdict == inquiry.failure.verdict);
+    Ok(alike.filter_map(|run| run.device.clone()).collect())
+}
+
+/// One with a culprit comes before any without.
+fn most_serious_fault(lab: &Lab, args: &Args) -> Result<(Subject, Run)> {
     let file = args.file.display();
     for read in inputs::cases(&args.file, args.seed, Some(lab)).with_context(|| file.to_string())? {
         let subject = Subject::of(read.case);
         let trials = lab.examine(&subject)?;
-        if let Some(failure) =
-            trials.iter().flat_map(Failure::all_in).min_by_key(|failure| failure.verdict)
+        let faults = trials.iter().flat_map(Trial::faults).map(|seen| &seen.run);
+        if let Some(run) = faults.min_by_key(|run| (run.blame == Some(Blame::Unknown), run.verdict))
         {
-            return Ok((subject, failure));
+            return Ok((subject, run.clone()));
         }
         if let Some(mismatch) = trials.iter().find_map(|trial| trial.misbound.as_ref()) {
             bail!("{file}: {mismatch}");

@@ -1,7 +1,9 @@
 //! The `hlslsmith` binary, end to end, on the real compilers and devices.
 
 mod baseline;
+mod bad_input;
 mod bench;
+mod blame;
 mod check;
 mod endurance;
 mod folder;
@@ -9,4 +11,5 @@ mod life;
 mod merge;
 mod pack;
 mod seeds;
+mod reduce;
 mod support;

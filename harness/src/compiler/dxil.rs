@@ -9,7 +9,7 @@ use std::{
 
 use rspirv::{
     binary::Assemble,
-    dr::Operand,
+    dr::{Instruction, Module, Operand},
     spirv::{Decoration, Op},
 };
 
@@ -60,8 +60,12 @@ impl Translator {
         if !finished.succeeded() || complaint.is_some() {
             return Ok(unsupported(&complaint.map_or_else(|| finished.ending.to_string(), tidy)));
         }
-        let module = rebind(&fs::read(scratch.path().join(OUTPUT_FILE))?, &registers);
-        Ok(module.map_or_else(|| unsupported("its module cannot be bound"), Outcome::Module))
+        let module = rspirv::dr::load_bytes(fs::read(scratch.path().join(OUTPUT_FILE))?).ok();
+        let Some(mut module) = module.and_then(|module| rebind(module, &registers)) else {
+            return Ok(unsupported("its module cannot be bound"));
+        };
+        drop_spare_loads(&mut module);
+        Ok(Outcome::Module(module.assemble()))
     }
 }
 
@@ -111,8 +115,7 @@ fn registers(container: &[u8]) -> Option<Registers> {
 
 /// The translator numbers the bindings as it goes. DXC's rule for SPIR-V, which cases are written
 /// for, makes the space the set and the register the binding.
-fn rebind(bytes: &[u8], registers: &Registers) -> Option<Vec<u32>> {
-    let mut module = rspirv::dr::load_bytes(bytes).ok()?;
+fn rebind(mut module: Module, registers: &Registers) -> Option<Module> {
     let mut by_id = HashMap::new();
     for name in &module.debug_names {
         if let [Operand::IdRef(id), Operand::LiteralString(name)] = &name.operands[..] {
@@ -135,5 +138,38 @@ fn rebind(bytes: &[u8], registers: &Registers) -> Option<Vec<u32>> {
     // It repeats the stride of an array that two buffers share, which is invalid.
     let mut seen = HashSet::new();
     module.annotations.retain(|annotation| seen.insert(annotation.assemble()));
-    Some(module.assemble())
+    Some(module)
+}
+
+/// DXIL reads a buffer four words at a time, and takes those that it wants. Past the end of the
+/// buffer that is harmless on DirectX and undefined on Vulkan, so the others must not be loaded.
+fn drop_spare_loads(module: &mut Module) {
+    let mut users: HashMap<u32, Vec<&Instruction>> = HashMap::new();
+    for user in module.all_inst_iter() {
+        for id in user.operands.iter().filter_map(Operand::id_ref_any) {
+            users.entry(id).or_default().push(user);
+        }
+    }
+    let users_of = |value: &Instruction| {
+        value.result_id.and_then(|id| users.get(&id)).map_or(&[][..], Vec::as_slice)
+    };
+    let is_spare = |load: &&Instruction| {
+        let [vector] = users_of(load) else { return false };
+        let takes_another = |user: &&Instruction| match (user.class.opcode, &user.operands[..]) {
+            (Op::CompositeExtract, [_, Operand::LiteralBit32(index)]) => {
+                vector.operands[*index as usize].id_ref_any() != load.result_id
+            }
+            _ => false,
+        };
+        let is_four_words =
+            vector.class.opcode == Op::CompositeConstruct && vector.operands.len() == 4;
+        is_four_words && users_of(vector).iter().all(takes_another)
+    };
+    let loads = module.all_inst_iter().filter(|load| load.class.opcode == Op::Load);
+    let spare: HashSet<u32> = loads.filter(is_spare).filter_map(|load| load.result_id).collect();
+    for load in module.all_inst_iter_mut() {
+        if load.result_id.is_some_and(|id| spare.contains(&id)) {
+            *load = Instruction::new(Op::Undef, load.result_type, load.result_id, Vec::new());
+        }
+    }
 }

@@ -12,7 +12,14 @@ use crate::{process::Error, spirv::BoundModule};
 pub(super) struct Protection {
     /// One dispatch at a time: none is queued behind a hang, or blamed for another's.
     turn: Mutex<()>,
-    retirement: OnceLock<String>,
+    retirement: OnceLock<Retirement>,
+}
+
+/// The dispatch that ended a device's service. It cannot be tried again, so its outcome stands.
+struct Retirement {
+    notice: String,
+    job: Vec<u8>,
+    outcome: Outcome,
 }
 
 impl Protection {
@@ -23,7 +30,7 @@ impl Protection {
     }
 
     pub fn retirement(&self) -> Option<&str> {
-        self.retirement.get().map(String::as_str)
+        self.retirement.get().map(|retirement| retirement.notice.as_str())
     }
 
     pub fn guard(
@@ -33,8 +40,11 @@ impl Protection {
         dispatch: impl FnOnce() -> Result<Outcome, Error>,
     ) -> Result<Outcome, Error> {
         let _turn = self.turn.lock().unwrap();
-        if let Some(retirement) = self.retirement() {
-            return Ok(Outcome::Unsupported(retirement.into()));
+        let job = || postcard::to_stdvec(module.job()).expect("a job is plain data");
+        match self.retirement.get() {
+            Some(last) if last.job == job() => return Ok(last.outcome.clone()),
+            Some(last) => return Ok(Outcome::Unsupported(last.notice.clone())),
+            None => {}
         }
         if !module.ended_on_cpu() {
             let reason = "hardware takes only a module that has ended, in bounds, on `cpu`";
@@ -42,8 +52,12 @@ impl Protection {
         }
         let outcome = dispatch()?;
         if let Some(harm) = harm(&outcome) {
-            self.retirement.get_or_init(|| {
-                format!("{name} {harm}, and is not used again in this run; it has not been reset")
+            let notice =
+                format!("{name} {harm}, and is not used again in this run; it has not been reset");
+            self.retirement.get_or_init(|| Retirement {
+                notice,
+                job: job(),
+                outcome: outcome.clone(),
             });
         }
         Ok(outcome)

@@ -145,6 +145,9 @@ fn component(
         IsNan => Ok(Cell::from_bool(a.float(t).is_nan())),
         IsInf => Ok(Cell::from_bool(a.float(t).is_infinite())),
         IsFinite => Ok(Cell::from_bool(a.float(t).is_finite())),
+        CountBits if t == Scalar::Int16 && a.integer(t) < 0 => {
+            Err(Reason::Disputed("`countbits` of a negative int16_t may count 16 bits or 32"))
+        }
         CountBits | FirstBitHigh | FirstBitLow | ReverseBits => {
             Ok(bit_function(intrinsic, t, to, a))
         }

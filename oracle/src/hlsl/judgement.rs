@@ -1,6 +1,6 @@
 //! From the text of a case to a verdict on its expected values.
 
-use hlslsmith_hlsl::case::{Annotations, Case, Mismatch, Outputs};
+use hlslsmith_hlsl::case::{Case, Mismatch, Outputs};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
 use hlslsmith_hlsl::syntax::Span;
 use hlslsmith_hlsl::typed::Checked;
@@ -62,9 +62,10 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
     };
     let mismatches = case.expectation.compare(&case.pipeline, &outputs);
     let may_explain = |assumption: &Assumption| match assumption {
-        Assumption::AtomicsInOrder | Assumption::FullPrecision | Assumption::PackingToNearest => {
-            true
-        }
+        Assumption::AtomicsInOrder
+        | Assumption::FullPrecision
+        | Assumption::LayoutOfDxc
+        | Assumption::PackingToNearest => true,
         Assumption::NaturalWaves => {
             program.entry_point(&case.pipeline.entry).is_some_and(wave::depends_on_device)
         }
@@ -77,10 +78,6 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
         _ if mismatches.is_empty() => Status::Agrees,
         // The file may rest on another choice that is as right as ours.
         Some(objection) if assumptions.iter().any(may_explain) => return stopped(case, objection),
-        _ if is_met_by_no_compiler(&case.annotations) => {
-            remarks.push("but the file says that neither DXC nor clang meets it anywhere".into());
-            Status::Unsupported
-        }
         _ => Status::Disagrees,
     };
     remarks.extend(assumptions.iter().map(|assumption| format!("assuming that {assumption}")));
@@ -91,18 +88,6 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
 fn is_about_a_special_float(mismatch: &Mismatch) -> bool {
     let values = format!("{} {}", mismatch.expected, mismatch.actual).to_lowercase();
     mismatch.index.is_some() && (values.contains("nan") || values.contains("inf"))
-}
-
-/// Expected values that have never been seen to hold can convict nobody.
-fn is_met_by_no_compiler(annotations: &Annotations) -> bool {
-    let fails = |compiler, api| {
-        let has = |feature: &str| feature == compiler || feature == api;
-        annotations.expected_failure(has).is_some()
-            || annotations.unsupported.iter().any(|condition| condition.holds(has))
-    };
-    ["DXC", "Clang"]
-        .into_iter()
-        .all(|compiler| fails(compiler, "Vulkan") && fails(compiler, "DirectX"))
 }
 
 fn stopped(case: &Case, stop: Stop) -> Judgement {

@@ -73,7 +73,7 @@ pub enum Reason {
 
     #[strum(to_string = "compilers differ by design: {0}")]
     Disputed(&'static str),
-    #[strum(to_string = "DXC and clang lay this buffer out differently, under these flags")]
+    #[strum(to_string = "compilers lay this buffer out differently, under these flags")]
     DisputedLayout,
     #[strum(to_string = "`[unroll(n)]` on a loop that runs more than n times")]
     UnrollLimit,
@@ -92,6 +92,7 @@ impl Reason {
             DivergentWave | WaveDependent | NonUniformResource => Some(Assumption::NaturalWaves),
             RedundantRace | SharedVector => Some(Assumption::HarmlessRaces),
             AtomicOrder => Some(Assumption::AtomicsInOrder),
+            DisputedLayout => Some(Assumption::LayoutOfDxc),
             _ => None,
         }
     }
@@ -112,6 +113,8 @@ pub enum Assumption {
     HarmlessRaces,
     #[strum(to_string = "atomic operations happen in order of invocation")]
     AtomicsInOrder,
+    #[strum(to_string = "buffers are laid out as by DXC")]
+    LayoutOfDxc,
 }
 
 /// A rule that gives one answer, but on less authority than the specification.

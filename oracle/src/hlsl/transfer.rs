@@ -104,12 +104,12 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub fn site(&self, place: &Place, lane: usize, index: usize) -> Result<Site, Reason> {
+    pub fn site(&mut self, place: &Place, lane: usize, index: usize) -> Result<Site, Reason> {
         self.site_in(place.home, lane, self.resolve(place.offset, lane) + place.spread(index))
     }
 
     #[inline]
-    fn site_in(&self, home: Home, lane: usize, component: usize) -> Result<Site, Reason> {
+    fn site_in(&mut self, home: Home, lane: usize, component: usize) -> Result<Site, Reason> {
         match home {
             Home::Private(value) => Ok(Site::Private(value.part(component, 1))),
             Home::Shared => Ok(Site::Shared(component)),
@@ -118,7 +118,7 @@ impl Machine<'_> {
     }
 
     fn site_in_buffer(
-        &self,
+        &mut self,
         element: Element,
         lane: usize,
         component: usize,
@@ -142,7 +142,7 @@ impl Machine<'_> {
         };
         let start = start_in(element.layout);
         if element.layout.disputed.as_ref().is_some_and(|other| start_in(other) != start) {
-            return Err(Reason::DisputedLayout);
+            self.rules.tolerate(Reason::DisputedLayout)?;
         }
         if element.by_byte && !start.is_multiple_of(placement.scalar.bits().min(32) as usize / 8) {
             return Err(Reason::Misaligned);

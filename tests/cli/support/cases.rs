@@ -37,3 +37,7 @@ pub fn product() -> String {
     let body = "uint sum = In[0] + In[1];\n  Out[0] = sum ^ 1u;\n  Out[1] = sum * In[2];";
     test_file(body, &[2, 3, 7], &[4, 35])
 }
+
+/// A declaration that every compiler takes and our front end does not.
+pub const BEYOND_OUR_PARSER: &str =
+    "float4 first(Texture2D<float4> t) { return t[uint2(0, 0)]; }\n";

@@ -1,4 +1,6 @@
-//! Real compilers behind wrappers that inject a fault.
+//! Real compilers and drivers behind wrappers that inject a fault.
+
+use serde_json::json;
 
 use super::{Project, installed};
 
@@ -33,5 +35,28 @@ multiplies() {{ grep -q '[*]' source.hlsl; }}
         self.write(&format!("{name}.txt"), script);
         self.tool("install", &format!("{name}.txt {name}.sh"));
         self.configure(&format!("[compilers.{name}]\nkind = '{kind}'\npath = '{name}.sh'"))
+    }
+
+    /// Adds a device that is lavapipe behind `driver.c`, which says what a `fault` can be. Lines
+    /// that are configured next belong to it.
+    pub fn driver(&self, name: &str, fault: &str) -> &Self {
+        self.write("driver.c", include_str!("driver.c"));
+        self.tool("cc", &format!("-shared -fPIC -D{fault} driver.c -o {name}.so -ldl"));
+        let library = self.path(&format!("{name}.so"));
+        let icd = json!({ "library_path": library, "api_version": "1.3.0" });
+        self.write(
+            &format!("{name}.json"),
+            json!({ "file_format_version": "1.0.0", "ICD": icd }).to_string(),
+        );
+        let (real, log) =
+            (installed("conda/lib/libvulkan_lvp.so"), self.path(&format!("{name}.log")));
+        self.configure(&format!(
+            "[devices.{name}]\nicd = '{name}.json'\nenvironment = {{ REAL_DRIVER = {real:?}, MODULE_LOG = {log:?} }}"
+        ))
+    }
+
+    /// How many modules have reached a [`Self::driver`].
+    pub fn modules_sent_to(&self, name: &str) -> usize {
+        std::fs::read(self.path(&format!("{name}.log"))).map_or(0, |log| log.len())
     }
 }

@@ -31,6 +31,13 @@ impl Project {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With time limits that make a hang cheap.
+    pub fn impatient() -> Self {
+        let project = Self::new();
+        project.configure("[time_limits]\ncompile = '1500ms'\ndispatch = '1s'");
+        project
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -1,7 +1,7 @@
 //! Whose fault it is. The HLSL interpreter judges the compiler, and the SPIR-V interpreter the driver.
 
 use hlslsmith_harness::compiler::{Kind, Target};
-use hlslsmith_oracle::spirv::Execution;
+use hlslsmith_oracle::spirv::{Execution, Fault};
 
 use super::{Observation, Origin, Trial};
 use crate::subject::{Meaning, Subject};
@@ -11,35 +11,46 @@ use crate::verdict::{Blame, Verdict};
 pub(super) fn assign_blame(
     trial: &mut Trial<impl Origin>,
     subject: &Subject,
-    on_cpu: Option<&Execution>,
+    on_cpu: &Result<Execution, Fault>,
 ) {
     let (cpu, devices) = trial.observations.split_first().expect("the interpreter has run");
-    let of_source = |suspect| match subject.meaning {
-        Meaning::Disputed(_) | Meaning::Misbound(_) => Blame::Unknown,
-        // Undefined behaviour in the module may be the source's own, unless we proved it has none.
-        Meaning::Stated if cpu.run.verdict.is_fault() && on_cpu.is_none() => Blame::Unknown,
-        _ => suspect,
-    };
-    let compiler = of_source(match trial.compiler.target() {
-        Target::Spirv => Blame::Compiler,
-        // The translator to SPIR-V is a suspect of its own.
-        Target::Dxil => Blame::Unknown,
-    });
-    let blame = |seen: &Observation| match (cpu.run.verdict, on_cpu) {
-        (Verdict::Unsupported, _) => of_source(by_agreement(seen, devices, compiler)),
-        // A module with one right answer has one wrong answer too; any other is the driver's own.
-        (_, Some(execution)) if seen.outputs.as_ref() == Some(&execution.outputs) => compiler,
-        (_, Some(execution)) if seen.outputs.is_none() || execution.latitude.is_none() => {
-            of_source(Blame::Device)
+    let proved = subject.proof().is_some();
+    // The translator from DXIL is a suspect of its own, and so are values that we dispute.
+    let is_sound = trial.compiler.target() == Target::Spirv
+        && (proved || matches!(subject.meaning, Meaning::Stated));
+    let compiler = if is_sound { Blame::Compiler } else { Blame::Unknown };
+    let blame = |seen: &Observation| match on_cpu {
+        Ok(execution) => {
+            let has_one_answer = execution.latitude.is_none();
+            match seen.run.verdict {
+                Verdict::DeviceCrash => Blame::Device,
+                Verdict::ShaderHang if has_one_answer || proved => Blame::Device,
+                Verdict::ShaderHang => Blame::Unknown,
+                _ if seen.outputs.as_ref() == Some(&execution.outputs)
+                    && (has_one_answer || proved) =>
+                {
+                    compiler
+                }
+                // A module with one right answer has one wrong answer too; any other is the driver's.
+                _ if has_one_answer => Blame::Device,
+                _ if cpu.run.verdict.is_fault() => compiler,
+                _ => Blame::Unknown,
+            }
         }
-        (Verdict::Ok, _) => Blame::Unknown,
-        _ => compiler,
+        Err(_) if proved && cpu.run.verdict.is_fault() => compiler,
+        // The source itself may be undefined, endless or slow.
+        Err(fault) if !proved && (fault.kind.is_undefined() || fault.kind.is_hang()) => {
+            Blame::Unknown
+        }
+        Err(_) if matches!(subject.meaning, Meaning::Disputed(_)) => Blame::Unknown,
+        Err(_) if !proved && seen.run.verdict == Verdict::ShaderHang => Blame::Unknown,
+        Err(_) => by_agreement(seen, devices, compiler),
     };
     let blames: Vec<_> = trial.observations.iter().map(blame).collect();
-    for (observation, blame) in trial.observations.iter_mut().zip(blames) {
-        observation.run.blame = observation.run.verdict.is_fault().then_some(blame);
-        if let (Meaning::Disputed(doubt), Some(_)) = (&subject.meaning, observation.run.blame) {
-            observation.run.message += &format!(" (the file may be at fault: {doubt})");
+    for (Observation { run, .. }, blame) in trial.observations.iter_mut().zip(blames) {
+        run.blame = run.verdict.is_fault().then_some(blame);
+        if let (Meaning::Disputed(doubt), Some(Blame::Unknown)) = (&subject.meaning, run.blame) {
+            run.message += &format!(" (the expected values are in doubt: {doubt})");
         }
     }
 }
@@ -59,17 +70,24 @@ fn by_agreement(seen: &Observation, devices: &[Observation], compiler: Blame) ->
 
 /// Settles what takes more than one compiler: rejections, and whether the oracle is the suspect.
 pub fn cross_examine(trials: &mut [Trial<impl Origin>], subject: &Subject) {
-    let accepted = trials.iter().any(Trial::accepted);
-    let suspect =
-        matches!(subject.meaning, Meaning::Computed(_)) && dxc_and_clang_agree_against_us(trials);
+    let is_valid =
+        trials.iter().any(Trial::accepted) && !matches!(subject.meaning, Meaning::IllFormed(_));
+    let outvoted = dxc_and_clang_agree_against_us(trials);
     for trial in trials {
         let translated = trial.compiler.target() == Target::Dxil && trial.words.is_some();
         for run in trial.observations.iter_mut().map(|observation| &mut observation.run) {
             match run.verdict {
-                Verdict::Rejected if !accepted => run.blame = Some(Blame::Unknown),
+                Verdict::Rejected if !is_valid => run.blame = Some(Blame::Unknown),
                 Verdict::InvalidSpirv if translated => run.blame = Some(Blame::Unknown),
-                Verdict::WrongResult if suspect && run.blame != Some(Blame::Device) => {
-                    (run.verdict, run.blame) = (Verdict::OracleSuspect, Some(Blame::Oracle));
+                Verdict::WrongResult if outvoted && run.blame != Some(Blame::Device) => {
+                    match subject.meaning {
+                        Meaning::Computed(_) => {
+                            (run.verdict, run.blame) = (Verdict::OracleSuspect, Some(Blame::Oracle))
+                        }
+                        // Nothing but the file speaks for its values.
+                        Meaning::Stated => run.blame = Some(Blame::Unknown),
+                        _ => {}
+                    }
                 }
                 _ => {}
             }

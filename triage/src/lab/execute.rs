@@ -20,7 +20,8 @@ const MOST_STEPS_PER_STATEMENT: u64 = 5000;
 /// Which drivers get a module after the SPIR-V interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach<'a> {
-    /// None, unless the interpreter cannot judge the module or is not among the chosen devices.
+    /// None, unless the interpreter cannot judge the module, or passes it and is not among the
+    /// chosen devices.
     Cpu,
     Device(&'a str),
     All,
@@ -81,9 +82,10 @@ impl Rig<'_> {
         let on_cpu = bound.run_on_cpu(|words, _| interpret(words, subject, care));
         trial.ended_on_cpu = on_cpu.is_ok();
         let cpu = observe(trial.compiler, CPU, case, cpu_answer(trial.compiler, &on_cpu, subject));
-        let cpu_judged = cpu.run.verdict != Verdict::Unsupported;
+        let cpu_counts = cpu.run.verdict.is_fault() || self.shows_cpu;
+        let cpu_settles = cpu_counts && cpu.run.verdict != Verdict::Unsupported;
         let wanted = |device: &&Device| match reach {
-            Reach::Cpu => !cpu_judged || !self.shows_cpu,
+            Reach::Cpu => !cpu_settles,
             Reach::Device(name) => device.name() == name,
             Reach::All => true,
         };
@@ -95,8 +97,8 @@ impl Rig<'_> {
             on_devices.push(observe(trial.compiler, device.name(), case, answer));
         }
         trial.observations = [cpu].into_iter().chain(on_devices).collect();
-        assign_blame(trial, subject, on_cpu.as_ref().ok());
-        if !self.shows_cpu && !spare_drivers {
+        assign_blame(trial, subject, &on_cpu);
+        if !cpu_counts {
             trial.observations.remove(0);
         }
         Ok(())
@@ -154,8 +156,9 @@ fn cpu_answer(
         Err(fault) => fault,
     };
     let verdict = match fault.kind {
-        // Without a proof that the source ends soon, a long run is no evidence.
-        FaultKind::StepBudget if subject.proof().is_none() => Verdict::Unsupported,
+        FaultKind::EndlessLoop => Verdict::ShaderHang,
+        // Without a proof, a long run or undefined behaviour may be what the source asks for.
+        _ if subject.proof().is_none() => Verdict::Unsupported,
         kind if kind.is_hang() => Verdict::ShaderHang,
         kind if kind.is_undefined() => Verdict::WrongResult,
         _ => Verdict::Unsupported,
@@ -175,7 +178,12 @@ fn dispatch(
     if let Some(line) = lit::ruled_out(compiler, Some(device), &subject.case) {
         return unsupported(format!("ruled out by `{line}`"));
     }
-    let outputs = match device.run(module, care.run_options(device))? {
+    let mut options = care.run_options(device);
+    if on_cpu.as_ref().is_err_and(|fault| fault.kind == FaultKind::EndlessLoop) {
+        // It has been proved never to end, so a longer wait would add nothing.
+        options.time_limit = Care::Quick.run_options(device).time_limit;
+    }
+    let outputs = match device.run(module, options)? {
         Outcome::Ran(outputs) => outputs,
         Outcome::Unsupported(reason) => return unsupported(reason),
         Outcome::Hang(_) => {

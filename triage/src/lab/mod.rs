@@ -31,7 +31,9 @@ pub struct Lab {
     pub toolchain: Toolchain,
     /// With one, only what differs between its two builds is a finding.
     pub baseline: Option<Baseline>,
-    shows_cpu: bool,
+    /// The SPIR-V interpreter always runs, for blame and to protect hardware. Unless it is among the
+    /// chosen devices, it has a run of its own only for a fault.
+    pub shows_cpu: bool,
 }
 
 /// A failure of our own machinery, which is never a verdict.
@@ -120,25 +122,36 @@ impl Lab {
 
     /// Every compiler and device. A fault counts only if it shows again in fresh processes.
     pub fn examine(&self, subject: &Subject) -> Result<Vec<Trial<'_>>> {
-        let trial = |compiler| {
-            if let Some(line) = self.ruling_out(compiler, &subject.case) {
-                let mut trial = Trial::new(compiler, String::new());
-                trial.conclude(
-                    Verdict::Unsupported,
-                    String::new(),
-                    format!("ruled out by `{line}`"),
-                );
-                return Ok(trial);
-            }
-            let quick = self.trial(compiler, subject, Reach::All, Care::Quick)?;
-            if quick.faults().next().is_none() {
-                return Ok(quick);
-            }
-            self.trial(compiler, subject, Reach::All, Care::Thorough)
-        };
+        let trial = |compiler| self.confirmed_trial(compiler, subject);
         let mut trials = self.toolchain.compilers.iter().map(trial).collect::<Result<Vec<_>>>()?;
         cross_examine(&mut trials, subject);
         Ok(trials)
+    }
+
+    fn confirmed_trial<'lab>(
+        &'lab self,
+        compiler: &'lab Compiler,
+        subject: &Subject,
+    ) -> Result<Trial<'lab>> {
+        let unsupported = |reason| {
+            let mut trial = Trial::new(compiler, String::new());
+            trial.conclude(Verdict::Unsupported, String::new(), reason);
+            Ok(trial)
+        };
+        if let Some(line) = self.ruling_out(compiler, &subject.case)
+        {
+            return unsupported(format!("ruled out by `{line}`"));
+        }
+        let quick = self.trial(compiler, subject, Reach::All, Care::Quick)?;
+        if quick.faults().next().is_none() {
+            return Ok(quick);
+        }
+        if quick.executed()
+            && let Some(warning) = compiler.silent_truncation(&shader(&subject.case))?
+        {
+            return unsupported(format!("the stand-in hlsl.h lacks an overload: {warning}"));
+        }
+        self.trial(compiler, subject, Reach::All, Care::Thorough)
     }
 }
 

@@ -133,15 +133,28 @@ fn a_case_is_judged_against_its_expectation() {
 }
 
 #[test]
-fn an_expectation_that_no_compiler_meets_convicts_nobody() {
-    let barred = |condition| {
-        let mut case = expression("1").case();
-        case.expectation = Expectation::exact(&case.pipeline, &case.pipeline.initial_contents());
-        case.annotations.unsupported.push(Condition::parse(condition).unwrap());
+fn lit_annotations_do_not_change_the_answer() {
+    let mut case = expression("1").case();
+    case.expectation = Expectation::exact(&case.pipeline, &case.pipeline.initial_contents());
+    case.annotations.unsupported.push(Condition::parse("DXC || Clang").unwrap());
+    assert_eq!(evaluate_case(&case).status, Status::Disagrees);
+}
+
+#[test]
+fn what_compilers_do_differently_has_no_answer() {
+    let pushed = |read| {
+        let shader = expression(read).with("struct S { float2x2 m; }; [[vk::push_constant]] S s;");
+        let mut case = shader.case();
+        case.pipeline.push_constants = [1f32, 2., 3., 4.].map(f32::to_le_bytes).concat();
         evaluate_case(&case).status
     };
-    assert_eq!(barred("DXC || Clang"), Status::Unsupported);
-    assert_eq!(barred("DXC || Vulkan"), Status::Disagrees);
+    assert_eq!(pushed("s.m[1][0]"), Status::Computed);
+    assert_eq!(pushed("s.m[0][1]"), Status::Undefined);
+    expression("countbits((int16_t)In[7])").gives(&[3]);
+    assert_eq!(
+        evaluate_case(&expression("countbits((int16_t)-1)").case()).status,
+        Status::Undefined
+    );
 }
 
 #[test]
