@@ -12,4 +12,5 @@ mod merge;
 mod pack;
 mod seeds;
 mod reduce;
+mod hunt;
 mod support;

@@ -24,7 +24,7 @@ const GENERALISATIONS: &[(&str, &str)] = &[
     (r" \(aka '[^']*'\)", ""),
     (r"'[^' ]+( [^' ]+)*'", "_"),
     (r"\d+\[%[^\]]*\]|%\w+", "_"),
-    (r"\b(0x[0-9a-fA-F]+|\d+)\b", "N"),
+    (r"\b(0x[0-9a-fA-F]+|\d+(\.\d+)*)\b", "N"),
     (r"\s+", " "),
 ];
 
@@ -38,4 +38,30 @@ pub fn symptom(message: &str) -> String {
         pattern.replace_all(&text, *with).into_owned()
     });
     general.trim_end_matches([' ', '.', ':']).chars().take(MAX_LENGTH).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::symptom;
+
+    #[test]
+    fn ids_types_and_places_are_left_out() {
+        for (message, expected) in [
+            (
+                "unable to legalize instruction: %48:viid(<6 x s1>) = G_ICMP intpred(ne), %44:viid(<6 x s32>)",
+                "unable to legalize instruction G_ICMP",
+            ),
+            (
+                "block <ID> 101 branches to the selection construct\n  %101 = OpLabel",
+                "block <ID> N branches to the selection construct",
+            ),
+            (
+                "source.hlsl:3:7: error: invalid argument type 'bool2x2' (aka 'matrix<bool, 2, 2>') to unary expression",
+                "invalid argument type _ to unary expression",
+            ),
+            ("[VUID-StandaloneSpirv-None-10684] Invalid explicit layout.", "Invalid explicit layout"),
+        ] {
+            assert_eq!(symptom(message), expected);
+        }
+    }
 }

@@ -196,3 +196,56 @@ fn resembles(pattern: Pattern, feature: Feature) -> bool {
     }) && (is_bool(feature.element) || !is_bool(pattern.element))
         && pattern.shape.is_none_or(like_shape)
 }
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
+
+    use super::*;
+    use crate::subject::Subject;
+
+    fn features(body: &str) -> Vec<Feature> {
+        let source = format!(
+            "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
+             [numthreads(1, 1, 1)] void main() {{ {body} }}"
+        );
+        let features = Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
+        assert!(!features.is_empty(), "{body} does not check");
+        features
+    }
+
+    fn trigger(body: &str) -> Trigger {
+        Trigger::of(features(body))
+    }
+
+    const ROW_WRITE: &str = "int2x2 m = int2x2(1, 2, 3, 4); m[In[0]] = int2(5, 6); Out[0] = m[0][0];";
+
+    #[test]
+    fn what_only_carries_values_is_left_out() {
+        assert_eq!(trigger(ROW_WRITE).names(), ["write(run-time-index) int matrix2x2 *"]);
+        assert_eq!(trigger("Out[0] = In[0];"), Trigger::default());
+    }
+
+    #[test]
+    fn one_bug_is_recognised_across_shapes_types_and_spellings() {
+        let wide = "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];";
+        assert!(trigger(ROW_WRITE).is_like(&trigger(wide)));
+        assert!(trigger(ROW_WRITE).is_in(&features(wide)));
+        assert!(trigger("Out[0] = In[0] * 3u;").is_like(&trigger("uint x = In[0]; x *= 3u; Out[0] = x;")));
+    }
+
+    #[test]
+    fn other_constructs_are_another_bug() {
+        let element = "int2x2 m = int2x2(1, 2, 3, 4); m[In[0]][1] = 5; Out[0] = m[0][0];";
+        assert!(!trigger(ROW_WRITE).is_like(&trigger(element)));
+        assert!(!trigger(ROW_WRITE).is_in(&features(element)));
+    }
+
+    #[test]
+    fn the_key_of_a_trigger_is_not_its_loop() {
+        let features = features("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
+        let trigger = Trigger::of(features.iter().copied());
+        let keys: Vec<_> = features.into_iter().filter(|&feature| trigger.is_key(feature)).collect();
+        assert_eq!(keys, ["intrinsic(abs) uint scalar loop".parse().unwrap()]);
+    }
+}
