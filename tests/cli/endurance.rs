@@ -13,8 +13,8 @@ const HUNT: &str = "hunt --like a.test --seed 1 --jobs 1 --device cpu --compiler
 /// A project whose compiler crashes, and runs the hook that [`at_compile`] sets.
 fn project() -> Project {
     let project = Project::new();
-    // The probe for a compiler's version, which has no `Out`, is not counted.
-    let hook = r#"grep Out source.hlsl >>"$0.seen" && echo >>"$0.count" && . "$0.hook""#;
+    // Only compiles that crash are counted, so not those that try out the compiler at the start.
+    let hook = r#"multiplies && cat source.hlsl >>"$0.seen" && echo >>"$0.count" && . "$0.hook""#;
     let script = format!("{hook}; {CRASHES}");
     project.wrapper("crashy", "glslang", &script).write("a.test", product());
     at_compile(&project, 0, ":");
@@ -61,7 +61,7 @@ fn only_finding(project: &Project) -> Value {
 #[test]
 fn after_ctrl_c_no_worker_is_left_and_the_reduction_goes_on_from_where_it_was() {
     let project = project();
-    at_compile(&project, 13, "kill -INT $PPID && sleep 600");
+    at_compile(&project, 10, "kill -INT $PPID && sleep 600");
     Ran::of(&mut hunt(&project, "--programs 1")).exits(0);
     assert_processes_end(&project);
     let unreduced = only_finding(&project);
