@@ -264,17 +264,19 @@ impl Specimen {
         }
     }
 
-    /// Whether a statement is an assignment to a buffer, or a `Store`.
+    /// Whether a statement writes a buffer: an assignment, a `Store` or an atomic.
     pub fn is_store(&self, stmt: &Stmt) -> bool {
-        match &stmt.kind {
-            StmtKind::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) => {
-                let ty = self.type_of(nodes::root(target).node);
-                matches!(ty.map(typed::Type::innermost), Some(typed::Type::Resource(_)))
+        let StmtKind::Expr(expr) = &stmt.kind else { return false };
+        let writes = match &expr.kind {
+            ExprKind::Call { function: path, .. } | ExprKind::MethodCall { method: path, .. } => {
+                path.name.starts_with("Store") || path.name.starts_with("Interlocked")
             }
-            StmtKind::Expr(Expr { kind: ExprKind::MethodCall { method, .. }, .. }) => {
-                method.name.starts_with("Store")
-            }
-            _ => false,
-        }
+            other => matches!(other, ExprKind::Assign { .. }),
+        };
+        let is_in_buffer = |place: &&Expr| {
+            let ty = self.type_of(nodes::root(place).node);
+            matches!(ty.map(typed::Type::innermost), Some(typed::Type::Resource(_)))
+        };
+        writes && nodes::operands(expr).first().is_some_and(is_in_buffer)
     }
 }

@@ -141,6 +141,22 @@ fn a_wrong_result_comes_down_to_one_thread_and_one_element() {
 }
 
 #[test]
+fn a_template_that_plays_no_part_goes() {
+    let helper = "template <typename T> static T top(T a, T b) { T c = max(a, b); return c; }";
+    let source = helper.to_string() + &SHORT.replace("max(", "top<uint>(");
+    let judge = crashes_if(|source| source.contains("max(") && source.contains("return"));
+    let code = code(&reduced(&source, Goal::Compilation, &judge).case);
+    assert!(code.starts_with("static ") && !code.contains('<'), "{code}");
+}
+
+#[test]
+fn an_atomic_that_only_carries_the_value_becomes_a_plain_store() {
+    let source = SHORT.replace("Out[2] = a", "InterlockedAdd(Out[2], countbits(a))");
+    let reduction = reduced(&source, Goal::Compilation, &crashes_if(|it| it.contains("max(")));
+    assert!(code(&reduction.case).starts_with("void main() { Out[0] = max("));
+}
+
+#[test]
 fn width_does_not_change_the_result() {
     let judge = crashes_if(|source| source.contains("max(") && source.contains("for"));
     let wide = reduce(

@@ -1,11 +1,11 @@
-//! Deletes declarations one by one, spells out typedefs and dissolves namespaces.
+//! Deletes declarations one by one, spells out typedefs and templates, and dissolves namespaces.
 
 use hlslsmith_hlsl::syntax::visit::VisitMut;
 use hlslsmith_hlsl::syntax::*;
 
 use crate::reduce::edit::{Change, Edit};
-use crate::reduce::nodes;
 use crate::reduce::specimen::Specimen;
+use crate::reduce::{nodes, plain};
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
@@ -18,6 +18,9 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             name == specimen.case.pipeline.entry || all.paths.iter().any(|it| it.name == name);
         if is_prototype || !is_used {
             edits.push(Edit::remove(id));
+        }
+        if let Declaration::Function(function) = declaration {
+            edits.extend(instantiate(specimen, function));
         }
         let ty = match declaration {
             Declaration::Typedef(typedef) => Some(typedef.ty.clone()),
@@ -32,7 +35,32 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     edits
 }
 
-/// Rids a program of the name of a typedef for `ty`, or else of a namespace.
+/// Makes a function template into its last instance.
+fn instantiate(specimen: &Specimen, function: &Function) -> Option<Edit> {
+    function.template.first()?;
+    let mut instance = Function { template: Vec::new(), ..function.clone() };
+    for TemplateParameter { name, .. } in &function.template {
+        let typed = function.parameters.iter().map(|it| (&it.ty, it.node));
+        let (_, node) = typed
+            .chain([(&function.result, function.node)])
+            .find(|it| *it.0 == Type::named(name))?;
+        let ty = Some(plain::spelled(specimen.type_of(node)?));
+        Dissolver { name, ty }.function(&mut instance);
+    }
+    let mut changes = vec![Change::Function(function.node.id, Box::new(instance))];
+    for call in specimen.uses(&specimen.nodes(), function.node) {
+        let mut bare = call.clone();
+        if let ExprKind::Call { function: path, .. } | ExprKind::MethodCall { method: path, .. } =
+            &mut bare.kind
+        {
+            path.arguments.clear();
+        }
+        changes.push(Change::Expr(call.node.id, bare));
+    }
+    Some(Edit::at(function.node.id, "instance", changes))
+}
+
+/// Rids a program of a name that stands for `ty`, or else of a namespace.
 struct Dissolver<'a> {
     name: &'a str,
     ty: Option<Type>,
