@@ -25,7 +25,7 @@ impl Generator<'_> {
                 let (mut array, mut items) =
                     (Type::array(ty.into(), 0), ExprKind::List(Vec::new()));
                 let mut subject = Subject::from(ty).array();
-                let outer = self.choices.below(3);
+                let outer = self.choices.below(4);
                 if outer > 0 {
                     (array, subject) = (Type::array(array, outer), subject.array());
                     items = ExprKind::List(vec![items.into(); outer as usize]);

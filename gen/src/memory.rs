@@ -80,7 +80,7 @@ impl Generator<'_> {
         let mut declaration =
             resource_declaration(storage.kind, spelled, &storage.name, self.next_slot()?);
         let mut resource = Expr::name(&storage.name);
-        // DXC documents that it has no arrays of writable structured buffers, for their counters.
+        // Older releases of DXC have arrays of `RWStructuredBuffer` only behind a flag.
         if !storage.is_common
             && storage.kind != RWStructuredBuffer
             && self.sometimes(Switch::ResourceArrays, 50)

@@ -25,7 +25,7 @@ impl Generator<'_> {
         require(self.is_outermost() && self.has_room())?;
         let (ty, mut structure) = self.new_struct(Home::Private)?;
         require(ty.components() <= 8)?;
-        // Types that are declared from here on may hold this one, so must follow it.
+        // The struct is declared last, so nothing that needs it may be declared meanwhile.
         let position = self.declarations.len();
         let value = self.initialiser(&ty, ROOMY, 1)?;
         let object = self.declare(ty.clone(), ROOMY, &[], Some(value))?;
@@ -61,7 +61,7 @@ impl Generator<'_> {
         let mut members = Members::default();
         if self.choices.percent(50) {
             let mut constant = self.static_member()?;
-            if self.choices.percent(30) && self.permit(Construct::OutOfLine, Scalar::Int).is_some()
+            if self.choices.percent(40) && self.permit(Construct::OutOfLine, Scalar::Int).is_some()
             {
                 let (name, modifiers) = (scoped(&constant.name.name), vec![Modifier::Const]);
                 members.outside.push(Declaration::Variable(Variable {

@@ -70,7 +70,7 @@ impl Generator<'_> {
             root: place.clone(),
             ..Binding::new("", ty.clone(), bits, Residence::Lasting)
         })?;
-        if self.choices.percent(60) {
+        for _ in 0..self.choices.below(3) {
             block.push(self.change(bound)?.into());
         }
         self.variables.truncate(bound);

@@ -40,10 +40,10 @@ const INTRINSICS: &[(u32, Option<Switch>, Rule, &[Intrinsic])] = &[
     (4, None, Rule::Clamps, &[Clamp]),
     (8, None, Rule::TestsZero, &[Any, All]),
     (5, None, Rule::Multiplies, &[Dot]),
-    (4, Some(MoreIntrinsics), Rule::Multiplies, &[Mad, Lerp, Cross, Fma]),
+    (3, Some(MoreIntrinsics), Rule::Multiplies, &[Mad, Lerp, Cross, Fma]),
     (2, Some(MoreIntrinsics), Rule::Rounds, &[Floor, Ceil, Trunc, Round, Frac, Saturate]),
     (3, Some(MoreIntrinsics), Rule::Tests, &[Sign, Step]),
-    (1, Some(MoreIntrinsics), Rule::Tests, &[IsNan, IsInf, IsFinite]),
+    (4, Some(MoreIntrinsics), Rule::Tests, &[IsNan, IsInf, IsFinite]),
     (
         3,
         Some(MoreIntrinsics),
@@ -182,6 +182,7 @@ impl Generator<'_> {
         let own = match rule {
             Rule::Keeps if intrinsic == Abs => same.safe(),
             Rule::Keeps | Rule::Rounds | Rule::Clamps | Rule::Approximates => same,
+            Rule::Tests if ty.scalar.is_unsigned_integer() => Goal::any(ty),
             Rule::Tests => Goal::new(ty, 12),
             Rule::TestsZero => Goal::new(ty, 1),
             Rule::Scrambles => {

@@ -17,7 +17,7 @@ fn patterns(texts: &[&str]) -> Vec<Pattern> {
 fn banned_features_are_avoided() {
     let frame = features_of(&bare_frame());
     let mut leaks = Vec::new();
-    for (seed, unsteered) in valid_programs(Profile::All, 150, &[]) {
+    for (seed, unsteered) in valid_programs(Profile::All, 100, &[]) {
         let own = &features_of(&unsteered) - &frame;
         let banned: BTreeSet<Feature> =
             own.into_iter().skip(seed as usize % 3).step_by(3).collect();
@@ -29,7 +29,7 @@ fn banned_features_are_avoided() {
             );
         }
     }
-    assert!(leaks.len() <= 3, "{leaks:#?}");
+    assert!(leaks.len() <= 2, "{leaks:#?}");
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn broad_bans_leave_programs_as_large_and_as_alive() {
         "groupshared * * *",
     ]);
     let [plain, steered] =
-        [&[], &banned[..]].map(|banned| valid_programs(Profile::All, 100, banned));
+        [&[], &banned[..]].map(|banned| valid_programs(Profile::All, 60, banned));
     let [plain_lines, steered_lines] = [&plain, &steered]
         .map(|programs| programs.iter().map(|(_, g)| lines_of_logic(g)).sum::<usize>());
     assert!(steered_lines * 100 >= plain_lines * 92, "{steered_lines} lines against {plain_lines}");

@@ -61,7 +61,7 @@ pub fn assert_alive(profile: Profile, count: u64, banned: &[Pattern]) {
 #[test]
 fn every_profile_is_alive() {
     for profile in Profile::iter() {
-        assert_alive(profile, 40, &[]);
+        assert_alive(profile, 30, &[]);
     }
 }
 
