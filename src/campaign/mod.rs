@@ -92,6 +92,7 @@ impl Campaign {
         let subject = &prepared.subject;
         let patterns = Patterns::of(&subject.features);
         let mut feedback = Feedback::default();
+        let mut trials = Vec::new();
         for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
             if self.lab.ruling_out(compiler, &subject.case).is_some() {
                 continue;
@@ -101,7 +102,7 @@ impl Campaign {
             if foreseen && course == Course::Steered && self.lab.baseline.is_none() {
                 continue;
             }
-            let trial = self.trial(compiler, index as u32, subject, &mut feedback)?;
+            let trial = self.trial(compiler, index as u32, subject, &trials, &mut feedback)?;
             tally::count_trial(&mut self.log.lock().unwrap(), &trial, prepared);
             let failures = setbacks(&trial, subject);
             let of_compiler = failures.iter().find(|failure| !failure.drivers_fault);
@@ -115,6 +116,7 @@ impl Campaign {
                 let inquiry = Inquiry { lab: &self.lab, compiler, failure };
                 feedback.queued.extend(self.attend(inquiry, subject, foreseen)?);
             }
+            trials.push(trial);
         }
         tally::count_program(&mut self.log.lock().unwrap(), prepared, course);
         Ok(feedback)
@@ -156,9 +158,13 @@ impl Campaign {
         compiler: &'a Compiler,
         salt: u32,
         subject: &Subject,
+        earlier: &[Trial<'a>],
         feedback: &mut Feedback,
     ) -> Result<Trial<'a>> {
         let mut trial = self.lab.build(compiler, &subject.case, Care::Quick)?;
+        if earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
+            return Ok(trial);
+        }
         let Some(words) = trial.words.as_ref().filter(|_| trial.module().is_some()) else {
             return Ok(trial);
         };

@@ -5,7 +5,7 @@ use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::Context;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{Program, Stmt};
-use hlslsmith_oracle::hlsl::{Options, Stop, Trace, evaluate};
+use hlslsmith_oracle::hlsl::{Options, Stop, Trace, Tracing, evaluate};
 use hlslsmith_triage::findings::Measures;
 use hlslsmith_triage::subject::{Meaning, Subject, distinct_features};
 
@@ -41,7 +41,7 @@ pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
         let features = distinct_features(&generated.program, &checked);
         return unmeasured(Subject { case: case(&generated), meaning, features });
     }
-    let options = Options { trace: true, ..Options::default() };
+    let options = Options { trace: Tracing::Coverage, ..Options::default() };
     let mut round = 0;
     loop {
         let evaluation = evaluate(&checked, &generated.pipeline, &options);

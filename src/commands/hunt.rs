@@ -143,6 +143,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let record = json!({
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
+        "own_share": process::own_share(), "peak_memory_bytes": process::own_usage().peak_memory,
     });
     output.print(&record, text);
     Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) {

@@ -12,7 +12,9 @@ const PROFILES: [&str; 5] = ["matrix_ops", "control_flow", "memory", "threads", 
 fn a_seed_names_one_program_and_the_interpreter_agrees_with_its_file() {
     let project = Project::new();
     for profile in PROFILES {
-        project.run(&format!("gen --seed 7 --count 8 --profile {profile} --out {profile}")).exits(0);
+        project
+            .run(&format!("gen --seed 7 --count 8 --profile {profile} --out {profile}"))
+            .exits(0);
         let alone = project.run(&format!("gen --seed 9 --profile {profile}")).exits(0);
         assert_eq!(alone.stdout.trim(), project.read(&format!("{profile}/9.test")).trim());
         assert_ne!(alone.stdout.trim(), project.read(&format!("{profile}/8.test")).trim());
@@ -25,18 +27,29 @@ fn a_seed_names_one_program_and_the_interpreter_agrees_with_its_file() {
 #[test]
 fn real_bugs_are_found_reduced_and_reproduce() {
     let project = Project::new();
-    let summary = project.run("--json hunt --programs 4 --seed 1 --profile matrix_ops --no-steering").exits(0).record();
-    assert_eq!((&summary["programs"], &summary["compilers"]["clang"]["compiled"]), (&4.into(), &4.into()));
+    let summary = project
+        .run("--json hunt --programs 4 --seed 1 --profile matrix_ops --no-steering")
+        .exits(0)
+        .record();
+    assert_eq!(
+        (&summary["programs"], &summary["compilers"]["clang"]["compiled"]),
+        (&4.into(), &4.into())
+    );
     let findings = project.run("--json findings findings").exits(0).records();
     assert_eq!(summary["findings"], findings.len());
     assert!(!findings.is_empty());
-    let signatures: BTreeSet<String> = findings.iter().map(|f| f["signature"].to_string()).collect();
+    let signatures: BTreeSet<String> =
+        findings.iter().map(|f| f["signature"].to_string()).collect();
     assert_eq!(signatures.len(), findings.len());
     for finding in findings {
         let text = |field: &str| finding[field].as_str().unwrap().to_owned();
         assert_eq!(finding["reduced"], true, "{finding}");
-        assert_eq!(project.run(&format!("--json eval {}", text("test"))).record()["status"], "agrees");
-        let check = format!("--json check --device cpu --compiler {} {}", text("compiler"), text("test"));
+        assert_eq!(
+            project.run(&format!("--json eval {}", text("test"))).record()["status"],
+            "agrees"
+        );
+        let check =
+            format!("--json check --device cpu --compiler {} {}", text("compiler"), text("test"));
         assert_eq!(project.run(&check).exits(1).record()["runs"][0]["verdict"], finding["verdict"]);
     }
 }
@@ -44,14 +57,18 @@ fn real_bugs_are_found_reduced_and_reproduce() {
 #[test]
 fn a_bug_that_keeps_coming_is_one_finding_and_the_next_hunt_steers_round_it() {
     let project = Project::new();
-    let hunt = "--json hunt --compiler dxc --device cpu --profile matrix_ops --programs 200 --seed 1";
+    let hunt =
+        "--json hunt --compiler dxc --device cpu --profile matrix_ops --programs 200 --seed 1";
     let executed = |summary: Value| {
         let tally = &summary["compilers"]["dxc"];
         tally["executed"].as_f64().unwrap() / tally["compiled"].as_f64().unwrap()
     };
     let unsteered = executed(project.run(&format!("{hunt} --no-steering")).exits(0).record());
     let findings = project.run("--json findings findings").exits(0).records();
-    let of_and: Vec<_> = findings.iter().filter(|f| f["signature"].to_string().contains("intrinsic(and) bool")).collect();
+    let of_and: Vec<_> = findings
+        .iter()
+        .filter(|f| f["signature"].to_string().contains("intrinsic(and) bool"))
+        .collect();
     assert_eq!(of_and.len(), 1, "{findings:?}");
     assert_eq!(of_and[0]["verdict"], "invalid-spirv");
     assert!(of_and[0]["hits"].as_u64().unwrap() > 1);

@@ -1,16 +1,16 @@
 //! The `hlslsmith` binary, end to end, on the real compilers and devices.
 
-mod baseline;
 mod bad_input;
+mod baseline;
 mod bench;
 mod blame;
 mod check;
 mod endurance;
 mod folder;
+mod hunt;
 mod life;
 mod merge;
 mod pack;
-mod seeds;
 mod reduce;
-mod hunt;
+mod seeds;
 mod support;

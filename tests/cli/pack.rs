@@ -87,12 +87,16 @@ fn with_compilers_a_fault_is_reduced() {
 #[test]
 fn a_drivers_fault_is_blamed_on_the_driver() {
     let project = Project::new();
-    let body = "Out[id] = QuadReadAcrossX(In[id]);";
-    project.write("a.test", in_four_threads(body, &[1, 2, 3, 4], &[2, 1, 4, 3]));
-    project.run("pack --compiler dxc a.test --out a.pack").exits(0);
-    project.run("replay a.pack --out f --no-reduce --device lavapipe-22").exits(0);
+    // lavapipe offers typed buffers of 64-bit integers, and then cannot build the pipeline.
+    project.write(
+        "a.hlsl",
+        "Buffer<int64_t> A : register(t0);\nRWBuffer<int64_t> B : register(u1);\n\
+        [numthreads(1, 1, 1)]\nvoid main() { B[0] = A[0]; }",
+    );
+    project.run("pack --compiler dxc a.hlsl --out a.pack").exits(0);
+    project.run("replay a.pack --out f --no-reduce --device lavapipe").exits(0);
     let finding = project.run("--json findings f").record();
-    assert_eq!(json!([finding["device"], finding["blame"]]), json!(["lavapipe-22", "device"]));
+    assert_eq!(json!([finding["device"], finding["blame"]]), json!(["lavapipe", "device"]));
 }
 
 #[test]
@@ -124,7 +128,7 @@ fn hardware_does_not_take_a_packs_word_for_a_module() {
         installed(LAVAPIPE).display()
     ));
     let replayed = project.run("--json replay a.pack --no-reduce --device gpu").exits(0).record();
-    assert_eq!(replayed["devices"], json!({ "gpu": { "unsupported": 1 } }));
+    assert_eq!(replayed["devices"]["gpu"], json!({ "unsupported": 1 }));
     assert_mentions(&replayed["unsupported"].to_string(), &["ended, in bounds"]);
 }
 

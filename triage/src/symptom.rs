@@ -59,7 +59,10 @@ mod tests {
                 "source.hlsl:3:7: error: invalid argument type 'bool2x2' (aka 'matrix<bool, 2, 2>') to unary expression",
                 "invalid argument type _ to unary expression",
             ),
-            ("[VUID-StandaloneSpirv-None-10684] Invalid explicit layout.", "Invalid explicit layout"),
+            (
+                "[VUID-StandaloneSpirv-None-10684] Invalid explicit layout.",
+                "Invalid explicit layout",
+            ),
         ] {
             assert_eq!(symptom(message), expected);
         }

@@ -209,7 +209,8 @@ mod tests {
             "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
              [numthreads(1, 1, 1)] void main() {{ {body} }}"
         );
-        let features = Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
+        let features =
+            Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
         assert!(!features.is_empty(), "{body} does not check");
         features
     }
@@ -218,7 +219,8 @@ mod tests {
         Trigger::of(features(body))
     }
 
-    const ROW_WRITE: &str = "int2x2 m = int2x2(1, 2, 3, 4); m[In[0]] = int2(5, 6); Out[0] = m[0][0];";
+    const ROW_WRITE: &str =
+        "int2x2 m = int2x2(1, 2, 3, 4); m[In[0]] = int2(5, 6); Out[0] = m[0][0];";
 
     #[test]
     fn what_only_carries_values_is_left_out() {
@@ -231,7 +233,10 @@ mod tests {
         let wide = "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];";
         assert!(trigger(ROW_WRITE).is_like(&trigger(wide)));
         assert!(trigger(ROW_WRITE).is_in(&features(wide)));
-        assert!(trigger("Out[0] = In[0] * 3u;").is_like(&trigger("uint x = In[0]; x *= 3u; Out[0] = x;")));
+        assert!(
+            trigger("Out[0] = In[0] * 3u;")
+                .is_like(&trigger("uint x = In[0]; x *= 3u; Out[0] = x;"))
+        );
     }
 
     #[test]
@@ -243,9 +248,11 @@ mod tests {
 
     #[test]
     fn the_key_of_a_trigger_is_not_its_loop() {
-        let features = features("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
+        let features =
+            features("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
         let trigger = Trigger::of(features.iter().copied());
-        let keys: Vec<_> = features.into_iter().filter(|&feature| trigger.is_key(feature)).collect();
+        let keys: Vec<_> =
+            features.into_iter().filter(|&feature| trigger.is_key(feature)).collect();
         assert_eq!(keys, ["intrinsic(abs) uint scalar loop".parse().unwrap()]);
     }
 }

@@ -4,7 +4,7 @@ use hlslsmith_gen::{Generated, Kind, Profile, bare_frame};
 use hlslsmith_hlsl::feature::Pattern;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{NodeId, Stmt};
-use hlslsmith_oracle::hlsl::{Evaluation, Options, Stop, evaluate};
+use hlslsmith_oracle::hlsl::{Evaluation, Options, Stop, Tracing, evaluate};
 use strum::IntoEnumIterator;
 
 use crate::{checked, valid_programs};
@@ -21,7 +21,7 @@ impl Visit<'_> for Statements {
 /// Runs a program, replacing the inputs that are undefined, unless that does not help.
 fn run(generated: &mut Generated) -> Option<Evaluation> {
     let checked = checked(generated);
-    let options = Options { trace: true, ..Options::default() };
+    let options = Options { trace: Tracing::Coverage, ..Options::default() };
     for attempt in 0..5 {
         let evaluation = evaluate(&checked, &generated.pipeline, &options);
         match &evaluation.outcome {

@@ -50,6 +50,12 @@ pub fn own_cpu() -> Duration {
     cpu_time(&usage(libc::RUSAGE_SELF))
 }
 
+/// This process's part of all CPU time so far, that of its children included.
+pub fn own_share() -> f64 {
+    let own = own_cpu();
+    own.div_duration_f64(own + cpu_by_stage().into_values().sum())
+}
+
 pub fn own_usage() -> OwnUsage {
     OwnUsage { cpu: own_cpu(), peak_memory: memory("VmHWM:"), memory: memory("VmRSS:") }
 }

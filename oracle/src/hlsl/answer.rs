@@ -24,7 +24,17 @@ pub struct Options {
     pub max_steps: u64,
     /// Loop iterations, summed over all loops and invocations.
     pub max_loop_iterations: u64,
-    pub trace: bool,
+    pub trace: Tracing,
+}
+
+/// How much of a [`Trace`] is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tracing {
+    Off,
+    /// Only what was reached, which costs next to nothing.
+    Coverage,
+    /// Values and buffer accesses too, which doubles the time.
+    Full,
 }
 
 impl Default for Options {
@@ -33,7 +43,7 @@ impl Default for Options {
             mode: Mode::Exact,
             max_steps: 5_000_000,
             max_loop_iterations: u64::MAX,
-            trace: false,
+            trace: Tracing::Off,
         }
     }
 }

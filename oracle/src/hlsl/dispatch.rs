@@ -10,7 +10,7 @@ use super::machine::{Frame, Halt, Machine, Run};
 use super::number::Cell;
 use super::rules::Rules;
 use super::wave::Waves;
-use super::{Evaluation, Mode, Options, Reason, Stop, Trace, Undefined};
+use super::{Evaluation, Mode, Options, Reason, Stop, Trace, Tracing, Undefined};
 
 /// Runs the pipeline's entry point on its buffers.
 pub fn evaluate(program: &Checked, pipeline: &Pipeline, options: &Options) -> Evaluation {
@@ -24,7 +24,7 @@ pub fn evaluate(program: &Checked, pipeline: &Pipeline, options: &Options) -> Ev
     {
         let dependent = Undefined { reason: Reason::WaveDependent, node, invocation: 0 };
         let objection = Waves::trials().find_map(|mut waves| {
-            let trial = dispatch.run(Options { trace: false, ..*options }, &mut waves);
+            let trial = dispatch.run(Options { trace: Tracing::Off, ..*options }, &mut waves);
             evaluation.reliances.extend(trial.reliances);
             evaluation.loop_iterations = evaluation.loop_iterations.max(trial.loop_iterations);
             match trial.outcome {
@@ -73,7 +73,7 @@ impl<'a> Dispatch<'a> {
             program: self.program,
             options,
             rules: Rules::new(options.mode),
-            trace: options.trace.then(Trace::default),
+            trace: (options.trace != Tracing::Off).then(Trace::default),
             waves: *waves,
             group_size: self.group_size,
             faults: Vec::new(),

@@ -10,7 +10,7 @@ use super::number::{Cell, Computed};
 use super::rules::Rules;
 use super::sequencing::Touch;
 use super::stack::Value;
-use super::{Reason, Reliance};
+use super::{Reason, Reliance, Tracing};
 
 /// What each component of a type is. Only aggregates need a list.
 enum Components {
@@ -64,7 +64,7 @@ impl<'a> Machine<'a> {
             self.rules.rely_on(reliance);
         }
         let value = self.enter(expr.node, |machine| machine.value_of_kind(expr))?;
-        if self.trace.is_some() {
+        if self.options.trace == Tracing::Full {
             self.trace_value(expr, value);
         }
         Ok(value)

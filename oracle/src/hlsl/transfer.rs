@@ -11,7 +11,7 @@ use super::place::{Element, Home, Place};
 use super::race::{Actor, Use};
 use super::sequencing::{Location, Touch};
 use super::stack::Value;
-use super::{Access, Reason};
+use super::{Access, Reason, Tracing};
 
 /// Where one component of a place lies, for one lane.
 pub enum Site {
@@ -208,7 +208,7 @@ impl Machine<'_> {
                 self.shared_shadows.record(&mut self.rules, *component, actor, usage)
             }
             Site::Buffer(handle, span) => {
-                if self.trace.is_some() {
+                if self.options.trace == Tracing::Full {
                     self.trace_access(node, *handle, span, lane, usage);
                 }
                 let buffer = &mut self.buffers[*handle];

@@ -75,6 +75,7 @@ pub struct Trial<'lab, C = Compiler> {
 }
 
 /// A run, and the values behind its verdict.
+#[derive(Clone)]
 pub struct Observation {
     pub run: Run,
     pub mismatches: Vec<Mismatch>,
@@ -138,8 +139,7 @@ impl Lab {
             trial.conclude(Verdict::Unsupported, String::new(), reason);
             Ok(trial)
         };
-        if let Some(line) = self.ruling_out(compiler, &subject.case)
-        {
+        if let Some(line) = self.ruling_out(compiler, &subject.case) {
             return unsupported(format!("ruled out by `{line}`"));
         }
         let quick = self.trial(compiler, subject, Reach::All, Care::Quick)?;
@@ -191,6 +191,22 @@ impl<'lab, C: Origin> Trial<'lab, C> {
 
     pub fn module(&self) -> Option<&ValidModule> {
         self.module.as_ref()
+    }
+
+    /// Takes over the runs of `earlier`, a trial of the same case, if that had this very module.
+    /// Two builds of one compiler mostly do.
+    pub fn adopt_runs(&mut self, earlier: &Self) -> bool {
+        let nature = |trial: &Self| (trial.compiler.kind(), trial.compiler.target());
+        let valid = self.module.is_some() && earlier.module.is_some();
+        let same = valid && self.words == earlier.words && nature(self) == nature(earlier);
+        if same {
+            (self.misbound, self.ended_on_cpu) = (earlier.misbound.clone(), earlier.ended_on_cpu);
+            self.observations = earlier.observations.clone();
+            for observation in &mut self.observations {
+                observation.run.compiler = self.compiler.name().into();
+            }
+        }
+        same
     }
 
     /// Ends the trial before any device.

@@ -15,8 +15,8 @@ const MAGIC: &str = "hlslsmith pack ";
 const FORMAT: u32 = 1;
 const MAX_HEADER_BYTES: u64 = 32;
 const MAX_ENTRY_BYTES: usize = 256 << 20;
-/// Higher ones take several times as long, for a tenth less.
-const XZ_PRESET: u32 = 3;
+/// Higher ones only widen the window, at hundreds of megabytes.
+const XZ_PRESET: u32 = 6;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -3,7 +3,7 @@
 //! The result is only a candidate: it is evaluated afresh, and counts only if it fails as before.
 
 use hlslsmith_hlsl::case::{Case, Mismatch, Pipeline};
-use hlslsmith_oracle::hlsl::{Access, Options, evaluate};
+use hlslsmith_oracle::hlsl::{Access, Options, Tracing, evaluate};
 use regex::Regex;
 
 use super::Parcel;
@@ -21,7 +21,7 @@ pub(super) fn narrow(parcel: &Parcel, wrong: Option<&Mismatch>) -> Option<Parcel
         .map(|n| n as usize)
         .try_fold(1, usize::checked_mul)
         .filter(|&count| count > 1)?;
-    let options = Options { trace: true, ..Options::default() };
+    let options = Options { trace: Tracing::Full, ..Options::default() };
     let mut accesses = evaluate(&checked, &case.pipeline, &options).trace?.accesses;
     let failed = wrong.and_then(|wrong| last_write(&case.pipeline, &accesses, wrong));
     let failed = failed.map_or(0, |access| access.invocation);

@@ -47,7 +47,8 @@ impl Specimen {
         let program = parse(&case.source, &case.flags.defines()).map_err(|e| e.to_string())?;
         let checked = check(&program, case.flags.dialect()).map_err(|e| e.to_string())?;
         checked.entry_point(&case.pipeline.entry).ok_or("the entry point is missing")?;
-        let mut budget = oracle::Options { trace: true, ..oracle::Options::default() };
+        let mut budget =
+            oracle::Options { trace: oracle::Tracing::Full, ..oracle::Options::default() };
         let evaluation = oracle::evaluate(&checked, &case.pipeline, &budget);
         budget.max_steps = 2 * evaluation.steps + SAFE_LOOP_ITERATIONS;
         budget.max_loop_iterations = evaluation.loop_iterations.max(SAFE_LOOP_ITERATIONS);

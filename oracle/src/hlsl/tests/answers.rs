@@ -94,7 +94,7 @@ fn node_of(program: &Program, text: &str) -> NodeId {
 #[test]
 fn the_trace_tells_what_ran_and_with_which_values() {
     let mut traced = shader("float f = -In[3]; if (t > 5) f = 77; Out[t + 1] = f;").threads(2);
-    traced.options.trace = true;
+    traced.options.trace = crate::hlsl::Tracing::Full;
     let (program, trace) = (traced.program(), traced.evaluate().trace.unwrap());
     let seen = |text| trace.value(node_of(&program, text)).cloned();
     assert!(trace.reached(node_of(&program, "t > 5")) && !trace.reached(node_of(&program, "77")));
