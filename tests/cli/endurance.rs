@@ -17,6 +17,8 @@ fn project() -> Project {
     let hook = r#"multiplies && cat source.hlsl >>"$0.seen" && echo >>"$0.count" && . "$0.hook""#;
     let script = format!("{hook}; {CRASHES}");
     project.wrapper("crashy", "glslang", &script).write("a.test", product());
+    // A hook that waits must not be taken for a hang.
+    project.configure("[time_limits]\ncompile = '10m'");
     at_compile(&project, 0, ":");
     fs::create_dir(project.path("tmp")).unwrap();
     project
