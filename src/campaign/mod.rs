@@ -23,7 +23,7 @@ use hlslsmith_triage::reduce::Judgement;
 use hlslsmith_triage::subject::{Meaning, Subject};
 use hlslsmith_triage::verdict::Verdict;
 
-use hazards::Patterns;
+use hazards::{Cues, Setback};
 pub use novelty::Novelty;
 use program::Prepared;
 use queue::{Purpose, Queue, Suspect};
@@ -90,14 +90,14 @@ impl Campaign {
     /// Takes a program through the compilers and devices, and deals with its failures.
     pub fn test(&self, prepared: &Prepared, course: Course) -> Result<Feedback> {
         let subject = &prepared.subject;
-        let patterns = Patterns::of(&subject.features);
+        let cues = Cues::of(&subject.features);
         let mut feedback = Feedback::default();
         let mut trials = Vec::new();
         for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
             if self.lab.ruling_out(compiler, &subject.case).is_some() {
                 continue;
             }
-            let foreseen = self.steering.risk(compiler.name(), &patterns) >= FORESEEN_RISK;
+            let foreseen = self.steering.risk(compiler.name(), &cues) >= FORESEEN_RISK;
             // A failure that is foreseen in one build may be just what the other has fixed.
             if foreseen && course == Course::Steered && self.lab.baseline.is_none() {
                 continue;
@@ -108,7 +108,7 @@ impl Campaign {
             let of_compiler = failures.iter().find(|failure| !failure.drivers_fault);
             if of_compiler.is_some() || trial.executed() {
                 self.steering.with_hazards(compiler.name(), |hazards| {
-                    hazards.observe(&subject.features, &patterns, of_compiler.map(Failure::class));
+                    hazards.observe(&subject.features, &cues, of_compiler.map(setback));
                 });
             }
             for failure in failures {
@@ -227,6 +227,10 @@ impl Campaign {
         self.queue.lock().unwrap().push(suspect);
         Ok(Some(name))
     }
+}
+
+fn setback(failure: &Failure) -> Setback {
+    Setback::new(failure.class(), failure.verdict)
 }
 
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.

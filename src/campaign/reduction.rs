@@ -12,10 +12,10 @@ use hlslsmith_triage::reduce::{self, Reduction};
 use hlslsmith_triage::subject::Subject;
 use hlslsmith_triage::trigger::Trigger;
 
-use super::hazards::Patterns;
+use super::hazards::Cues;
 use super::queue::{Purpose, Suspect};
 use super::steering::FORESEEN_RISK;
-use super::{Campaign, is_reportable, pending};
+use super::{Campaign, is_reportable, pending, setback};
 
 /// The most reduction that a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
@@ -93,8 +93,8 @@ impl Campaign {
         Ok(match suspect.purpose {
             Purpose::Finding(_) | Purpose::Audit => false,
             Purpose::Lesson => {
-                let patterns = Patterns::of(&subject.features);
-                self.steering.risk(inquiry.compiler.name(), &patterns) >= FORESEEN_RISK
+                let cues = Cues::of(&subject.features);
+                self.steering.risk(inquiry.compiler.name(), &cues) >= FORESEEN_RISK
             }
             Purpose::Unexplained => match self.casebook.explain(inquiry, &subject)? {
                 Explanation::Known(id) => {
@@ -144,7 +144,7 @@ impl Campaign {
         let trigger = Trigger::of(subject.features.iter().copied());
         if !failure.drivers_fault {
             self.steering.with_hazards(&failure.compiler, |hazards| {
-                hazards.learn(&failure.class(), &trigger)
+                hazards.learn(&setback(failure), &trigger)
             });
         }
         if !is_reportable(inquiry) {

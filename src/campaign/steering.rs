@@ -1,6 +1,6 @@
 //! Keeps each compiler away from its known bugs, by choosing masks and by skipping it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use hlslsmith_gen::Mask;
@@ -10,7 +10,7 @@ use hlslsmith_triage::findings::{Folder, FolderError};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::hazards::{Hazard, Hazards, Patterns};
+use super::hazards::{Hazard, Hazards, Cues};
 
 const RECORDS: &str = "steering";
 /// Programs that go to every compiler as they are, so that fixes are noticed.
@@ -85,11 +85,11 @@ impl Steering {
         (mask.join(rest), course)
     }
 
-    pub fn risk(&self, compiler: &str, patterns: &Patterns) -> f64 {
-        self.with_hazards(compiler, |hazards| hazards.risk(patterns))
+    pub fn risk(&self, compiler: &str, cues: &Cues) -> f64 {
+        self.with_hazards(compiler, |hazards| hazards.risk(cues))
     }
 
-    pub fn blocked(&self, compiler: &str) -> Vec<Pattern> {
+    pub fn blocked(&self, compiler: &str) -> BTreeSet<Pattern> {
         self.with_hazards(compiler, |hazards| hazards.blocked())
     }
 

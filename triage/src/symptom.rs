@@ -20,11 +20,17 @@ const GENERALISATIONS: &[(&str, &str)] = &[
         "$1 $2 $3",
     ),
     (r"(unable to legalize instruction|cannot select):.*?\b(G_[A-Z_]+)\b.*", "$1 $2"),
+    // Operations that a compiler lowers in one place.
+    (r"\bLogical(And|Or)\b", "LogicalAnd/Or"),
+    (r"\b(in|de)crement\b", "increment/decrement"),
+    // Which signal a memory error ends in is luck.
+    (r"\bSIG(SEGV|BUS|ABRT|ILL)\b", "fatal signal"),
     // Ids, names and types.
+    (r" \(vector of [^)]*\)", ""),
     (r" \(aka '[^']*'\)", ""),
     (r"'[^' ]+( [^' ]+)*'", "_"),
     (r"\d+\[%[^\]]*\]|%\w+", "_"),
-    (r"\b(0x[0-9a-fA-F]+|\d+(\.\d+)*)\b", "N"),
+    (r"\b(0x[0-9a-fA-F]*|\d+(\.\d+)*)\b", "N"),
     (r"\s+", " "),
 ];
 

@@ -80,28 +80,34 @@ impl Trigger {
         mostly_shared || (one_holds_the_other && shared > 0)
     }
 
-    fn kinds(&self) -> BTreeSet<Construct> {
-        self.patterns()
-            .filter_map(|pattern| Some(kind(pattern.construct?, pattern.element)))
+    /// Whether the two are the same but for their types.
+    pub fn is_same(&self, other: &Self) -> bool {
+        !self.is_empty() && self.kinds() == other.kinds()
+    }
+
+    /// What is left for a driver, which sees control flow but none of HLSL's other constructs.
+    pub fn for_driver(self) -> Self {
+        use Construct::*;
+        let is_flow = |pattern: &Pattern| matches!(pattern.construct, Some(For | While | DoWhile | Switch));
+        let flow: BTreeSet<_> = self.patterns().filter(is_flow).collect();
+        if flow.is_empty() { self } else { Self(flow) }
+    }
+
+    /// Without plain arithmetic and control flow, unless there is nothing else.
+    pub fn odd_patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
+        let least = self.patterns().map(|pattern| oddity(&pattern).0.min(1)).max().unwrap_or(0);
+        self.patterns().filter(move |pattern| oddity(pattern).0 >= least)
+    }
+
+    fn kinds(&self) -> BTreeSet<(Construct, bool)> {
+        let is_operator = |construct| matches!(construct, Construct::Binary(_));
+        self.odd_patterns()
+            .filter_map(|pattern| {
+                let kind = kind(pattern.construct?, pattern.element);
+                Some((kind, is_operator(kind) && pattern.element == Some(Scalar::Bool)))
+            })
             .collect()
     }
-}
-
-/// `pattern`, and each wider one that keeps its construct.
-pub fn generalisations(pattern: Pattern) -> impl Iterator<Item = Pattern> + Clone {
-    fn either<T: Copy>(field: Option<T>) -> impl Iterator<Item = Option<T>> + Clone {
-        field.map(Some).into_iter().chain([None])
-    }
-    either(pattern.element).flat_map(move |element| {
-        either(pattern.shape).flat_map(move |shape| {
-            either(pattern.context).map(move |context| Pattern {
-                element,
-                shape,
-                context,
-                ..pattern
-            })
-        })
-    })
 }
 
 fn is_plain(element: Scalar) -> bool {
@@ -143,43 +149,58 @@ fn weight(feature: &Feature) -> Weight {
 
 fn oddity(pattern: &Pattern) -> (u8, bool, bool) {
     use Construct::*;
-    let of_construct =
-        match pattern.construct {
-            Some(If | IfElse | For | While | DoWhile) => 0,
-            Some(Switch | Carried | Merged) => 1,
-            Some(Binary(_) | ConvertFrom(_) | Step(_))
-                if pattern.shape == Some(ShapeClass::Scalar) =>
-            {
-                if pattern.element.is_some_and(is_plain) { 0 } else { 2 }
-            }
-            _ => 3,
-        };
+    let of_construct = match pattern.construct {
+        Some(If | IfElse | For | While | DoWhile) => 0,
+        Some(Switch | Carried | Merged) => 1,
+        Some(Binary(_) | Compound(_) | ConvertFrom(_) | Step(_))
+            if pattern.shape == Some(ShapeClass::Scalar) =>
+        {
+            if pattern.element.is_some_and(is_plain) { 0 } else { 2 }
+        }
+        _ => 3,
+    };
     let composite = pattern.shape.is_some_and(|shape| shape > ShapeClass::Scalar);
     (of_construct, composite, pattern.element.is_some_and(|element| !is_plain(element)))
 }
 
 /// One construct that stands for all those which compilers lower alike.
-fn kind(construct: Construct, element: Option<Scalar>) -> Construct {
+pub fn family(construct: Construct) -> Construct {
     use Construct::*;
-    let arithmetic_on_bool = Binary(BinaryOp::Add);
-    let on_bool = element == Some(Scalar::Bool);
+    let part = |part| match part {
+        Part::Component => Part::Swizzle,
+        Part::RunTimeRowSwizzle => Part::RowSwizzle,
+        other => other,
+    };
     match construct {
         Binary(op) | BinaryWithScalar(op) | Compound(op) | CompoundWithScalar(op) => match op {
             BinaryOp::LogicalAnd | BinaryOp::LogicalOr => Binary(BinaryOp::LogicalAnd),
-            _ if op.is_comparison() => Binary(BinaryOp::Less),
-            _ if on_bool => arithmetic_on_bool,
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => Binary(BinaryOp::BitAnd),
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => Binary(BinaryOp::ShiftRight),
+            _ if op.is_comparison() => Binary(BinaryOp::Less),
             _ => Binary(op),
         },
-        Unary(op) if on_bool && op != UnaryOp::Not => arithmetic_on_bool,
         Construct::Intrinsic(self::Intrinsic::Or) => Construct::Intrinsic(self::Intrinsic::And),
         Step(_) => Step(StepOp::PreIncrement),
         While | DoWhile => For,
         IfElse => If,
+        Carried => Merged,
         StaticLocal | StaticConstLocal | StaticConstGlobal => StaticGlobal,
         Parameter(Direction::Out) => Parameter(Direction::Inout),
         ExportedParameter(Direction::Out) => ExportedParameter(Direction::Inout),
         ReshapeFrom(shape) if shape.is_matrix() => ReshapeFrom(ShapeClass::Matrix2x2),
+        Read(Part::RowSwizzle | Part::RunTimeRowSwizzle) => Read(Part::RowSwizzle),
+        Write(written) | Pass(written) => Write(part(written)),
+        other => other,
+    }
+}
+
+/// As [`family`], but all arithmetic on `bool` is one thing: a promotion.
+fn kind(construct: Construct, element: Option<Scalar>) -> Construct {
+    use BinaryOp::{Add, Multiply, ShiftRight, Subtract};
+    match family(construct) {
+        Construct::Binary(Subtract | Multiply | ShiftRight)
+        | Construct::Unary(UnaryOp::Plus | UnaryOp::Negate | UnaryOp::Complement)
+            if element == Some(Scalar::Bool) => Construct::Binary(Add),
         other => other,
     }
 }

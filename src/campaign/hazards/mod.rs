@@ -5,67 +5,50 @@
 //! The model is a noisy OR, fitted by expectation maximisation, so that a feature which merely
 //! keeps company with a hazard is explained away.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+mod cue;
+mod history;
+
+use std::collections::{BTreeSet, HashSet};
 
 use hlslsmith_hlsl::feature::{Feature, Pattern};
-use hlslsmith_triage::trigger::{Trigger, generalisations};
+use hlslsmith_triage::trigger::Trigger;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-/// How many recent programs the fit looks at.
-const WINDOW: usize = 2000;
-const PROGRAMS_BETWEEN_FITS: usize = 100;
+use history::{Example, History};
+pub use history::Setback;
+use cue::Cue;
+pub use cue::Cues;
+
+const PROGRAMS_BETWEEN_FITS: usize = 25;
+const SUSPECTS_PER_FIT: usize = 4;
 const ROUNDS_PER_FIT: usize = 4;
 /// How many programs a hazard's earlier estimate is worth.
 const PRIOR_WEIGHT: f64 = 3.0;
 const FIRST_CHANCE_OF_TRIGGER: f64 = 0.7;
-const FIRST_CHANCE_OF_FEATURE: f64 = 0.03;
+const FIRST_CHANCE_OF_FEATURE: f64 = 0.01;
 /// The chance of a failure that no hazard accounts for.
 const LEAK: f64 = 0.01;
 /// A hazard that is this likely to fail is always avoided, and a lesser one in proportion.
 const BLOCKING_CHANCE: f64 = 0.25;
 const NEGLIGIBLE_CHANCE: f64 = 0.02;
 /// Keeps the model's size flat; the least likely hazards are forgotten first.
-const MAX_HAZARDS: usize = 3000;
+const MAX_HAZARDS: usize = 6000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hazard {
-    /// The verdict and symptom that it leads to.
-    failure: String,
+    setback: Setback,
     /// A program has the hazard if it has a feature for each of these.
-    patterns: Vec<Pattern>,
+    cues: Vec<Cue>,
     chance: f64,
-}
-
-struct Example {
-    features: Vec<Feature>,
-    failure: Option<String>,
-    /// The indices of its hazards among the first `hazards_seen`.
-    hazards: Vec<usize>,
-    hazards_seen: usize,
 }
 
 #[derive(Default)]
 pub struct Hazards {
     hazards: Vec<Hazard>,
-    recent: VecDeque<Example>,
+    history: History,
     since_fit: usize,
-    /// For each pattern of a hazard, how many of the recent programs that passed had it.
-    passes: HashMap<Pattern, usize>,
-}
-
-/// Every pattern that some feature of a program matches.
-pub struct Patterns(HashSet<Pattern>);
-
-impl Patterns {
-    pub fn of(features: &[Feature]) -> Self {
-        Self(features.iter().flat_map(|&feature| generalisations(feature.into())).collect())
-    }
-
-    fn have(&self, hazard: &Hazard) -> bool {
-        hazard.patterns.iter().all(|pattern| self.0.contains(pattern))
-    }
 }
 
 impl Hazards {
@@ -75,52 +58,47 @@ impl Hazards {
 
     /// Takes in those that are new, as from a file that another hunt wrote.
     pub fn adopt(&mut self, hazards: impl IntoIterator<Item = Hazard>) {
-        let key = |hazard: &Hazard| (hazard.failure.clone(), hazard.patterns.clone());
+        let key = |hazard: &Hazard| (hazard.setback.class.clone(), hazard.cues.clone());
         let mut known: HashSet<_> = self.hazards.iter().map(key).collect();
         self.hazards.extend(hazards.into_iter().filter(|hazard| known.insert(key(hazard))));
         if self.hazards.len() > MAX_HAZARDS {
             self.hazards.sort_by(|a, b| b.chance.total_cmp(&a.chance));
             self.hazards.truncate(MAX_HAZARDS / 2);
-            for example in &mut self.recent {
+            for example in &mut self.history.recent {
                 (example.hazards, example.hazards_seen) = (Vec::new(), 0);
             }
         }
     }
 
-    pub fn learn(&mut self, failure: &str, trigger: &Trigger) {
-        let hazard = |patterns, chance| Hazard { failure: failure.into(), patterns, chance };
-        let whole = [trigger.patterns().collect(), trigger.loosened().collect::<Vec<_>>()];
-        let parts = trigger.patterns().flat_map(generalisations);
-        let whole = whole.into_iter().filter(|patterns| !patterns.is_empty());
+    pub fn learn(&mut self, setback: &Setback, trigger: &Trigger) {
+        let hazard = |cues, chance| Hazard { setback: setback.clone(), cues, chance };
+        let exact: Vec<Cue> = trigger.patterns().map(Cue::from).collect();
+        let whole = [exact, trigger.loosened().map(Cue::from).collect()];
+        let whole = whole.into_iter().filter(|cues| !cues.is_empty());
+        let parts = trigger.odd_patterns().flat_map(Cue::widenings);
         self.adopt(
-            (whole.map(|patterns| hazard(patterns, FIRST_CHANCE_OF_TRIGGER)))
-                .chain(parts.map(|pattern| hazard(vec![pattern], FIRST_CHANCE_OF_FEATURE))),
+            (whole.map(|cues| hazard(cues, FIRST_CHANCE_OF_TRIGGER)))
+                .chain(parts.map(|cue| hazard(vec![cue], FIRST_CHANCE_OF_FEATURE))),
         );
         self.fit();
     }
 
-    pub fn observe(&mut self, features: &[Feature], patterns: &Patterns, failure: Option<String>) {
-        if self.recent.len() == WINDOW {
-            self.recent.pop_front();
-        }
-        let hazards =
-            (0..self.hazards.len()).filter(|&i| patterns.have(&self.hazards[i])).collect();
-        if failure.is_none() {
-            for (pattern, passes) in &mut self.passes {
-                *passes += usize::from(patterns.0.contains(pattern));
-            }
-        }
+    pub fn observe(&mut self, features: &[Feature], cues: &Cues, setback: Option<Setback>) {
+        let present = |&index: &usize| cues.contain_all(&self.hazards[index].cues);
+        let hazards = (0..self.hazards.len()).filter(present).collect();
         let (features, hazards_seen) = (features.to_vec(), self.hazards.len());
-        self.recent.push_back(Example { features, failure, hazards, hazards_seen });
+        self.history.add(Example { features, setback, hazards, hazards_seen }, cues);
         self.since_fit += 1;
         if self.since_fit >= PROGRAMS_BETWEEN_FITS {
+            self.suspect_what_stands_out();
             self.fit();
+            self.since_fit = 0;
         }
     }
 
     /// The chance that a program fails in a known way.
-    pub fn risk(&self, patterns: &Patterns) -> f64 {
-        let present = self.hazards.iter().filter(|hazard| patterns.have(hazard));
+    pub fn risk(&self, cues: &Cues) -> f64 {
+        let present = self.hazards.iter().filter(|hazard| cues.contain_all(&hazard.cues));
         1.0 - present.map(|hazard| 1.0 - hazard.chance).product::<f64>()
     }
 
@@ -128,55 +106,46 @@ impl Hazards {
     /// them, a different one each time but mostly the one that passing programs miss least.
     pub fn ban(&self, banned: &mut HashSet<Pattern>, random: &mut impl Rng) {
         let likely = || self.hazards.iter().filter(|hazard| hazard.chance > NEGLIGIBLE_CHANCE);
-        let singles = likely().filter(|hazard| hazard.patterns.len() == 1);
-        for hazard in singles.chain(likely().filter(|hazard| hazard.patterns.len() > 1)) {
-            let mut wider = hazard.patterns.iter().copied().flat_map(generalisations);
-            if wider.any(|pattern| banned.contains(&pattern))
-                || !random.random_bool((hazard.chance / BLOCKING_CHANCE).min(1.0))
+        let singles = likely().filter(|hazard| hazard.cues.len() == 1);
+        for hazard in singles.chain(likely().filter(|hazard| hazard.cues.len() > 1)) {
+            let is_banned = |cue: &Cue| cue.patterns().iter().all(|pattern| banned.contains(pattern));
+            if !random.random_bool((hazard.chance / BLOCKING_CHANCE).min(1.0))
+                || (hazard.cues.len() > 1 && hazard.cues.iter().any(is_banned))
             {
                 continue;
             }
-            let dispensable = |pattern: &Pattern| {
-                let passes = self.passes.get(pattern).copied().unwrap_or_default();
-                (passes as f64 + 5.0).powi(-2)
-            };
-            banned.extend(hazard.patterns.choose_weighted(random, dispensable).ok());
+            let dispensable = |cue: &Cue| (self.history.passes(cue) + 5.0).powi(-2);
+            let chosen = hazard.cues.choose_weighted(random, dispensable);
+            banned.extend(chosen.into_iter().flat_map(Cue::patterns));
         }
     }
 
-    /// The features that are always avoided, without those that a wider one covers.
-    pub fn blocked(&self) -> Vec<Pattern> {
-        let blocking = self.hazards.iter().filter(|hazard| hazard.chance >= BLOCKING_CHANCE);
-        let singles: HashSet<Pattern> = blocking
-            .filter_map(|hazard| <[Pattern; 1]>::try_from(hazard.patterns.as_slice()).ok())
-            .flatten()
-            .collect();
-        let widest = |&pattern: &Pattern| {
-            generalisations(pattern).all(|wider| wider == pattern || !singles.contains(&wider))
-        };
-        let mut blocked: Vec<_> = singles.iter().copied().filter(widest).collect();
-        blocked.sort();
-        blocked
+    /// The features that are always avoided.
+    pub fn blocked(&self) -> BTreeSet<Pattern> {
+        let blocking = |hazard: &&Hazard| hazard.chance >= BLOCKING_CHANCE && hazard.cues.len() == 1;
+        self.hazards.iter().filter(blocking).flat_map(|hazard| hazard.cues[0].patterns()).collect()
     }
 
     fn fit(&mut self) {
-        self.since_fit = 0;
         self.match_new_hazards();
         let priors: Vec<f64> = self.hazards.iter().map(|hazard| hazard.chance).collect();
         for _ in 0..ROUNDS_PER_FIT {
             // For each hazard: the failures that it is to blame for, and its opportunities.
             let mut evidence = vec![(0.0, 0.0); self.hazards.len()];
-            for example in &self.recent {
-                // Another failure may have hidden this hazard's, so it is no evidence either way.
-                let relevant = example.hazards.iter().copied().filter(|&index| {
-                    example.failure.as_ref().is_none_or(|f| *f == self.hazards[index].failure)
-                });
-                let passing: f64 = relevant.clone().map(|i| 1.0 - self.hazards[i].chance).product();
+            for example in &self.history.recent {
+                let is_its_own =
+                    |&index: &usize| example.setback.as_ref() == Some(&self.hazards[index].setback);
+                let own = example.hazards.iter().copied().filter(is_its_own);
+                let passing: f64 = own.map(|index| 1.0 - self.hazards[index].chance).product();
                 let failing = 1.0 - passing * (1.0 - LEAK);
-                for index in relevant {
-                    evidence[index].1 += 1.0;
-                    if example.failure.is_some() {
-                        evidence[index].0 += self.hazards[index].chance / failing;
+                for &index in &example.hazards {
+                    let (hazard, (blame, seen)) = (&self.hazards[index], &mut evidence[index]);
+                    // A failure no later than its own may have hidden it, and is no evidence.
+                    if is_its_own(&index) {
+                        *blame += hazard.chance / failing;
+                        *seen += 1.0;
+                    } else if example.reached() > hazard.setback.reached {
+                        *seen += 1.0;
                     }
                 }
             }
@@ -188,24 +157,37 @@ impl Hazards {
         }
     }
 
+    /// Reduction is slow, and a frequent failure gives its cause away long before its turn comes.
+    fn suspect_what_stands_out(&mut self) {
+        for _ in 0..SUSPECTS_PER_FIT {
+            let surprising = |example: &Example| {
+                let hazards = example.hazards.iter().map(|&index| &self.hazards[index]);
+                let own = hazards.filter(|hazard| example.setback.as_ref() == Some(&hazard.setback));
+                own.map(|hazard| 1.0 - hazard.chance).product::<f64>() > 1.0 - BLOCKING_CHANCE
+            };
+            let suspects = self.history.standing_out(self.since_fit, surprising);
+            if suspects.is_empty() {
+                return;
+            }
+            for (setback, cue, chance) in suspects {
+                match self.hazards.iter_mut().find(|old| old.cues == [cue] && old.setback == setback) {
+                    Some(old) => old.chance = old.chance.max(chance),
+                    None => self.hazards.push(Hazard { setback, cues: vec![cue], chance }),
+                }
+            }
+            self.match_new_hazards();
+        }
+    }
+
     fn match_new_hazards(&mut self) {
-        let all = self.hazards.iter().flat_map(|hazard| &hazard.patterns);
-        let mut uncounted: BTreeMap<Pattern, usize> =
-            all.filter(|pattern| !self.passes.contains_key(pattern)).map(|&p| (p, 0)).collect();
-        for example in &mut self.recent {
-            let has = |pattern: &Pattern| example.features.iter().any(|&f| pattern.matches(f));
+        for example in &mut self.history.recent {
+            let has = |cue: &Cue| example.features.iter().any(|&f| cue.matches(f));
             let new = example.hazards_seen..self.hazards.len();
             example
                 .hazards
-                .extend(new.filter(|&index| self.hazards[index].patterns.iter().all(has)));
+                .extend(new.filter(|&index| self.hazards[index].cues.iter().all(has)));
             example.hazards_seen = self.hazards.len();
-            if example.failure.is_none() {
-                for (pattern, passes) in &mut uncounted {
-                    *passes += usize::from(has(pattern));
-                }
-            }
         }
-        self.passes.extend(uncounted);
     }
 }
 
@@ -225,23 +207,27 @@ mod tests {
         names.iter().map(|name| name.parse().unwrap()).collect()
     }
 
+    fn crash() -> Setback {
+        Setback::new("crash".into(), hlslsmith_triage::verdict::Verdict::CompilerCrash)
+    }
+
     /// Learns from a trigger that holds a bystander, then from programs that fail if `fails`.
     fn trained(fails: impl Fn(&[&str]) -> bool) -> Hazards {
         let mut hazards = Hazards::default();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        hazards.learn("crash", &Trigger::of(features(&[GUILTY, BYSTANDER])));
+        hazards.learn(&crash(), &Trigger::of(features(&[GUILTY, BYSTANDER])));
         for _ in 0..1000 {
             let mut names = vec![GUILTY, GUILTY_INT, BYSTANDER, OTHER];
             names.retain(|_| random.random_bool(0.4));
             let features = features(&names);
-            let failure = fails(&names).then(|| "crash".into());
-            hazards.observe(&features, &Patterns::of(&features), failure);
+            let failure = fails(&names).then(crash);
+            hazards.observe(&features, &Cues::of(&features), failure);
         }
         hazards
     }
 
     fn risk(hazards: &Hazards, names: &[&str]) -> f64 {
-        hazards.risk(&Patterns::of(&features(names)))
+        hazards.risk(&Cues::of(&features(names)))
     }
 
     #[test]
@@ -254,7 +240,7 @@ mod tests {
     #[test]
     fn features_that_fail_only_together_are_banned_in_turn() {
         let hazards = trained(|names| names.contains(&GUILTY) && names.contains(&BYSTANDER));
-        assert_eq!(hazards.blocked(), []);
+        assert_eq!(hazards.blocked(), BTreeSet::new());
         let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
         let mut survivors = HashSet::new();
         for _ in 0..100 {
@@ -266,6 +252,12 @@ mod tests {
             survivors.extend(allowed);
         }
         assert_eq!(survivors.len(), 2);
+    }
+
+    #[test]
+    fn a_frequent_failure_is_learned_without_a_reduction() {
+        let hazards = trained(|names| names.contains(&OTHER));
+        assert!(risk(&hazards, &[OTHER]) > 0.9 && risk(&hazards, &[GUILTY, BYSTANDER]) < 0.1);
     }
 
     #[test]

@@ -1,0 +1,130 @@
+//! Descriptions of features at several levels of generality, since one bug covers many features.
+
+use std::collections::HashSet;
+
+use hlslsmith_hlsl::feature::{Construct, Feature, Pattern, ShapeClass};
+use hlslsmith_triage::trigger::family;
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+
+/// A [`Pattern`] that may also stand for related constructs or shapes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Cue {
+    pattern: Pattern,
+    /// The pattern's construct stands for its whole family.
+    family: bool,
+    /// In place of the pattern's shape.
+    shapes: Option<Shapes>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::EnumIter)]
+#[serde(rename_all = "kebab-case")]
+enum Shapes {
+    Matrices,
+    WideMatrices,
+    /// Those with an extent of one.
+    Thin,
+}
+
+impl Shapes {
+    fn contain(self, shape: ShapeClass) -> bool {
+        use ShapeClass::*;
+        match self {
+            Self::Matrices => shape.is_matrix(),
+            Self::WideMatrices => matches!(shape, WideSquare | WideOblong),
+            Self::Thin => matches!(shape, Vector1 | Matrix1x1 | Matrix1xN | MatrixNx1),
+        }
+    }
+}
+
+impl From<Pattern> for Cue {
+    fn from(pattern: Pattern) -> Self {
+        Self { pattern, family: false, shapes: None }
+    }
+}
+
+impl Cue {
+    /// The cue for `pattern` itself, and each wider one that keeps something of its construct.
+    pub fn widenings(pattern: Pattern) -> impl Iterator<Item = Self> {
+        fn or_any<T: Copy>(field: Option<T>) -> impl Iterator<Item = Option<T>> + Clone {
+            field.map(Some).into_iter().chain([None])
+        }
+        let groups = Shapes::iter().filter(move |group| pattern.shape.is_some_and(|shape| group.contain(shape)));
+        let shapes = or_any(pattern.shape).map(|shape| (shape, None)).chain(groups.map(|group| (None, Some(group))));
+        let of_family = pattern.construct.map(family).filter(|&head| has_relatives(head));
+        let constructs = [(pattern.construct, false)].into_iter().chain(of_family.map(|head| (Some(head), true)));
+        constructs.flat_map(move |(construct, family)| {
+            shapes.clone().flat_map(move |(shape, shapes)| {
+                or_any(pattern.element).flat_map(move |element| {
+                    or_any(pattern.context).map(move |context| {
+                        Self { pattern: Pattern { construct, element, shape, context }, family, shapes }
+                    })
+                })
+            })
+        })
+    }
+
+    pub fn matches(&self, feature: Feature) -> bool {
+        let construct = if self.family { family(feature.construct) } else { feature.construct };
+        self.pattern.matches(Feature { construct, ..feature })
+            && self.shapes.is_none_or(|shapes| shapes.contain(feature.shape))
+    }
+
+    /// The patterns that together match what this matches.
+    pub fn patterns(&self) -> Vec<Pattern> {
+        let constructs: Vec<_> = match self.pattern.construct {
+            Some(head) if self.family => relatives(head).map(Some).collect(),
+            construct => vec![construct],
+        };
+        let shapes: Vec<_> = match self.shapes {
+            Some(group) => ShapeClass::iter().filter(|&shape| group.contain(shape)).map(Some).collect(),
+            None => vec![self.pattern.shape],
+        };
+        let each_shape = |construct| shapes.iter().map(move |&shape| Pattern { construct, shape, ..self.pattern });
+        constructs.into_iter().flat_map(each_shape).collect()
+    }
+}
+
+fn relatives(head: Construct) -> impl Iterator<Item = Construct> {
+    Construct::all().iter().copied().filter(move |&construct| family(construct) == head)
+}
+
+fn has_relatives(head: Construct) -> bool {
+    static HEADS: std::sync::LazyLock<HashSet<Construct>> = std::sync::LazyLock::new(|| {
+        Construct::all().iter().filter(|&&construct| family(construct) != construct).map(|&c| family(c)).collect()
+    });
+    HEADS.contains(&head)
+}
+
+/// Every cue that some feature of a program matches.
+pub struct Cues(pub(super) HashSet<Cue>);
+
+impl Cues {
+    pub fn of(features: &[Feature]) -> Self {
+        Self(features.iter().flat_map(|&feature| Cue::widenings(feature.into())).collect())
+    }
+
+    pub fn contain_all(&self, cues: &[Cue]) -> bool {
+        cues.iter().all(|cue| self.0.contains(cue))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cue_matches_what_its_patterns_match_and_what_widens_to_it() {
+        let features = ["compound(%) uint wide-oblong loop", "binary(%) int matrix1xN straight", "binary(%) uint vector loop", "binary(+) uint wide-oblong loop"]
+            .map(|name| name.parse::<Feature>().unwrap());
+        let mut most_matched = 0;
+        for cue in Cues::of(&features).0 {
+            for feature in features {
+                assert_eq!(cue.matches(feature), cue.patterns().iter().any(|pattern| pattern.matches(feature)));
+                assert_eq!(cue.matches(feature), Cues::of(&[feature]).contain_all(&[cue]));
+            }
+            most_matched = most_matched.max(features.iter().filter(|&&feature| cue.matches(feature)).count());
+        }
+        assert_eq!(most_matched, 3);
+    }
+}
