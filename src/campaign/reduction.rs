@@ -10,7 +10,6 @@ use hlslsmith_triage::failure::Inquiry;
 use hlslsmith_triage::findings::Attachment;
 use hlslsmith_triage::reduce::{self, Reduction};
 use hlslsmith_triage::subject::Subject;
-use hlslsmith_triage::trigger::Trigger;
 
 use super::hazards::Cues;
 use super::queue::{Purpose, Suspect};
@@ -141,7 +140,7 @@ impl Campaign {
     ) -> Result<Option<Recorded>> {
         let failure = inquiry.failure;
         let subject = Subject::recomputed(reduction.case);
-        let trigger = Trigger::of(subject.features.iter().copied());
+        let trigger = failure.trigger(&subject);
         if !failure.drivers_fault {
             self.steering.with_hazards(&failure.compiler, |hazards| {
                 hazards.learn(&setback(failure), &trigger)

@@ -10,7 +10,7 @@ use hlslsmith_triage::findings::{Folder, FolderError};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::hazards::{Hazard, Hazards, Cues};
+use super::hazards::{Cues, Hazard, Hazards};
 
 const RECORDS: &str = "steering";
 /// Programs that go to every compiler as they are, so that fixes are noticed.

@@ -12,7 +12,6 @@ use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
 use hlslsmith_triage::reduce::Options;
 use hlslsmith_triage::signature::signature;
 use hlslsmith_triage::subject::Subject;
-use hlslsmith_triage::trigger::Trigger;
 use hlslsmith_triage::verdict::{Blame, Run};
 use serde_json::json;
 
@@ -78,7 +77,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     }
     let stage = inquiry.stage(&reduced)?;
     let devices = devices_that_show_it(&inquiry, &reduced)?;
-    let trigger = Trigger::of(reduced.features.iter().copied()).names();
+    let trigger = failure.trigger(&reduced).names();
     let signature = signature(failure.culprit(), run.verdict, &failure.symptom, &trigger);
     let (compiles, seconds) = (reduction.compiles, started.elapsed().as_secs_f64());
 

@@ -65,7 +65,7 @@ impl Casebook {
     pub fn explain(&self, inquiry: Inquiry, subject: &Subject) -> lab::Result<Explanation> {
         let class = inquiry.failure.class();
         let of_class: Vec<Finding> = self.with_findings(|findings| {
-            findings.iter().filter(|finding| finding.class() == class).cloned().collect()
+            findings.iter().filter(|finding| finding.has_class(&class)).cloned().collect()
         });
         let unexplained = |case: Case| Ok(Explanation::Unexplained(Box::new(case)));
         let Some(first) = of_class.first() else { return Ok(Explanation::FirstOfItsClass) };
@@ -120,6 +120,9 @@ impl Casebook {
         let Some(same) = same.filter(|same| same.status != Status::Fixed) else { return Ok(None) };
         let unreduced = findings.iter().find(|f| !f.reduced && Some(f.id.as_str()) == unreduced);
         let finding = writer.update(&same.id, |finding| {
+            if !finding.has_class(class) {
+                finding.other_classes.insert(class.into());
+            }
             let names = trigger.names();
             let known = finding.trigger == names || finding.other_triggers.contains(&names);
             if !known && finding.other_triggers.len() < MAX_OTHER_TRIGGERS {

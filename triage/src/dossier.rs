@@ -12,7 +12,6 @@ use crate::findings::{Attachment, Attachments, DeviceBuild, Finding, Status, Wro
 use crate::lab::{self, CPU, Care, Origin, Reach, Trial, cross_examine};
 use crate::reduce::Twin;
 use crate::subject::Subject;
-use crate::trigger::Trigger;
 use crate::verdict::{Blame, Caveat, Run, Verdict};
 
 const MAX_WRONG_VALUES: usize = 16;
@@ -63,7 +62,7 @@ impl Inquiry<'_> {
             return Ok(None);
         };
         finding.reduced = true;
-        finding.trigger = Trigger::of(subject.features.iter().copied()).names();
+        finding.trigger = self.failure.trigger(subject).names();
         if let Some(twin) = twin {
             finding.twin = Some(twin.description.clone());
             attachments.insert(Attachment::Twin, twin.case.to_test_file());
@@ -135,6 +134,7 @@ impl Dossier {
             stack: trial.stack.clone(),
             trigger: Vec::new(),
             other_triggers: Vec::new(),
+            other_classes: Default::default(),
             stage: None,
             caveats: caveats(
                 failure,

@@ -9,6 +9,7 @@ use crate::findings::Finding;
 use crate::lab::{self, CPU, Care, Lab, Observation, Origin, Reach, Trial};
 use crate::reduce::{self, Goal, Judgement, Reduction};
 use crate::subject::Subject;
+use crate::trigger::Trigger;
 use crate::verdict::{Blame, Run, Verdict};
 
 /// How often a fault that does not show every time is given the chance to.
@@ -56,6 +57,12 @@ impl Failure {
     pub fn class(&self) -> String {
         let class = crate::signature::class(self.culprit(), self.verdict, &self.symptom);
         qualify(self.contrast.as_ref(), class)
+    }
+
+    /// `reduced` is a case that fails in this way and holds nothing that it does not need.
+    pub fn trigger(&self, reduced: &Subject) -> Trigger {
+        let trigger = Trigger::of(reduced.features.iter().copied());
+        if self.drivers_fault { trigger.for_driver() } else { trigger }
     }
 
     pub fn culprit(&self) -> &str {

@@ -39,6 +39,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         stack: Vec::new(),
         trigger: vec!["intrinsic(abs) uint".into()],
         other_triggers: Vec::new(),
+        other_classes: Default::default(),
         stage: None,
         caveats: Vec::new(),
         reduced: true,

@@ -43,8 +43,19 @@ impl Finding {
     pub fn covers(&self, class: &str, trigger: &Trigger) -> bool {
         // A diagnostic names its cause.
         let known_by_message = self.verdict == Verdict::Rejected;
-        self.class() == class
-            && (known_by_message || Trigger::from_names(&self.trigger).is_like(trigger))
+        let own = Trigger::from_names(&self.trigger);
+        if self.has_class(class) {
+            return known_by_message || own.is_like(trigger);
+        }
+        // One fault surfaces in several passes, or breaks several of the validator's rules.
+        let (ours, kind) = (self.class(), format!(" {}: ", self.verdict));
+        let same_but_for_symptom =
+            ours.split_once(&kind).zip(class.split_once(&kind)).is_some_and(|(a, b)| a.0 == b.0);
+        same_but_for_symptom && !known_by_message && own.is_same(trigger)
+    }
+
+    pub fn has_class(&self, class: &str) -> bool {
+        self.class() == class || self.other_classes.contains(class)
     }
 }
 
@@ -52,6 +63,6 @@ pub fn same_bug(a: &Finding, b: &Finding) -> bool {
     if a.reduced && b.reduced {
         a.covers(&b.class(), &Trigger::from_names(&b.trigger))
     } else {
-        a.class() == b.class()
+        a.has_class(&b.class()) || b.has_class(&a.class())
     }
 }

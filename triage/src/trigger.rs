@@ -88,7 +88,8 @@ impl Trigger {
     /// What is left for a driver, which sees control flow but none of HLSL's other constructs.
     pub fn for_driver(self) -> Self {
         use Construct::*;
-        let is_flow = |pattern: &Pattern| matches!(pattern.construct, Some(For | While | DoWhile | Switch));
+        let is_flow =
+            |pattern: &Pattern| matches!(pattern.construct, Some(For | While | DoWhile | Switch));
         let flow: BTreeSet<_> = self.patterns().filter(is_flow).collect();
         if flow.is_empty() { self } else { Self(flow) }
     }
@@ -200,7 +201,10 @@ fn kind(construct: Construct, element: Option<Scalar>) -> Construct {
     match family(construct) {
         Construct::Binary(Subtract | Multiply | ShiftRight)
         | Construct::Unary(UnaryOp::Plus | UnaryOp::Negate | UnaryOp::Complement)
-            if element == Some(Scalar::Bool) => Construct::Binary(Add),
+            if element == Some(Scalar::Bool) =>
+        {
+            Construct::Binary(Add)
+        }
         other => other,
     }
 }

@@ -17,7 +17,19 @@ pub struct Cue {
     shapes: Option<Shapes>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::EnumIter)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::EnumIter,
+)]
 #[serde(rename_all = "kebab-case")]
 enum Shapes {
     Matrices,
@@ -49,15 +61,22 @@ impl Cue {
         fn or_any<T: Copy>(field: Option<T>) -> impl Iterator<Item = Option<T>> + Clone {
             field.map(Some).into_iter().chain([None])
         }
-        let groups = Shapes::iter().filter(move |group| pattern.shape.is_some_and(|shape| group.contain(shape)));
-        let shapes = or_any(pattern.shape).map(|shape| (shape, None)).chain(groups.map(|group| (None, Some(group))));
+        let groups = Shapes::iter()
+            .filter(move |group| pattern.shape.is_some_and(|shape| group.contain(shape)));
+        let shapes = or_any(pattern.shape)
+            .map(|shape| (shape, None))
+            .chain(groups.map(|group| (None, Some(group))));
         let of_family = pattern.construct.map(family).filter(|&head| has_relatives(head));
-        let constructs = [(pattern.construct, false)].into_iter().chain(of_family.map(|head| (Some(head), true)));
+        let constructs = [(pattern.construct, false)]
+            .into_iter()
+            .chain(of_family.map(|head| (Some(head), true)));
         constructs.flat_map(move |(construct, family)| {
             shapes.clone().flat_map(move |(shape, shapes)| {
                 or_any(pattern.element).flat_map(move |element| {
-                    or_any(pattern.context).map(move |context| {
-                        Self { pattern: Pattern { construct, element, shape, context }, family, shapes }
+                    or_any(pattern.context).map(move |context| Self {
+                        pattern: Pattern { construct, element, shape, context },
+                        family,
+                        shapes,
                     })
                 })
             })
@@ -77,10 +96,14 @@ impl Cue {
             construct => vec![construct],
         };
         let shapes: Vec<_> = match self.shapes {
-            Some(group) => ShapeClass::iter().filter(|&shape| group.contain(shape)).map(Some).collect(),
+            Some(group) => {
+                ShapeClass::iter().filter(|&shape| group.contain(shape)).map(Some).collect()
+            }
             None => vec![self.pattern.shape],
         };
-        let each_shape = |construct| shapes.iter().map(move |&shape| Pattern { construct, shape, ..self.pattern });
+        let each_shape = |construct| {
+            shapes.iter().map(move |&shape| Pattern { construct, shape, ..self.pattern })
+        };
         constructs.into_iter().flat_map(each_shape).collect()
     }
 }
@@ -91,7 +114,11 @@ fn relatives(head: Construct) -> impl Iterator<Item = Construct> {
 
 fn has_relatives(head: Construct) -> bool {
     static HEADS: std::sync::LazyLock<HashSet<Construct>> = std::sync::LazyLock::new(|| {
-        Construct::all().iter().filter(|&&construct| family(construct) != construct).map(|&c| family(c)).collect()
+        Construct::all()
+            .iter()
+            .filter(|&&construct| family(construct) != construct)
+            .map(|&c| family(c))
+            .collect()
     });
     HEADS.contains(&head)
 }
@@ -115,15 +142,24 @@ mod tests {
 
     #[test]
     fn a_cue_matches_what_its_patterns_match_and_what_widens_to_it() {
-        let features = ["compound(%) uint wide-oblong loop", "binary(%) int matrix1xN straight", "binary(%) uint vector loop", "binary(+) uint wide-oblong loop"]
-            .map(|name| name.parse::<Feature>().unwrap());
+        let features = [
+            "compound(%) uint wide-oblong loop",
+            "binary(%) int matrix1xN straight",
+            "binary(%) uint vector loop",
+            "binary(+) uint wide-oblong loop",
+        ]
+        .map(|name| name.parse::<Feature>().unwrap());
         let mut most_matched = 0;
         for cue in Cues::of(&features).0 {
             for feature in features {
-                assert_eq!(cue.matches(feature), cue.patterns().iter().any(|pattern| pattern.matches(feature)));
+                assert_eq!(
+                    cue.matches(feature),
+                    cue.patterns().iter().any(|pattern| pattern.matches(feature))
+                );
                 assert_eq!(cue.matches(feature), Cues::of(&[feature]).contain_all(&[cue]));
             }
-            most_matched = most_matched.max(features.iter().filter(|&&feature| cue.matches(feature)).count());
+            most_matched =
+                most_matched.max(features.iter().filter(|&&feature| cue.matches(feature)).count());
         }
         assert_eq!(most_matched, 3);
     }

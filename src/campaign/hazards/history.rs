@@ -101,7 +101,8 @@ impl History {
     /// that surprised in none of the last `news` programs are passed over.
     pub fn standing_out(
         &self,
-        news: usize, surprising: impl Fn(&Example) -> bool,
+        news: usize,
+        surprising: impl Fn(&Example) -> bool,
     ) -> Vec<(Setback, Cue, f64)> {
         let mut by_setback: BTreeMap<&Setback, Vec<&Example>> = BTreeMap::new();
         for example in self.recent.iter().filter(|example| surprising(example)) {
@@ -109,10 +110,17 @@ impl History {
                 by_setback.entry(setback).or_default().push(example);
             }
         }
-        let lately: Vec<_> = self.recent.iter().rev().take(news).filter(|e| surprising(e)).filter_map(|e| e.setback.as_ref()).collect();
+        let lately: Vec<_> = self
+            .recent
+            .iter()
+            .rev()
+            .take(news)
+            .filter(|e| surprising(e))
+            .filter_map(|e| e.setback.as_ref())
+            .collect();
         let best = |(setback, examples): (&Setback, Vec<&Example>)| {
             let examples = &examples[examples.len().saturating_sub(MAX_SURPRISES)..];
-let mut failures: HashMap<Cue, f64> = HashMap::new();
+            let mut failures: HashMap<Cue, f64> = HashMap::new();
             for cue in examples.iter().flat_map(|example| Cues::of(&example.features).0) {
                 *failures.entry(cue).or_default() += 1.0;
             }
@@ -126,10 +134,16 @@ let mut failures: HashMap<Cue, f64> = HashMap::new();
                 let stands_out = precision > usual.max(LEAST_PRECISION) && score > SIGNIFICANCE;
                 stands_out.then_some((score, cue, precision))
             });
-            let (_, cue, precision) = scored.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
+            let (_, cue, precision) =
+                scored.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
             Some((setback.clone(), cue, precision))
         };
-        by_setback.into_iter().filter(|(setback, _)| lately.contains(setback)).filter(|(_, examples)| examples.len() > 1).filter_map(best).collect()
+        by_setback
+            .into_iter()
+            .filter(|(setback, _)| lately.contains(setback))
+            .filter(|(_, examples)| examples.len() > 1)
+            .filter_map(best)
+            .collect()
     }
 
     fn got_past(&self, cue: &Cue, reached: Reached) -> f64 {

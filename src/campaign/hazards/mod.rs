@@ -16,10 +16,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use history::{Example, History};
-pub use history::Setback;
 use cue::Cue;
 pub use cue::Cues;
+pub use history::Setback;
+use history::{Example, History};
 
 const PROGRAMS_BETWEEN_FITS: usize = 25;
 const SUSPECTS_PER_FIT: usize = 4;
@@ -108,7 +108,8 @@ impl Hazards {
         let likely = || self.hazards.iter().filter(|hazard| hazard.chance > NEGLIGIBLE_CHANCE);
         let singles = likely().filter(|hazard| hazard.cues.len() == 1);
         for hazard in singles.chain(likely().filter(|hazard| hazard.cues.len() > 1)) {
-            let is_banned = |cue: &Cue| cue.patterns().iter().all(|pattern| banned.contains(pattern));
+            let is_banned =
+                |cue: &Cue| cue.patterns().iter().all(|pattern| banned.contains(pattern));
             if !random.random_bool((hazard.chance / BLOCKING_CHANCE).min(1.0))
                 || (hazard.cues.len() > 1 && hazard.cues.iter().any(is_banned))
             {
@@ -122,7 +123,8 @@ impl Hazards {
 
     /// The features that are always avoided.
     pub fn blocked(&self) -> BTreeSet<Pattern> {
-        let blocking = |hazard: &&Hazard| hazard.chance >= BLOCKING_CHANCE && hazard.cues.len() == 1;
+        let blocking =
+            |hazard: &&Hazard| hazard.chance >= BLOCKING_CHANCE && hazard.cues.len() == 1;
         self.hazards.iter().filter(blocking).flat_map(|hazard| hazard.cues[0].patterns()).collect()
     }
 
@@ -162,7 +164,8 @@ impl Hazards {
         for _ in 0..SUSPECTS_PER_FIT {
             let surprising = |example: &Example| {
                 let hazards = example.hazards.iter().map(|&index| &self.hazards[index]);
-                let own = hazards.filter(|hazard| example.setback.as_ref() == Some(&hazard.setback));
+                let own =
+                    hazards.filter(|hazard| example.setback.as_ref() == Some(&hazard.setback));
                 own.map(|hazard| 1.0 - hazard.chance).product::<f64>() > 1.0 - BLOCKING_CHANCE
             };
             let suspects = self.history.standing_out(self.since_fit, surprising);
@@ -170,7 +173,11 @@ impl Hazards {
                 return;
             }
             for (setback, cue, chance) in suspects {
-                match self.hazards.iter_mut().find(|old| old.cues == [cue] && old.setback == setback) {
+                match self
+                    .hazards
+                    .iter_mut()
+                    .find(|old| old.cues == [cue] && old.setback == setback)
+                {
                     Some(old) => old.chance = old.chance.max(chance),
                     None => self.hazards.push(Hazard { setback, cues: vec![cue], chance }),
                 }
@@ -183,9 +190,7 @@ impl Hazards {
         for example in &mut self.history.recent {
             let has = |cue: &Cue| example.features.iter().any(|&f| cue.matches(f));
             let new = example.hazards_seen..self.hazards.len();
-            example
-                .hazards
-                .extend(new.filter(|&index| self.hazards[index].cues.iter().all(has)));
+            example.hazards.extend(new.filter(|&index| self.hazards[index].cues.iter().all(has)));
             example.hazards_seen = self.hazards.len();
         }
     }

@@ -30,6 +30,9 @@ pub struct Finding {
     pub trigger: Vec<String>,
     /// The triggers of other programs that reduced to the same bug.
     pub other_triggers: Vec<Vec<String>>,
+    /// The other classes of failure in which it has shown, with the same trigger.
+    #[serde(default)]
+    pub other_classes: BTreeSet<String>,
     /// The pass at fault, or that the module is wrong before optimisation.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,
