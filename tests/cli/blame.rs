@@ -6,10 +6,11 @@ use crate::support::*;
 
 const CHECK: &str = "--json check a.test --compiler";
 
-/// A wrapper's `script`, and then a harmless type that is nested too deep for the SPIR-V interpreter.
+/// A wrapper's `script`, and then a harmless value whose type is too deep for the SPIR-V interpreter.
 fn baffling_cpu(script: &str) -> String {
-    let nest: String = (1..200).map(|n| format!("%t{n} = OpTypeStruct %t{} ", n - 1)).collect();
-    format!("{script} && edit 's/.*= OpFunction /%t0 = OpTypeStruct %uint {nest} &/'")
+    let nest: String = (1..=80).map(|n| format!("%t{n} = OpTypeStruct %t{} ", n - 1)).collect();
+    let declare = format!("s/.*= OpFunction /%t0 = OpTypeStruct %uint {nest} &/");
+    format!("{script} && edit '{declare}; s/OpReturn$/%spare = OpUndef %t80 &/'")
 }
 
 fn with_product() -> Project {
@@ -70,6 +71,9 @@ fn without_cpu_blame_goes_by_agreement_between_devices() {
         ["right lavapipe ok", "right a ok", "right b wrong-result device"]
     );
     assert_eq!(runs("right --device a --device b"), ["right a ok", "right b wrong-result unknown"]);
+    let reduce =
+        "--json reduce a.test -o b.test --compiler right --device lavapipe --device a --device b";
+    assert_eq!(project.run(reduce).exits(0).record()["blame"], "device");
 }
 
 #[test]

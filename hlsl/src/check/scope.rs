@@ -175,7 +175,9 @@ const BEYOND_US: &str = "Texture* RWTexture* FeedbackTexture* RasterizerOrdered*
     ddx* ddy* fwidth clip discard abort printf errorf noise msad4 pack_* unpack_* tex1D* tex2D* \
     tex3D* texCUBE* WaveMatch WaveMulti* Barrier IsHelperLane CheckAccessFullyMapped Evaluate* \
     GetAttributeAtVertex GetRenderTarget* DispatchMesh DispatchRays* SetMeshOutputCounts TraceRay \
-    Interlocked* isnormal static_cast static_assert _Static_assert __* GetGroupWave*";
+    Interlocked* isnormal static_cast static_assert _Static_assert __* GetGroupWave* UAV_MEMORY \
+    GROUP_SHARED_MEMORY NODE_INPUT_MEMORY NODE_OUTPUT_MEMORY ALL_MEMORY GROUP_SYNC GROUP_SCOPE \
+    DEVICE_SCOPE";
 
 /// Refuses a name that the program does not declare.
 pub fn undeclared<T>(name: &str, node: Node) -> Result<T> {

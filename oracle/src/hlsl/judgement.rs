@@ -11,6 +11,8 @@ use super::{Assumption, Evaluation, Mode, Options, Stop, evaluate, wave};
 
 /// Other people's shaders run longer than generated ones.
 const MAX_STEPS: u64 = 200_000_000;
+/// Vulkan allows this much for the sine of a `half`.
+const LOOSEST_ERROR: f64 = 1.0 / 128.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 #[strum(serialize_all = "lowercase")]
@@ -69,7 +71,7 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
         Assumption::NaturalWaves => {
             program.entry_point(&case.pipeline.entry).is_some_and(wave::depends_on_device)
         }
-        Assumption::InexactFloats => mismatches.iter().all(is_about_a_special_float),
+        Assumption::InexactFloats => mismatches.iter().all(is_within_a_devices_freedom),
         Assumption::HarmlessRaces => false,
     };
     let mut remarks: Vec<_> = mismatches.first().map(Mismatch::to_string).into_iter().collect();
@@ -84,10 +86,15 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
     Judgement { status, message: remarks.join("; "), line: None, outputs: Some(outputs) }
 }
 
-/// A device may assume that there is no NaN or infinity.
-fn is_about_a_special_float(mismatch: &Mismatch) -> bool {
-    let values = format!("{} {}", mismatch.expected, mismatch.actual).to_lowercase();
-    mismatch.index.is_some() && (values.contains("nan") || values.contains("inf"))
+/// A device may assume that there is no NaN or infinity, and approximate the rest. How far a
+/// `CHECK` line is off cannot be told.
+fn is_within_a_devices_freedom(mismatch: &Mismatch) -> bool {
+    let number = |text: &str| text.split([' ', '(', ')']).find_map(|word| word.parse::<f64>().ok());
+    let is_close = |(a, b): (f64, f64)| {
+        !a.is_finite() || !b.is_finite() || (a - b).abs() <= LOOSEST_ERROR * a.abs().max(1.0)
+    };
+    mismatch.index.is_none()
+        || number(&mismatch.expected).zip(number(&mismatch.actual)).is_some_and(is_close)
 }
 
 fn stopped(case: &Case, stop: Stop) -> Judgement {

@@ -23,6 +23,7 @@ pub enum Reach<'a> {
     /// None, unless the interpreter cannot judge the module, or passes it and is not among the
     /// chosen devices.
     Cpu,
+    /// This one, and the others if blame has to go by agreement.
     Device(&'a str),
     All,
 }
@@ -83,10 +84,10 @@ impl Rig<'_> {
         trial.ended_on_cpu = on_cpu.is_ok();
         let cpu = observe(trial.compiler, CPU, case, cpu_answer(trial.compiler, &on_cpu, subject));
         let cpu_counts = cpu.run.verdict.is_fault() || self.shows_cpu;
-        let cpu_settles = cpu_counts && cpu.run.verdict != Verdict::Unsupported;
+        let cpu_judged = cpu.run.verdict != Verdict::Unsupported;
         let wanted = |device: &&Device| match reach {
-            Reach::Cpu => !cpu_settles,
-            Reach::Device(name) => device.name() == name,
+            Reach::Cpu => !cpu_judged || !cpu_counts,
+            Reach::Device(name) => device.name() == name || !cpu_judged,
             Reach::All => true,
         };
         // Waiting out an endless shader on a driver is worth the time only as confirmation.

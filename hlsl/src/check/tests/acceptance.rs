@@ -124,6 +124,7 @@ const UNSUPPORTED: &str = "
     Texture2D<float> t; @ ; => Texture2D
     AppendStructuredBuffer<int> b; @ b.Append(1); => AppendStructuredBuffer
     float x = ddx(1.0f); => ddx
+    Barrier(UAV_MEMORY, GROUP_SYNC); => UAV_MEMORY
     vector<int, 8> v; => long vectors
     int a[2] = {1, 2}; int x = a[1.0f]; => an index of type float
     struct S { int a; void f() { a = 1; } }; StructuredBuffer<S> b; @ b[0].f(); => read-only object

@@ -133,6 +133,20 @@ fn a_case_is_judged_against_its_expectation() {
 }
 
 #[test]
+fn an_approximation_disagrees_only_with_values_that_are_far_off() {
+    let judge = |expected| {
+        let mut case = expression("sqrt(2.0f) * 1000").case();
+        let outputs = expression(expected).evaluate().outcome.unwrap();
+        case.expectation = Expectation::exact(&case.pipeline, &outputs);
+        evaluate_case(&case).status
+    };
+    assert_eq!(
+        ["1414", "1415", "1500"].map(judge),
+        [Status::Agrees, Status::Undefined, Status::Disagrees]
+    );
+}
+
+#[test]
 fn lit_annotations_do_not_change_the_answer() {
     let mut case = expression("1").case();
     case.expectation = Expectation::exact(&case.pipeline, &case.pipeline.initial_contents());
