@@ -61,6 +61,8 @@ switches! {
     UnmaskedShifts [20, 20, 10, 10, 20],
     Division [50, 50, 30, 30, 50],
     BoolArithmetic [15, 15, 5, 5, 15],
+    /// Operators on matrices besides `+`, `-` and scaling.
+    MatrixOperators [40, 25, 25, 25, 30],
     /// Comparisons, bitwise operators and shifts on matrices.
     MatrixLogic [10, 3, 3, 3, 7],
     /// Vector comparisons with no cast to `boolN` around them.

@@ -34,10 +34,18 @@ impl Generator<'_> {
         right: Numeric,
     ) -> Option<()> {
         let (construct, subject) = rules::operator(op, assigns, left.into(), right.into());
+        let scales = op == Multiply && left.shape != right.shape;
+        if matches!(op, Multiply | Divide | Remainder) && !scales {
+            self.has_all_operators(left)?;
+        }
         if left.scalar != right.scalar {
             self.permit(Construct::ImplicitConversion, subject)?;
         }
         self.permit(construct, subject)
+    }
+
+    pub fn has_all_operators(&self, ty: Numeric) -> Option<()> {
+        require(!ty.shape.is_matrix() || self.is_on(Switch::MatrixOperators))
     }
 
     /// Whether `op` can yield a value that meets the goal.
@@ -234,6 +242,7 @@ impl Generator<'_> {
             UnaryOp::Negate => may_go_negative,
             UnaryOp::Complement => may_go_negative && goal.scalar().is_integer(),
         })?;
+        self.has_all_operators(goal.ty)?;
         self.permit(Construct::Unary(op), goal.ty)?;
         let operand =
             self.operand(if op == UnaryOp::Negate { goal.safe() } else { goal }, depth)?;

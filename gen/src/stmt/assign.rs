@@ -100,6 +100,7 @@ impl Generator<'_> {
     }
 
     pub fn stepped(&self, op: StepOp, target: Expr, ty: Numeric) -> Option<Expr> {
+        self.has_all_operators(ty)?;
         self.permit(Construct::Step(op), ty)?;
         Some(ExprKind::Step { op, target: Box::new(target) }.into())
     }
