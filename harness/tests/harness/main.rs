@@ -15,4 +15,4 @@ mod stand_in;
 mod toolchains;
 mod workers;
 
-const WORKER: &str = env!("CARGO_BIN_EXE_harness-test-worker");
+const WORKER: &str = env!("CARGO_BIN_EXE_harness_test_worker");

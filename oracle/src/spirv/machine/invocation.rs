@@ -283,13 +283,10 @@ impl Machine<'_> {
         signed: bool,
     ) -> Result<()> {
         let (dividend, divisor) = (it.get(dividend), it.get(register));
-        if divisor.bits & !divisor.undefined == 0 {
-            let kind = FaultKind::DivisionByZero;
-            return Err(if divisor.is_defined() {
-                kind.into()
-            } else {
-                self.caused_by(kind, divisor)
-            });
+        // Optimisers leave the unused lanes of a divisor undefined. Such a lane's quotient is
+        // undefined in turn, which is a fault if anything depends on it.
+        if divisor.is_defined() && divisor.bits == 0 {
+            return Err(FaultKind::DivisionByZero.into());
         }
         let is = |value: &Value, bits| value.is_defined() && value.bits == bits;
         if signed && is(dividend, sign_bit(width)) && is(divisor, mask(width)) {

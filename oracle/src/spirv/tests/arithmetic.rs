@@ -87,7 +87,6 @@ fn undefined_bits_that_cannot_matter_do_not() {
 #[test]
 fn bad_division_is_a_fault_even_if_unused() {
     shader("%r = UMod %u32 #1 %i").faults(FaultKind::DivisionByZero);
-    shader("%r = UDiv %u32 #1 %undef").faults(FaultKind::DivisionByZero);
     shader("%r = SDiv %u32 #-2147483648 #-1").faults(FaultKind::DivisionOverflow);
     shader("%r = UDiv %u32 #-2147483648 #-1; put #0 %r").gives(&[0]);
 }
