@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::Result;
 use hlslsmith_harness::compiler::{Compiler, Kind};
 use hlslsmith_triage::casebook::{Casebook, Explanation};
+use hlslsmith_triage::diagnosed::diagnosed;
 use hlslsmith_triage::failure::{Failure, Inquiry};
 use hlslsmith_triage::findings::{Folder, HuntLog};
 use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
@@ -107,7 +108,14 @@ impl Campaign {
             let failures = setbacks(&trial, subject);
             let of_compiler = failures.iter().find(|failure| !failure.drivers_fault);
             if of_compiler.is_some() || trial.executed() {
+                let pointed_at = match of_compiler {
+                    Some(_) if trial.words.is_none() => diagnosed(&subject.case, &trial.log),
+                    _ => Vec::new(),
+                };
                 self.steering.with_hazards(compiler.name(), |hazards| {
+                    for (failure, trigger) in of_compiler.into_iter().cycle().zip(&pointed_at) {
+                        hazards.propose(&setback(failure), trigger);
+                    }
                     hazards.observe(&subject.features, &cues, of_compiler.map(setback));
                 });
             }

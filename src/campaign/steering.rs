@@ -14,7 +14,9 @@ use super::hazards::{Cues, Hazard, Hazards};
 
 const RECORDS: &str = "steering";
 /// Programs that go to every compiler as they are, so that fixes are noticed.
-const UNSTEERED_SHARE: f64 = 0.04;
+const UNSTEERED_SHARE: f64 = 0.03;
+/// Programs for which one ban of each compiler is lifted, so that one that is too wide is cleared.
+const PROBING_SHARE: f64 = 0.1;
 /// Programs that avoid one compiler's bugs only, so that another's do not hide features from it.
 const SINGLE_COMPILER_SHARE: f64 = 0.25;
 /// A compiler is skipped for a program that is at least this likely to meet one of its known bugs.
@@ -41,6 +43,8 @@ struct Record {
 pub enum Course {
     Unsteered,
     Steered,
+    /// Steered but for one hazard, which is meant to be met.
+    Probing,
 }
 
 impl Steering {
@@ -70,14 +74,17 @@ impl Steering {
     pub fn steer(&self, bytes: &[u8], random: &mut impl Rng) -> (Vec<u8>, Course) {
         let (mut mask, rest) = Mask::split(bytes);
         let mut banned = HashSet::new();
-        let course =
-            if random.random_bool(UNSTEERED_SHARE) { Course::Unsteered } else { Course::Steered };
+        let course = match random.random::<f64>() {
+            ..UNSTEERED_SHARE => Course::Unsteered,
+            draw if draw < UNSTEERED_SHARE + PROBING_SHARE => Course::Probing,
+            _ => Course::Steered,
+        };
         let only = random
-            .random_bool(SINGLE_COMPILER_SHARE)
+            .random_bool(if course == Course::Steered { SINGLE_COMPILER_SHARE } else { 0.0 })
             .then(|| random.random_range(0..self.pilots.len()));
         for (index, pilot) in self.pilots.values().enumerate() {
-            if course == Course::Steered && only.is_none_or(|only| only == index) {
-                pilot.hazards.lock().unwrap().ban(&mut banned, random);
+            if course != Course::Unsteered && only.is_none_or(|only| only == index) {
+                pilot.hazards.lock().unwrap().ban(&mut banned, course == Course::Probing, random);
             }
         }
         mask.banned = banned.into_iter().collect();

@@ -5,6 +5,7 @@ mod baseline;
 mod bench;
 mod blame;
 mod check;
+mod corpus;
 mod endurance;
 mod folder;
 mod hunt;

@@ -3,6 +3,7 @@
 mod account;
 pub mod baseline;
 pub mod casebook;
+pub mod diagnosed;
 pub mod dossier;
 pub mod failure;
 pub mod filing;

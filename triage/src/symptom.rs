@@ -26,6 +26,7 @@ const GENERALISATIONS: &[(&str, &str)] = &[
     // Which signal a memory error ends in is luck.
     (r"\bSIG(SEGV|BUS|ABRT|ILL)\b", "fatal signal"),
     // Ids, names and types.
+    (r"\bdecl \w+", "decl _"),
     (r" \(vector of [^)]*\)", ""),
     (r" \(aka '[^']*'\)", ""),
     (r"'[^' ]+( [^' ]+)*'", "_"),

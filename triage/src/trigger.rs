@@ -180,7 +180,7 @@ pub fn family(construct: Construct) -> Construct {
             _ if op.is_comparison() => Binary(BinaryOp::Less),
             _ => Binary(op),
         },
-        Construct::Intrinsic(self::Intrinsic::Or) => Construct::Intrinsic(self::Intrinsic::And),
+        Construct::Intrinsic(intrinsic) => Construct::Intrinsic(intrinsic_family(intrinsic)),
         Step(_) => Step(StepOp::PreIncrement),
         While | DoWhile => For,
         IfElse => If,
@@ -191,6 +191,18 @@ pub fn family(construct: Construct) -> Construct {
         ReshapeFrom(shape) if shape.is_matrix() => ReshapeFrom(ShapeClass::Matrix2x2),
         Read(Part::RowSwizzle | Part::RunTimeRowSwizzle) => Read(Part::RowSwizzle),
         Write(written) | Pass(written) => Write(part(written)),
+        other => other,
+    }
+}
+
+fn intrinsic_family(intrinsic: Intrinsic) -> Intrinsic {
+    use Intrinsic::*;
+    match intrinsic {
+        Or => And,
+        All => Any,
+        Max => Min,
+        IsInf | IsFinite => IsNan,
+        ReverseBits | FirstBitHigh | FirstBitLow => CountBits,
         other => other,
     }
 }

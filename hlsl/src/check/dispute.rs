@@ -3,9 +3,10 @@
 use super::typed;
 use crate::numeric::{Scalar, Shape};
 use crate::syntax::BinaryOp;
-use crate::typed::{Expr, ExprKind, Type};
+use crate::typed::{Constant, Expr, ExprKind, Pattern, Type};
 
 const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes differently";
+const OVERLOAD: &str = "the compilers choose different overloads for mixed integer arguments";
 const SIGN: &str =
     "the compilers differ on whether an unsigned bit-field or enum is an int in arithmetic";
 
@@ -103,6 +104,27 @@ pub fn sign_dispute(
             (result, operands.map(either_way))
         }
     }
+}
+
+/// Any of the integer types among an intrinsic's arguments may be the one that a compiler picks.
+/// A plain small literal suits every overload, and so has no say.
+pub fn mark_mixed_integers(arguments: Vec<Expr>, parameters: &[Pattern]) -> Vec<Expr> {
+    let deciding = |index: usize, argument: &Expr| {
+        let is_generic = !matches!(parameters.get(index)?, Pattern::Fixed(..) | Pattern::Each(_));
+        let is_plain_literal = argument.ty == Scalar::Int.into()
+            && matches!(argument.kind, ExprKind::Constant(Constant::Integer(0..=0x7fff)));
+        Some(argument.ty.numeric()?.scalar).filter(|_| is_generic && !is_plain_literal)
+    };
+    let own: Vec<_> =
+        arguments.iter().enumerate().map(|(i, argument)| deciding(i, argument)).collect();
+    if !own.iter().flatten().all(|scalar| scalar.is_integer()) {
+        return arguments;
+    }
+    let mark = |(argument, scalar): (Expr, &Option<Scalar>)| {
+        let others = own.iter().flatten().filter(|&&other| scalar.is_some_and(|own| own != other));
+        others.fold(argument, |argument, &other| disputed(argument, OVERLOAD, Some(other)))
+    };
+    arguments.into_iter().zip(&own).map(mark).collect()
 }
 
 pub fn mark_mixed_shapes(result: Expr, a: Shape, b: Shape) -> Expr {

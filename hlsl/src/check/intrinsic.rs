@@ -42,6 +42,7 @@ impl Checker<'_> {
         let arity = signature.parameters.len() + signature.outputs.len();
         let t = (types.len() == arity).then(|| self.overload(signature, &given, &types)).flatten();
         let Some(t) = t else { return no_overload(intrinsic.into(), &given, node) };
+        let given = super::dispute::mark_mixed_integers(given, signature.parameters);
         let inputs = signature.parameters.iter().map(|pattern| (pattern, Direction::In));
         let outputs = signature.outputs.iter().map(|pattern| (pattern, Direction::Out));
         let mut arguments = Vec::with_capacity(arity);

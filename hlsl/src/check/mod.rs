@@ -61,6 +61,7 @@ pub fn check(program: &Program, dialect: Dialect) -> Result<Checked> {
     let mut checker = Checker::new(dialect);
     checker.declarations(&program.declarations)?;
     checker.check_call_graph()?;
+    checker.check_static_members_are_defined()?;
     checker.assign_bindings();
     Ok(checker.out)
 }
@@ -79,6 +80,8 @@ struct Checker<'a> {
     queue: Vec<FunctionId>,
     /// Functions that the initialisers of globals call.
     startup_calls: Vec<(FunctionId, Node)>,
+    /// Static members that have been declared and not yet defined.
+    undefined_members: Vec<&'a syntax::Variable>,
     instances: template::Instances,
     enum_scopes: Vec<(Type, ScopeId)>,
     /// The constant buffer of the globals that are not `static`.
@@ -112,6 +115,7 @@ impl<'a> Checker<'a> {
             requests: Vec::new(),
             queue: Vec::new(),
             startup_calls: Vec::new(),
+            undefined_members: Vec::new(),
             instances: template::Instances::default(),
             enum_scopes: Vec::new(),
             loose_globals: None,

@@ -54,19 +54,35 @@ impl<'a> Checker<'a> {
         let declared = self.qualified(&syntax.ty, &syntax.modifiers, syntax.node)?;
         let slot = self.allocate(syntax, &declared, Storage::Static)?;
         self.out.globals.push(Global { slot, initializer: None, specialization: None });
+        self.undefined_members.push(syntax);
         self.declare_variable(syntax, slot)
+    }
+
+    pub(super) fn check_static_members_are_defined(&self) -> Result<()> {
+        for member in &self.undefined_members {
+            if self.out.facts.iter().any(|facts| facts.declaration == Some(member.node.id)) {
+                invalid!(
+                    member.node,
+                    "the static member `{}` is used and never defined",
+                    member.name
+                );
+            }
+        }
+        Ok(())
     }
 
     fn define_static_member(&mut self, syntax: &'a syntax::Variable) -> Result<()> {
         let (node, name) = (syntax.node, &syntax.name.name);
         let ty = self.ty(&syntax.ty, node)?;
-        let Some((Symbol::Value(member, _), scope)) = self.lookup(&syntax.name, node)? else {
+        let Some((Symbol::Value(member, declaration), scope)) = self.lookup(&syntax.name, node)?
+        else {
             invalid!(node, "`{name}` is not a static member")
         };
         let (ExprKind::Variable(slot), true) = (&member.kind, member.ty == ty) else {
             invalid!(node, "`{name}` does not match its declaration")
         };
         self.facts(node).ty = Some(ty.clone());
+        self.undefined_members.retain(|member| Some(member.node.id) != declaration);
         let Some(value) = &syntax.initializer else { return Ok(()) };
         let value = self.within(scope, |this| this.initializer(value, &ty))?;
         if self

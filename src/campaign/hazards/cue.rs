@@ -1,11 +1,15 @@
 //! Descriptions of features at several levels of generality, since one bug covers many features.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use hlslsmith_hlsl::feature::{Construct, Feature, Pattern, ShapeClass};
+use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_triage::trigger::family;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
+
+use crate::campaign::program::bare_frame;
 
 /// A [`Pattern`] that may also stand for related constructs or shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -83,6 +87,30 @@ impl Cue {
         })
     }
 
+    /// The widenings that one bug usually covers, widest first. They keep what a reducer would
+    /// have simplified if it could: an unusual element type, and the kind of shape.
+    pub fn likely_widenings(pattern: Pattern) -> impl Iterator<Item = Self> {
+        let element =
+            pattern.element.filter(|&element| !matches!(element, Scalar::Int | Scalar::Uint));
+        let groups = [Shapes::WideMatrices, Shapes::Thin, Shapes::Matrices];
+        let group = groups
+            .into_iter()
+            .find(|group| pattern.shape.is_some_and(|shape| group.contain(shape)));
+        let shape = pattern.shape.filter(|&shape| group.is_none() && shape != ShapeClass::Scalar);
+        let mut likely: Vec<Self> = Self::widenings(pattern)
+            .filter(|cue| cue.pattern.context.is_none())
+            .filter(|cue| [element, pattern.element].contains(&cue.pattern.element))
+            .filter(|cue| {
+                (cue.pattern.shape, cue.shapes) == (shape, group)
+                    || cue.pattern.shape == pattern.shape
+            })
+            .collect();
+        likely.sort_by_key(|cue| {
+            (cue.pattern.shape.is_some(), cue.pattern.element.is_some(), !cue.family)
+        });
+        likely.into_iter()
+    }
+
     pub fn matches(&self, feature: Feature) -> bool {
         let construct = if self.family { family(feature.construct) } else { feature.construct };
         self.pattern.matches(Feature { construct, ..feature })
@@ -113,7 +141,7 @@ fn relatives(head: Construct) -> impl Iterator<Item = Construct> {
 }
 
 fn has_relatives(head: Construct) -> bool {
-    static HEADS: std::sync::LazyLock<HashSet<Construct>> = std::sync::LazyLock::new(|| {
+    static HEADS: LazyLock<HashSet<Construct>> = LazyLock::new(|| {
         Construct::all()
             .iter()
             .filter(|&&construct| family(construct) != construct)
@@ -122,6 +150,9 @@ fn has_relatives(head: Construct) -> bool {
     });
     HEADS.contains(&head)
 }
+
+/// What every program has. It cannot be banned, and every compiler that works at all takes it.
+pub static FRAME: LazyLock<Cues> = LazyLock::new(|| Cues::of(&bare_frame().features));
 
 /// Every cue that some feature of a program matches.
 pub struct Cues(pub(super) HashSet<Cue>);

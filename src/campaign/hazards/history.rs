@@ -6,7 +6,7 @@ use hlslsmith_hlsl::feature::Feature;
 use hlslsmith_triage::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 
-use super::cue::{Cue, Cues};
+use super::cue::{Cue, Cues, FRAME};
 
 /// How many recent programs are kept.
 const WINDOW: usize = 2000;
@@ -131,7 +131,9 @@ impl History {
                 let precision = failed / (failed + survived + 0.5);
                 let score = failed * (precision / usual).ln()
                     + survived * ((1.0 - precision) / (1.0 - usual)).ln();
-                let stands_out = precision > usual.max(LEAST_PRECISION) && score > SIGNIFICANCE;
+                let stands_out = !FRAME.contain_all(&[cue])
+                    && precision > usual.max(LEAST_PRECISION)
+                    && score > SIGNIFICANCE;
                 stands_out.then_some((score, cue, precision))
             });
             let (_, cue, precision) =
@@ -146,7 +148,7 @@ impl History {
             .collect()
     }
 
-    fn got_past(&self, cue: &Cue, reached: Reached) -> f64 {
+    pub fn got_past(&self, cue: &Cue, reached: Reached) -> f64 {
         self.by_cue.get(cue).map_or(0.0, |counts| counts.past(reached))
     }
 }

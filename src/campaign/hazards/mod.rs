@@ -12,12 +12,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use hlslsmith_hlsl::feature::{Feature, Pattern};
 use hlslsmith_triage::trigger::Trigger;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use cue::Cue;
 pub use cue::Cues;
+use cue::{Cue, FRAME};
 pub use history::Setback;
 use history::{Example, History};
 
@@ -60,7 +60,8 @@ impl Hazards {
     pub fn adopt(&mut self, hazards: impl IntoIterator<Item = Hazard>) {
         let key = |hazard: &Hazard| (hazard.setback.class.clone(), hazard.cues.clone());
         let mut known: HashSet<_> = self.hazards.iter().map(key).collect();
-        self.hazards.extend(hazards.into_iter().filter(|hazard| known.insert(key(hazard))));
+        let possible = hazards.into_iter().filter(|hazard| !FRAME.contain_all(&hazard.cues));
+        self.hazards.extend(possible.filter(|hazard| known.insert(key(hazard))));
         if self.hazards.len() > MAX_HAZARDS {
             self.hazards.sort_by(|a, b| b.chance.total_cmp(&a.chance));
             self.hazards.truncate(MAX_HAZARDS / 2);
@@ -71,16 +72,28 @@ impl Hazards {
     }
 
     pub fn learn(&mut self, setback: &Setback, trigger: &Trigger) {
+        self.propose(setback, trigger);
+        self.fit();
+    }
+
+    /// Takes in a trigger, and leaves it to the next fit to weigh it.
+    pub fn propose(&mut self, setback: &Setback, trigger: &Trigger) {
         let hazard = |cues, chance| Hazard { setback: setback.clone(), cues, chance };
         let exact: Vec<Cue> = trigger.patterns().map(Cue::from).collect();
-        let whole = [exact, trigger.loosened().map(Cue::from).collect()];
+        // A lone feature is widened as far as no program that got further contradicts.
+        let lone = trigger.odd_patterns().count() == 1;
+        let widest = trigger.odd_patterns().map(|pattern| {
+            let uncontradicted =
+                |cue: &Cue| !lone || self.history.got_past(cue, setback.reached) == 0.0;
+            Cue::likely_widenings(pattern).find(uncontradicted).unwrap_or(pattern.into())
+        });
+        let whole = [exact, trigger.loosened().map(Cue::from).collect(), widest.collect()];
         let whole = whole.into_iter().filter(|cues| !cues.is_empty());
         let parts = trigger.odd_patterns().flat_map(Cue::widenings);
         self.adopt(
             (whole.map(|cues| hazard(cues, FIRST_CHANCE_OF_TRIGGER)))
                 .chain(parts.map(|cue| hazard(vec![cue], FIRST_CHANCE_OF_FEATURE))),
         );
-        self.fit();
     }
 
     pub fn observe(&mut self, features: &[Feature], cues: &Cues, setback: Option<Setback>) {
@@ -104,8 +117,15 @@ impl Hazards {
 
     /// Adds patterns for one program to do without. A hazard of several features loses one of
     /// them, a different one each time but mostly the one that passing programs miss least.
-    pub fn ban(&self, banned: &mut HashSet<Pattern>, random: &mut impl Rng) {
-        let likely = || self.hazards.iter().filter(|hazard| hazard.chance > NEGLIGIBLE_CHANCE);
+    /// When `probing`, one of the hazards that are otherwise always avoided is not.
+    pub fn ban(&self, banned: &mut HashSet<Pattern>, probing: bool, random: &mut impl Rng) {
+        let blocking = self.hazards.iter().filter(|hazard| hazard.chance >= BLOCKING_CHANCE);
+        let lifted = probing.then(|| blocking.choose(random)).flatten().map(|hazard| &hazard.cues);
+        let likely = || {
+            self.hazards
+                .iter()
+                .filter(|hazard| hazard.chance > NEGLIGIBLE_CHANCE && Some(&hazard.cues) != lifted)
+        };
         let singles = likely().filter(|hazard| hazard.cues.len() == 1);
         for hazard in singles.chain(likely().filter(|hazard| hazard.cues.len() > 1)) {
             let is_banned =
@@ -250,7 +270,7 @@ mod tests {
         let mut survivors = HashSet::new();
         for _ in 0..100 {
             let mut banned = HashSet::new();
-            hazards.ban(&mut banned, &mut random);
+            hazards.ban(&mut banned, false, &mut random);
             let mut allowed = features(&[GUILTY, BYSTANDER]);
             allowed.retain(|&feature| !banned.iter().any(|pattern| pattern.matches(feature)));
             assert!(allowed.len() < 2);

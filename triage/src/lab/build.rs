@@ -6,7 +6,7 @@ use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome, Shader};
 use hlslsmith_harness::device::{Device, RunOptions};
 use hlslsmith_harness::spirv::Invalid;
 use hlslsmith_harness::worker::Warmth;
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::case::{Case, LayoutRule};
 
 use super::{Care, Error, Lab, Result, Trial};
 use crate::symptom::symptom;
@@ -42,6 +42,15 @@ pub fn shader(case: &Case) -> Shader<'_> {
     Shader { source: &case.source, flags: &case.flags, entry: &case.pipeline.entry }
 }
 
+/// DirectX packs a member of a constant buffer into the last register of the array or matrix before
+/// it. Vulkan cannot describe that, and a compiler that was asked for it is not at fault.
+fn is_directx_packing(case: &Case, invalid: &Invalid) -> bool {
+    let message = invalid.to_string();
+    case.flags.dialect().layout == LayoutRule::DirectX
+        && message.contains("in Uniform storage class")
+        && message.contains("overlaps previous member")
+}
+
 impl Lab {
     /// Compiles and validates. The trial has no observation if that gave a valid module.
     pub fn build<'lab>(
@@ -71,6 +80,9 @@ impl Lab {
                 match validity {
                     Ok(module) => return Ok(Trial { module: Some(module), ..trial }),
                     Err(Invalid::Undecided(reason)) => (Verdict::Unsupported, None, reason),
+                    Err(invalid) if is_directx_packing(case, &invalid) => {
+                        (Verdict::Unsupported, None, invalid.to_string())
+                    }
                     Err(invalid) => (Verdict::InvalidSpirv, None, invalid.to_string()),
                 }
             }

@@ -98,6 +98,7 @@ const INVALID: &str = "
     struct S { int a; }; @ S s = S(1, 2); => no constructor
     struct S { int a; }; @ S s = {1}; s = s + s; => no member
     struct S { int a; static int f() { return a; } }; @ S::f(); => no object
+    struct S { int a; static int n; }; @ int x = S::n; => never defined
     enum E { A }; @ E e = 0; => cannot be converted
     enum class E { A }; @ int x = E::A; => cannot be converted
     float x = 1; x = x & 1; => needs integers

@@ -67,6 +67,9 @@ fn dispute(expr: &Expr) -> Option<String> {
             Some(unless_fits.map_or("always".into(), |scalar| format!("unless {scalar}")))
         }
         ExprKind::Binary { left, right, .. } => dispute(left).or_else(|| dispute(right)),
+        ExprKind::Intrinsic { arguments, .. } => {
+            arguments.iter().find_map(|argument| dispute(&argument.expr))
+        }
         ExprKind::Convert { operand, .. }
         | ExprKind::Assign { value: operand, .. }
         | ExprKind::Compound { value: operand, .. } => dispute(operand),
@@ -103,6 +106,8 @@ const DISPUTES: &str = "
     f = bits.x - 2 => unless int, unless int
     u = bits.x - 2 => never, never
     bits.x - u => never, never
+    min(u, -3ll) => unless int64_t, unless int64_t
+    min(u, 3) => never, never
 ";
 
 #[test]

@@ -1,0 +1,59 @@
+//! The constructs that a compiler's diagnostics point at.
+
+use std::sync::LazyLock;
+
+use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::feature::features;
+use hlslsmith_hlsl::syntax::Node;
+use hlslsmith_hlsl::syntax::visit::Visit;
+use regex::Regex;
+
+use crate::subject::front_end;
+use crate::trigger::Trigger;
+
+/// For each error in `log`, the features of the innermost node at its place.
+pub fn diagnosed(case: &Case, log: &str) -> Vec<Trigger> {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"source\.hlsl:(\d+):(\d+): (?:fatal )?error").expect("a valid pattern")
+    });
+    let Ok((program, checked)) = front_end(case) else { return Vec::new() };
+    let mut nodes = Nodes(Vec::new());
+    nodes.program(&program);
+    let features = features(&program, &checked);
+    let at_place = |place: regex::Captures| {
+        let (line, column): (usize, usize) = (place[1].parse().ok()?, place[2].parse().ok()?);
+        let before: usize =
+            case.source.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+        let offset = before + column.checked_sub(1)?;
+        let spans = nodes.0.iter().filter_map(|node| Some((node.id, node.span?.range())));
+        let (innermost, _) =
+            spans.filter(|(_, span)| span.contains(&offset)).min_by_key(|(_, span)| span.len())?;
+        let own = features.iter().filter(|(id, _)| *id == innermost).map(|&(_, feature)| feature);
+        Some(Trigger::of(own)).filter(|trigger| !trigger.is_empty())
+    };
+    PLACE.captures_iter(log).filter_map(at_place).collect()
+}
+
+struct Nodes(Vec<Node>);
+
+impl Visit<'_> for Nodes {
+    fn node(&mut self, node: &Node) {
+        self.0.push(*node);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_hlsl::case::{Flags, Pipeline};
+
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_operator_that_it_points_at() {
+        let source = "void f(int2x2 m, int a) {\n  m = m % (a + 1);\n}";
+        let case = Case::new(source, Flags::default(), Pipeline::new(Vec::new()));
+        let log = "source.hlsl:2:9: error: invalid operands\nsource.hlsl:2:14: note: here\nsource.hlsl:9:1: error: x";
+        let names: Vec<_> = diagnosed(&case, log).iter().map(Trigger::names).collect();
+        assert_eq!(names, [["binary-with-scalar(%) int matrix2x2 *"]]);
+    }
+}
