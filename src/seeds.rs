@@ -38,6 +38,10 @@ pub struct Seeds {
 }
 
 impl Seeds {
+    pub fn is_mutant(bytes: &[u8]) -> bool {
+        edits_in(bytes).is_some()
+    }
+
     /// For half of the programs to be mutants. Names the files that it passes over on stderr.
     pub fn in_folder(folder: &Path) -> Result<Self> {
         ensure!(

@@ -23,7 +23,8 @@ pub const INVOCATIONS: u32 = 64;
 pub const INPUT: &str = "In";
 pub const OUTPUT: &str = "Out";
 pub const INPUT_BASE: &str = "src";
-pub const OUTPUT_BASE: &str = "dst";
+/// Not `dst`, which is an intrinsic.
+pub const OUTPUT_BASE: &str = "dest";
 pub const THREAD_ID: &str = "id";
 pub const GROUP_INDEX: &str = "lane";
 

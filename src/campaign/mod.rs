@@ -1,5 +1,6 @@
 //! The work on one program and on one failure, which `hunt` and the fuzz targets both drive.
 
+pub mod audition;
 mod hazards;
 mod novelty;
 mod pending;
@@ -24,11 +25,10 @@ use hlslsmith_triage::reduce::Judgement;
 use hlslsmith_triage::subject::{Meaning, Subject};
 use hlslsmith_triage::verdict::Verdict;
 
-use hazards::{Cues, Setback};
+use hazards::{Cues, FORESEEN_RISK, Setback};
 pub use novelty::Novelty;
 use program::Prepared;
 use queue::{Purpose, Queue, Suspect};
-use steering::FORESEEN_RISK;
 pub use steering::{Course, Steering};
 
 /// One in this many explained failures is reduced anyway.
@@ -100,7 +100,9 @@ impl Campaign {
             }
             let foreseen = self.steering.risk(compiler.name(), &cues) >= FORESEEN_RISK;
             // A failure that is foreseen in one build may be just what the other has fixed.
-            if foreseen && course == Course::Steered && self.lab.baseline.is_none() {
+            if self.lab.baseline.is_none()
+                && self.steering.skips(compiler.name(), course, &subject.features, &cues)
+            {
                 continue;
             }
             let trial = self.trial(compiler, index as u32, subject, &trials, &mut feedback)?;

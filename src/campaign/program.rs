@@ -2,7 +2,7 @@
 
 use hlslsmith_gen::{Generated, Kind};
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_hlsl::feature::Context;
+use hlslsmith_hlsl::feature::{Context, Feature};
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{Program, Stmt};
 use hlslsmith_oracle::hlsl::{Options, Stop, Trace, Tracing, evaluate};
@@ -47,11 +47,10 @@ pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
         let evaluation = evaluate(&checked, &generated.pipeline, &options);
         match &evaluation.outcome {
             Ok(_) => {
-                let mut measures = liveliness(&generated.program, evaluation.trace.as_ref());
+                let mut measures = statements(&generated.program, evaluation.trace.as_ref());
                 let subject =
                     Subject::evaluated(case(&generated), &generated.program, &checked, evaluation);
-                let mut in_loops = subject.features.iter().filter(|f| f.context == Context::Loop);
-                measures.with_matrix_in_loop = in_loops.any(|f| f.shape.is_matrix()).into();
+                measures.with_matrix_in_loop = has_matrix_in_loop(&subject.features).into();
                 return Ok(Prepared { subject, measures });
             }
             Err(Stop::Undefined(undefined)) if round < MAX_ROUNDS => {
@@ -70,7 +69,12 @@ pub fn bare_frame() -> Subject {
     prepare(hlslsmith_gen::bare_frame()).expect("the bare frame is well defined").subject
 }
 
-fn liveliness(program: &Program, trace: Option<&Trace>) -> Measures {
+pub fn has_matrix_in_loop(features: &[Feature]) -> bool {
+    features.iter().any(|feature| feature.context == Context::Loop && feature.shape.is_matrix())
+}
+
+/// Counts them, and those that `trace` reached.
+pub fn statements(program: &Program, trace: Option<&Trace>) -> Measures {
     struct Counter<'a>(Measures, Option<&'a Trace>);
     impl Visit<'_> for Counter<'_> {
         fn stmt(&mut self, stmt: &Stmt) {

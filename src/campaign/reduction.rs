@@ -11,9 +11,8 @@ use hlslsmith_triage::findings::Attachment;
 use hlslsmith_triage::reduce::{self, Reduction};
 use hlslsmith_triage::subject::Subject;
 
-use super::hazards::Cues;
+use super::hazards::{Cues, FORESEEN_RISK};
 use super::queue::{Purpose, Suspect};
-use super::steering::FORESEEN_RISK;
 use super::{Campaign, is_reportable, pending, setback};
 
 /// The most reduction that a kill can lose.

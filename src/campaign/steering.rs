@@ -5,22 +5,20 @@ use std::sync::Mutex;
 
 use hlslsmith_gen::Mask;
 use hlslsmith_harness::compiler::Compiler;
-use hlslsmith_hlsl::feature::Pattern;
+use hlslsmith_hlsl::feature::{Feature, Pattern};
 use hlslsmith_triage::findings::{Folder, FolderError};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::hazards::{Cues, Hazard, Hazards};
+use super::hazards::{Cues, FORESEEN_RISK, Hazard, Hazards};
 
 const RECORDS: &str = "steering";
 /// Programs that go to every compiler as they are, so that fixes are noticed.
 const UNSTEERED_SHARE: f64 = 0.03;
 /// Programs for which one ban of each compiler is lifted, so that one that is too wide is cleared.
-const PROBING_SHARE: f64 = 0.1;
+const PROBING_SHARE: f64 = 0.06;
 /// Programs that avoid one compiler's bugs only, so that another's do not hide features from it.
-const SINGLE_COMPILER_SHARE: f64 = 0.25;
-/// A compiler is skipped for a program that is at least this likely to meet one of its known bugs.
-pub const FORESEEN_RISK: f64 = 0.5;
+const SINGLE_COMPILER_SHARE: f64 = 0.2;
 
 pub struct Steering {
     /// By compiler name.
@@ -43,6 +41,8 @@ struct Record {
 pub enum Course {
     Unsteered,
     Steered,
+    /// Steered for one compiler alone.
+    Partly,
     /// Steered but for one hazard, which is meant to be met.
     Probing,
 }
@@ -89,11 +89,28 @@ impl Steering {
         }
         mask.banned = banned.into_iter().collect();
         mask.banned.sort();
-        (mask.join(rest), course)
+        (mask.join(rest), if only.is_some() { Course::Partly } else { course })
     }
 
     pub fn risk(&self, compiler: &str, cues: &Cues) -> f64 {
         self.with_hazards(compiler, |hazards| hazards.risk(cues))
+    }
+
+    /// Whether to spare a compiler a program that would most likely tell nothing.
+    pub fn skips(&self, compiler: &str, course: Course, features: &[Feature], cues: &Cues) -> bool {
+        self.with_hazards(compiler, |hazards| match course {
+            Course::Unsteered | Course::Probing => false,
+            Course::Steered => hazards.risk(cues) >= FORESEEN_RISK,
+            Course::Partly => 1.0 - hazards.chance_of_passing(features, cues) >= FORESEEN_RISK,
+        })
+    }
+
+    pub fn chance_of_running_everywhere(&self, features: &[Feature]) -> f64 {
+        let cues = Cues::of(features);
+        self.pilots
+            .values()
+            .map(|pilot| pilot.hazards.lock().unwrap().chance_of_passing(features, &cues))
+            .product()
     }
 
     pub fn blocked(&self, compiler: &str) -> BTreeSet<Pattern> {

@@ -1,9 +1,9 @@
 //! The threads of a hunt on one toolchain, and how they share their time.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -17,8 +17,10 @@ use rayon::ThreadPool;
 
 use super::Plan;
 use super::progress::Progress;
+use crate::campaign::audition::Audition;
 use crate::campaign::program::Dropped;
 use crate::campaign::{Campaign, Course};
+use crate::seeds::Seeds;
 
 /// The most of a hunt's time that reduction may take while there are programs to generate.
 const REDUCTION_SHARE: f64 = 0.65;
@@ -42,6 +44,7 @@ struct Shift<'a> {
     /// How far this toolchain has got with the cases that come before any mutant.
     openings: AtomicUsize,
     clock: Mutex<Clock>,
+    audition: OnceLock<Audition>,
 }
 
 #[derive(Default)]
@@ -68,6 +71,7 @@ pub fn work(
         begun,
         openings: AtomicUsize::new(0),
         clock: Mutex::default(),
+        audition: OnceLock::new(),
     };
     let (ended, end) = mpsc::channel();
     std::thread::scope(|scope| {
@@ -217,7 +221,15 @@ impl Shift<'_> {
             .random_bool(OFFSPRING_SHARE)
             .then(|| self.campaign.novelty.lock().unwrap().offspring(&bytes, &mut random));
         let bytes = self.plan.seeds.assign(&offspring.flatten().unwrap_or(bytes), &mut random);
-        self.campaign.steering.steer(&bytes, &mut random)
+        match self.campaign.steering.steer(&bytes, &mut random) {
+            (bytes, Course::Steered)
+                if !Seeds::is_mutant(&bytes) && self.campaign.lab.baseline.is_none() =>
+            {
+                let audition = self.audition.get_or_init(|| Audition::new(self.plan.profile));
+                (audition.choose(self.campaign, bytes, &mut random), Course::Steered)
+            }
+            steered => steered,
+        }
     }
 
     fn reduce_next(&self) -> Result<()> {

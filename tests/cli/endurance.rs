@@ -78,7 +78,7 @@ fn after_ctrl_c_no_worker_is_left_and_the_reduction_goes_on_from_where_it_was() 
     assert!(!project.read("crashy.sh.seen").contains("sum ^ 1u"));
 
     let learned = project.snapshot("out/steering");
-    assert!(learned.values().any(|record| record.contains("SIGSEGV")));
+    assert!(learned.values().any(|record| record.contains("fatal signal")));
     Ran::of(&mut hunt(&project, "--programs 0")).exits(0);
     assert_eq!(project.snapshot("out/steering"), learned);
 }

@@ -48,9 +48,12 @@ fn real_bugs_are_found_reduced_and_reproduce() {
             project.run(&format!("--json eval {}", text("test"))).record()["status"],
             "agrees"
         );
-        let check =
-            format!("--json check --device cpu --compiler {} {}", text("compiler"), text("test"));
-        assert_eq!(project.run(&check).exits(1).record()["runs"][0]["verdict"], finding["verdict"]);
+        let check = format!("--json check --compiler {} {}", text("compiler"), text("test"));
+        let record = project.run(&check).exits(1).record();
+        let same = |run: &Value| {
+            run["verdict"] == finding["verdict"] && run["device"] == finding["device"]
+        };
+        assert!(record["runs"].as_array().unwrap().iter().any(same), "{record} for {finding}");
     }
 }
 
@@ -65,10 +68,8 @@ fn a_bug_that_keeps_coming_is_one_finding_and_the_next_hunt_steers_round_it() {
     };
     let unsteered = executed(project.run(&format!("{hunt} --no-steering")).exits(0).record());
     let findings = project.run("--json findings findings").exits(0).records();
-    let of_and: Vec<_> = findings
-        .iter()
-        .filter(|f| f["signature"].to_string().contains("intrinsic(and) bool"))
-        .collect();
+    let of_and: Vec<_> =
+        findings.iter().filter(|f| f["signature"].to_string().contains("LogicalAnd/Or")).collect();
     assert_eq!(of_and.len(), 1, "{findings:?}");
     assert_eq!(of_and[0]["verdict"], "invalid-spirv");
     assert!(of_and[0]["hits"].as_u64().unwrap() > 1);

@@ -80,9 +80,13 @@ impl Trigger {
         mostly_shared || (one_holds_the_other && shared > 0)
     }
 
-    /// Whether the two are the same but for their types.
+    /// Stricter than [`Self::is_like`]: their least ordinary constructs are of one kind too.
     pub fn is_same(&self, other: &Self) -> bool {
-        !self.is_empty() && self.kinds() == other.kinds()
+        let key = |trigger: &Self| {
+            let key = trigger.patterns().max_by_key(oddity)?;
+            Some(kind(key.construct?, key.element, key.shape))
+        };
+        self.is_like(other) && key(self).is_some_and(|ours| key(other) == Some(ours))
     }
 
     /// What is left for a driver, which sees control flow but none of HLSL's other constructs.
@@ -104,7 +108,7 @@ impl Trigger {
         let is_operator = |construct| matches!(construct, Construct::Binary(_));
         self.odd_patterns()
             .filter_map(|pattern| {
-                let kind = kind(pattern.construct?, pattern.element);
+                let kind = kind(pattern.construct?, pattern.element, pattern.shape);
                 Some((kind, is_operator(kind) && pattern.element == Some(Scalar::Bool)))
             })
             .collect()
@@ -207,10 +211,22 @@ fn intrinsic_family(intrinsic: Intrinsic) -> Intrinsic {
     }
 }
 
-/// As [`family`], but all arithmetic on `bool` is one thing: a promotion.
-fn kind(construct: Construct, element: Option<Scalar>) -> Construct {
+/// As [`family`], but with what depends on the type: arithmetic on `bool` is a promotion, a scalar
+/// beside a matrix is a splat, and a part of a matrix is reached through its row.
+fn kind(construct: Construct, element: Option<Scalar>, shape: Option<ShapeClass>) -> Construct {
     use BinaryOp::{Add, Multiply, ShiftRight, Subtract};
+    let on_matrix = shape.is_some_and(ShapeClass::is_matrix);
+    let with_scalar =
+        matches!(construct, Construct::BinaryWithScalar(_) | Construct::CompoundWithScalar(_));
     match family(construct) {
+        Construct::Binary(Add | Subtract | Multiply) if on_matrix && with_scalar => {
+            Construct::Splat
+        }
+        Construct::ReshapeFrom(_) if shape == Some(ShapeClass::Struct) => {
+            Construct::ReshapeFrom(ShapeClass::Struct)
+        }
+        Construct::Read(Part::RowSwizzle) => Construct::Write(Part::RowSwizzle),
+        Construct::Write(Part::RunTimeElement) => Construct::Write(Part::RunTimeIndex),
         Construct::Binary(Subtract | Multiply | ShiftRight)
         | Construct::Unary(UnaryOp::Plus | UnaryOp::Negate | UnaryOp::Complement)
             if element == Some(Scalar::Bool) =>
@@ -229,7 +245,8 @@ fn resembles(pattern: Pattern, feature: Feature) -> bool {
             || (feature.shape.is_matrix() && (shape.is_matrix() || shape == ShapeClass::Vector))
     };
     pattern.construct.is_none_or(|construct| {
-        kind(construct, pattern.element) == kind(feature.construct, feature.element)
+        kind(construct, pattern.element, pattern.shape)
+            == kind(feature.construct, feature.element, Some(feature.shape))
     }) && (is_bool(feature.element) || !is_bool(pattern.element))
         && pattern.shape.is_none_or(like_shape)
 }
@@ -278,7 +295,7 @@ mod tests {
 
     #[test]
     fn other_constructs_are_another_bug() {
-        let element = "int2x2 m = int2x2(1, 2, 3, 4); m[In[0]][1] = 5; Out[0] = m[0][0];";
+        let element = "int2x2 m = int2x2(1, 2, 3, 4); m[1].y = In[0]; Out[0] = m[0][0];";
         assert!(!trigger(ROW_WRITE).is_like(&trigger(element)));
         assert!(!trigger(ROW_WRITE).is_in(&features(element)));
     }

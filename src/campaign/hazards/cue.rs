@@ -111,6 +111,21 @@ impl Cue {
         likely.into_iter()
     }
 
+    /// A few cues for a feature, each wide enough to gather evidence quickly.
+    pub fn coarse(feature: Feature) -> [Self; 3] {
+        let any = Pattern::default();
+        let of_family = |pattern| Self {
+            family: true,
+            ..Self::from(Pattern { construct: Some(family(feature.construct)), ..pattern })
+        };
+        [
+            of_family(Pattern { shape: Some(feature.shape), ..any }),
+            Pattern { construct: Some(feature.construct), context: Some(feature.context), ..any }
+                .into(),
+            Pattern { element: feature.element, shape: Some(feature.shape), ..any }.into(),
+        ]
+    }
+
     pub fn matches(&self, feature: Feature) -> bool {
         let construct = if self.family { family(feature.construct) } else { feature.construct };
         self.pattern.matches(Feature { construct, ..feature })

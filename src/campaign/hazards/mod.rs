@@ -7,6 +7,7 @@
 
 mod cue;
 mod history;
+mod odds;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -20,6 +21,7 @@ pub use cue::Cues;
 use cue::{Cue, FRAME};
 pub use history::Setback;
 use history::{Example, History};
+use odds::Odds;
 
 const PROGRAMS_BETWEEN_FITS: usize = 25;
 const SUSPECTS_PER_FIT: usize = 4;
@@ -32,6 +34,8 @@ const FIRST_CHANCE_OF_FEATURE: f64 = 0.01;
 const LEAK: f64 = 0.01;
 /// A hazard that is this likely to fail is always avoided, and a lesser one in proportion.
 const BLOCKING_CHANCE: f64 = 0.25;
+/// A failure is no surprise in a program with this much risk.
+pub const FORESEEN_RISK: f64 = 0.5;
 const NEGLIGIBLE_CHANCE: f64 = 0.02;
 /// Keeps the model's size flat; the least likely hazards are forgotten first.
 const MAX_HAZARDS: usize = 6000;
@@ -48,6 +52,7 @@ pub struct Hazard {
 pub struct Hazards {
     hazards: Vec<Hazard>,
     history: History,
+    odds: Odds,
     since_fit: usize,
 }
 
@@ -97,6 +102,9 @@ impl Hazards {
     }
 
     pub fn observe(&mut self, features: &[Feature], cues: &Cues, setback: Option<Setback>) {
+        if setback.is_none() || self.risk(cues) < FORESEEN_RISK {
+            self.odds.observe(features, setback.is_some());
+        }
         let present = |&index: &usize| cues.contain_all(&self.hazards[index].cues);
         let hazards = (0..self.hazards.len()).filter(present).collect();
         let (features, hazards_seen) = (features.to_vec(), self.hazards.len());
@@ -105,6 +113,7 @@ impl Hazards {
         if self.since_fit >= PROGRAMS_BETWEEN_FITS {
             self.suspect_what_stands_out();
             self.fit();
+            self.odds.fit();
             self.since_fit = 0;
         }
     }
@@ -113,6 +122,11 @@ impl Hazards {
     pub fn risk(&self, cues: &Cues) -> f64 {
         let present = self.hazards.iter().filter(|hazard| cues.contain_all(&hazard.cues));
         1.0 - present.map(|hazard| 1.0 - hazard.chance).product::<f64>()
+    }
+
+    /// The chance that a program fails in no way, known or not.
+    pub fn chance_of_passing(&self, features: &[Feature], cues: &Cues) -> f64 {
+        (1.0 - self.risk(cues)) * self.odds.passing(features)
     }
 
     /// Adds patterns for one program to do without. A hazard of several features loses one of
