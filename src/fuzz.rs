@@ -9,7 +9,7 @@ use std::{env, fmt};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use hlslsmith_gen::Profile;
 use hlslsmith_gen::{Mask, generate};
-use hlslsmith_harness::toolchain;
+use hlslsmith_harness::{process, toolchain};
 use hlslsmith_triage::findings::{Attachment, Finding, Folder, Mutes, Status};
 use hlslsmith_triage::lab::{Lab, Trial};
 use rand::SeedableRng;
@@ -39,6 +39,8 @@ pub struct Fuzzer {
     /// libFuzzer was given files to run, and not a corpus to grow.
     replaying: bool,
     keep_going: bool,
+    /// Of the input that was steered last, which libFuzzer runs next.
+    course: Course,
     started: Instant,
     saved: Instant,
 }
@@ -86,9 +88,12 @@ impl Fuzzer {
     }
 
     /// `bytes` with a mask that avoids known bugs, and at times as a mutant if there are seeds.
-    pub fn steer(&self, bytes: &[u8], seed: u32) -> Vec<u8> {
+    pub fn steer(&mut self, bytes: &[u8], seed: u32) -> Vec<u8> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed.into());
-        self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random).0
+        let steered;
+        (steered, self.course) =
+            self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random);
+        steered
     }
 
     fn open(profile: Profile) -> Result<Self> {
@@ -110,23 +115,23 @@ impl Fuzzer {
         let folder = Folder::open_or_create(&out)?.muted_by(Mutes::load_default()?);
         folder.tidy()?;
         let log = new_log(&folder, profile, None, Shard::WHOLE)?;
+        let policy = Policy { all_devices: false, reduce: true, lessons: true };
+        let campaign = Campaign::open(lab, folder, log, policy)?;
+        // No input of this run could stand for them, and they would fill the queue for good.
+        campaign.disown_queue();
         Ok(Self {
             profile,
-            campaign: Campaign::open(
-                lab,
-                folder,
-                log,
-                Policy { all_devices: false, reduce: true, lessons: true },
-            )?,
+            campaign,
             replaying: env::args_os().skip(1).any(|argument| Path::new(&argument).is_file()),
             keep_going: env::var_os("HLSLSMITH_KEEP_GOING").is_some_and(|value| value == "1"),
+            course: Course::Steered,
             started: Instant::now(),
             saved: Instant::now(),
         })
     }
 
     fn fuzz(&mut self, prepared: &Prepared) -> Result<Report> {
-        let feedback = self.campaign.test(prepared, Course::Steered)?;
+        let feedback = self.campaign.test(prepared, self.course)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
         for name in feedback.queued {
@@ -185,7 +190,14 @@ fn build_worker() -> Result<PathBuf> {
     let checkout = Path::new(CHECKOUT);
     let target =
         env::var_os("CARGO_TARGET_DIR").map_or(checkout.join("target"), |dir| checkout.join(dir));
-    let status = Command::new(env!("CARGO"))
+    let mut cargo = Command::new(env!("CARGO"));
+    // Build scripts watch what `cargo run` sets, so passing it on would rebuild what is up to date.
+    let of_package =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(of_package)) {
+        cargo.env_remove(name);
+    }
+    let status = cargo
         .args(["build", "--release", "--bin", "hlslsmith", "--target-dir"])
         .arg(&target)
         .current_dir(checkout)
@@ -201,6 +213,6 @@ fn build_worker() -> Result<PathBuf> {
 fn or_exit<T>(result: Result<T>) -> T {
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
-        std::process::exit(Exit::BadInput as i32)
+        process::exit_at_once(Exit::BadInput as i32)
     })
 }

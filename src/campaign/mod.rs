@@ -215,6 +215,9 @@ impl Campaign {
                     let recorded = self.casebook.record(dossier, None)?;
                     recorded.new.then_some(Purpose::Finding(recorded.finding.id))
                 }
+                Explanation::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
+                    Some(Purpose::Finding(id))
+                }
                 Explanation::Known(id) => {
                     self.casebook.hit(&id);
                     let count = self.explained.fetch_add(1, Ordering::Relaxed) + 1;

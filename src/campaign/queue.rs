@@ -1,6 +1,6 @@
 //! The failures that wait to be reduced, and the order in which they are taken.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::failure::Failure;
@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 const MAX_WAITING: usize = 2;
 /// Wrong results are one class, in which many bugs hide.
 const MAX_WAITING_WRONG_RESULTS: usize = 16;
+
+/// Puts one audit level with a first finding, and three with a wrong result.
+const AUDIT_URGENCY: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -40,6 +43,10 @@ pub enum Purpose {
 pub struct Queue {
     waiting: Vec<Suspect>,
     classes: HashMap<String, History>,
+    /// Audits that have fallen due since the last one.
+    audits_due: u32,
+    /// Unreduced findings whose own program could not be reduced.
+    abandoned: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -56,8 +63,9 @@ impl Queue {
         let class = failure.class();
         let alike = |other: &&Suspect| other.purpose == *purpose && other.failure.class() == class;
         let waiting = self.waiting.iter().filter(alike).count();
-        if *purpose != Purpose::Audit {
-            self.classes.entry(class).or_default().demand += 1;
+        match purpose {
+            Purpose::Audit => self.audits_due += 1,
+            _ => self.classes.entry(class).or_default().demand += 1,
         }
         match (failure.verdict, purpose) {
             (Verdict::WrongResult, Purpose::Unexplained) => waiting < MAX_WAITING_WRONG_RESULTS,
@@ -77,10 +85,27 @@ impl Queue {
         self.waiting.iter().any(|suspect| matches!(suspect.purpose, Purpose::Finding(_)))
     }
 
-    pub fn pop(&mut self) -> Option<Suspect> {
-        let urgencies = self.waiting.iter().map(|suspect| self.urgency(suspect)).enumerate();
-        let (index, _) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
-        Some(self.waiting.remove(index))
+    /// When `closing`, unreduced findings come before all else.
+    pub fn pop(&mut self, closing: bool) -> Option<Suspect> {
+        let rank = |suspect: &Suspect| {
+            (closing && matches!(suspect.purpose, Purpose::Finding(_)), self.urgency(suspect))
+        };
+        let ranks = self.waiting.iter().map(rank).enumerate();
+        let (index, _) = ranks.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+        let suspect = self.waiting.remove(index);
+        if suspect.purpose == Purpose::Audit {
+            self.audits_due = 0;
+        }
+        Some(suspect)
+    }
+
+    pub fn abandon(&mut self, finding: &str) {
+        self.abandoned.insert(finding.into());
+    }
+
+    /// Whether the next program that shows this finding should be reduced in place of its own.
+    pub fn reclaim(&mut self, finding: &str) -> bool {
+        self.abandoned.remove(finding)
     }
 
     pub fn take(&mut self, name: &str) -> Option<Suspect> {
@@ -112,7 +137,56 @@ impl Queue {
             Purpose::Finding(_) => of_verdict * 10.0 * (1.0 + demand).sqrt(),
             Purpose::Unexplained => of_verdict * promise,
             Purpose::Lesson => promise,
-            Purpose::Audit => 1.0,
+            Purpose::Audit => AUDIT_URGENCY * f64::from(self.audits_due.max(1)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_hlsl::case::{Flags, Pipeline};
+
+    use super::*;
+
+    fn queue() -> Queue {
+        let mut queue = Queue::default();
+        for (name, verdict, purpose) in [
+            ("lesson", Verdict::CompilerCrash, Purpose::Lesson),
+            ("finding", Verdict::CompilerCrash, Purpose::Finding("id".into())),
+            ("wrong", Verdict::WrongResult, Purpose::Unexplained),
+            ("audit", Verdict::InvalidSpirv, Purpose::Audit),
+        ] {
+            let failure = Failure {
+                compiler: "x".into(),
+                driver: None,
+                verdict,
+                drivers_fault: false,
+                symptom: name.into(),
+                contrast: None,
+            };
+            let original = Case::new("", Flags::default(), Pipeline::new(Vec::new()));
+            assert!(queue.wants(&failure, &purpose));
+            queue.push(Suspect { name: name.into(), failure, purpose, original, smallest: None });
+        }
+        queue
+    }
+
+    #[test]
+    fn wrong_results_come_first_until_the_hunt_closes() {
+        for (closing, expected) in [
+            (false, ["wrong", "finding", "audit", "lesson"]),
+            (true, ["finding", "wrong", "audit", "lesson"]),
+        ] {
+            let mut queue = queue();
+            assert_eq!([(); 4].map(|()| queue.pop(closing).unwrap().name), expected);
+        }
+    }
+
+    #[test]
+    fn audits_that_pile_up_come_first() {
+        let mut queue = queue();
+        let failure = queue.waiting[3].failure.clone();
+        (0..5).for_each(|_| _ = queue.wants(&failure, &Purpose::Audit));
+        assert_eq!(queue.pop(false).unwrap().name, "audit");
     }
 }

@@ -12,7 +12,7 @@ use hlslsmith_triage::reduce::{self, Reduction};
 use hlslsmith_triage::subject::Subject;
 
 use super::hazards::{Cues, FORESEEN_RISK};
-use super::queue::{Purpose, Suspect};
+use super::queue::{Purpose, Queue, Suspect};
 use super::{Campaign, is_reportable, pending, setback};
 
 /// The most reduction that a kill can lose.
@@ -26,6 +26,11 @@ enum Progress {
 }
 
 impl Campaign {
+    /// Leaves what earlier hunts queued to later ones. It stays in the folder.
+    pub fn disown_queue(&self) {
+        *self.queue.lock().unwrap() = Queue::default();
+    }
+
     pub fn waiting(&self) -> usize {
         if self.policy.reduce { self.queue.lock().unwrap().len() } else { 0 }
     }
@@ -35,8 +40,8 @@ impl Campaign {
     }
 
     /// Reduces the most urgent failure, and gives the finding that it led to, if any.
-    pub fn reduce_next(&self, should_stop: ShouldStop) -> Result<Option<Recorded>> {
-        let suspect = self.queue.lock().unwrap().pop();
+    pub fn reduce_next(&self, closing: bool, should_stop: ShouldStop) -> Result<Option<Recorded>> {
+        let suspect = self.queue.lock().unwrap().pop(closing);
         suspect.map_or(Ok(None), |suspect| self.reduce(suspect, should_stop))
     }
 
@@ -50,6 +55,9 @@ impl Campaign {
         match self.work_on(&mut suspect, should_stop) {
             Ok(Progress::Done(recorded)) => {
                 pending::remove(folder, &suspect)?;
+                if let (None, Purpose::Finding(id)) = (&recorded, &suspect.purpose) {
+                    self.queue.lock().unwrap().abandon(id);
+                }
                 Ok(recorded.map(|recorded| *recorded))
             }
             unfinished => {

@@ -143,7 +143,7 @@ fn reduce_all(campaign: &Campaign, pool: &ThreadPool) -> Result<()> {
     }
     let reduce = |_: rayon::BroadcastContext| {
         while campaign.waiting() > 0 && !process::interrupted() {
-            campaign.reduce_next(&process::interrupted)?;
+            campaign.reduce_next(false, &process::interrupted)?;
         }
         Ok(())
     };

@@ -162,14 +162,16 @@ impl Shift<'_> {
         })
     }
 
-    fn is_time_to_reduce(&self) -> bool {
-        let closing = self
-            .plan
+    fn is_closing(&self) -> bool {
+        self.plan
             .duration
-            .is_some_and(|limit| self.started.elapsed() >= limit.mul_f64(1.0 - CLOSING_SHARE));
+            .is_some_and(|limit| self.started.elapsed() >= limit.mul_f64(1.0 - CLOSING_SHARE))
+    }
+
+    fn is_time_to_reduce(&self) -> bool {
         let Clock { generating, reducing } = *self.clock.lock().unwrap();
         reducing <= (generating + reducing).mul_f64(REDUCTION_SHARE)
-            || (closing && self.campaign.has_unreduced_finding())
+            || (self.is_closing() && self.campaign.has_unreduced_finding())
     }
 
     fn claim_program(&self) -> bool {
@@ -233,7 +235,7 @@ impl Shift<'_> {
     }
 
     fn reduce_next(&self) -> Result<()> {
-        let recorded = self.campaign.reduce_next(&|| self.should_stop())?;
+        let recorded = self.campaign.reduce_next(self.is_closing(), &|| self.should_stop())?;
         if let Some(recorded) = recorded.filter(|recorded| recorded.new) {
             self.progress.say(format_args!(
                 "{}  {}",

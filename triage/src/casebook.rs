@@ -76,7 +76,9 @@ impl Casebook {
         let mut suspects: Vec<(&Finding, Trigger)> = Vec::new();
         for finding in open {
             if verdict == Verdict::Rejected
-                || (finding.trigger.is_empty() && !verdict.needs_execution())
+                || (finding.trigger.is_empty()
+                    && subject.features.is_empty()
+                    && !verdict.needs_execution())
             {
                 return Ok(Explanation::Known(finding.id.clone()));
             }

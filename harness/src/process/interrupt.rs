@@ -34,3 +34,9 @@ pub fn interrupted() -> bool {
 pub(super) fn check() -> Result<(), super::Error> {
     if interrupted() { Err(super::Error::Interrupted) } else { Ok(()) }
 }
+
+/// Ends the process without its exit handlers, one of which libFuzzer uses to report a crash.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status) }
+}
