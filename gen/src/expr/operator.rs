@@ -56,8 +56,9 @@ impl Generator<'_> {
             BitAnd | BitOr | BitXor => has_bits,
             _ if goal.is_bool() => false,
             Subtract => goal.wraps() || goal.may_be_negative(),
-            // DXC refuses it by design.
+            // DXC refuses these by design.
             Divide | Remainder if goal.scalar() == Scalar::Min16Int => false,
+            Remainder if goal.scalar() == Scalar::Double => false,
             Divide | Remainder => goal.scalar().is_integer() || self.is_on(Switch::Inexact),
             ShiftLeft => has_bits && goal.is_any(),
             ShiftRight => has_bits,
