@@ -15,8 +15,13 @@ fn project() -> Project {
     let project = Project::new();
     // Only compiles that crash are counted, so not those that try out the compiler at the start.
     let hook = r#"multiplies && cat source.hlsl >>"$0.seen" && echo >>"$0.count" && . "$0.hook""#;
-    let script = format!("{hook}; {CRASHES}");
-    project.wrapper("crashy", "glslang", &script).write("a.test", product());
+    // The bug takes a shift too: every program's frame multiplies, so steering could not avoid that.
+    let trigger = "multiplies() { grep -q '[*]' source.hlsl && grep -q '>>' source.hlsl; }";
+    let script = format!("{trigger}; {hook}; {CRASHES}");
+    let body = "uint sum = In[0] + In[1];\n  Out[0] = sum ^ 1u;\n  Out[1] = sum * (In[2] >> 1u);";
+    project
+        .wrapper("crashy", "glslang", &script)
+        .write("a.test", test_file(body, &[2, 3, 14], &[4, 35]));
     // A hook that waits must not be taken for a hang.
     project.configure("[time_limits]\ncompile = '10m'");
     at_compile(&project, 0, ":");
