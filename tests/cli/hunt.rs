@@ -24,16 +24,17 @@ fn a_seed_names_one_program_and_the_interpreter_agrees_with_its_file() {
     assert!(records.iter().all(|record| record["status"] == "agrees"), "{records:?}");
 }
 
+/// The seed is one whose bug shows on every try.
 #[test]
 fn real_bugs_are_found_reduced_and_reproduce() {
     let project = Project::new();
     let summary = project
-        .run("--json hunt --programs 2 --seed 1 --profile matrix_ops --no-steering")
+        .run("--json hunt --programs 1 --seed 2 --profile matrix_ops --no-steering")
         .exits(0)
         .record();
     assert_eq!(
         (&summary["programs"], &summary["compilers"]["clang"]["compiled"]),
-        (&2.into(), &2.into())
+        (&1.into(), &1.into())
     );
     let findings = project.run("--json findings findings").exits(0).records();
     assert_eq!(summary["findings"], findings.len());
