@@ -5,7 +5,7 @@ use std::{env, path::Path, process::Command};
 const SOURCE: &str = "hook/fork_server.rs";
 
 fn main() {
-    println!("cargo::rerun-if-changed={SOURCE}");
+    println!("cargo::rerun-if-changed=hook");
     let variable = |name| env::var(name).unwrap_or_else(|_| panic!("cargo did not set {name}"));
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &variable("TARGET")]);

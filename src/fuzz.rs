@@ -116,9 +116,8 @@ impl Fuzzer {
         folder.tidy()?;
         let log = new_log(&folder, profile, None, Shard::WHOLE)?;
         let policy = Policy { all_devices: false, reduce: true, lessons: true };
+        // What earlier hunts queued is left to later ones: no input of this run could stand for it.
         let campaign = Campaign::open(lab, folder, log, policy)?;
-        // No input of this run could stand for them, and they would fill the queue for good.
-        campaign.disown_queue();
         Ok(Self {
             profile,
             campaign,

@@ -36,7 +36,7 @@ pub struct Frame {
     pub group_size: u32,
     /// The base of the inputs is a static global, so that helpers can load too.
     pub shares_base: bool,
-    /// How many lines of logic to aim for.
+    /// How many lines of logic to aim for. The range is set by yield: see `docs/performance.md`.
     pub length: u32,
 }
 
@@ -49,7 +49,7 @@ impl Frame {
             shares_base: choices.percent(40)
                 && rules.is_on(Switch::ScatteredAccess)
                 && allows(Construct::StaticGlobal),
-            length: choices.between(30, 65),
+            length: choices.between(14, 40),
         }
     }
 }

@@ -59,7 +59,7 @@ impl Palette {
 
         let least = if rules.is_on(Switch::ThinShapes) { 1 } else { 2 };
         let mut shapes = vec![Shape::Scalar, Shape::Scalar];
-        for _ in 0..2 {
+        for _ in 0..1 + u32::from(choices.percent(40)) {
             let [mut rows, mut columns] = [(); 2].map(|()| choices.between(least, 4) as u8);
             if rules.is_on(Switch::Vectors) {
                 shapes.push(Shape::Vector(columns));

@@ -6,6 +6,7 @@ use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome};
 use hlslsmith_harness::device::RunOptions;
 use hlslsmith_harness::spirv::BoundModule;
 use hlslsmith_harness::worker::Warmth;
+use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
 use hlslsmith_triage::lab::{self, Care, Lab, Reach};
 use hlslsmith_triage::subject::Subject;
@@ -34,10 +35,7 @@ type Words = Option<Vec<u32>>;
 
 /// The three ways take turns program by program, so that a machine's moods reach them alike.
 pub fn measure(lab: &Lab, sample: Sample, progress: &ProgressBar) -> Result<Speed> {
-    // A hunt starts its workers once, and so must not pay for that in every few programs.
-    for compiler in &lab.toolchain.compilers {
-        lab.trial(compiler, &bare_frame(), Reach::All, Care::Quick)?;
-    }
+    warm_up(lab, sample)?;
     let mut speed = Speed::default();
     let mut novelty = Novelty::in_mid_hunt();
     for seed in sample.seeds() {
@@ -76,6 +74,27 @@ pub fn measure(lab: &Lab, sample: Sample, progress: &ProgressBar) -> Result<Spee
         progress.inc(1);
     }
     Ok(speed)
+}
+
+/// A hunt starts its workers once, and precompiles a header once for each set of flags, so it
+/// must not pay for either in every few programs.
+fn warm_up(lab: &Lab, sample: Sample) -> Result<()> {
+    let frame = bare_frame();
+    let mut flag_sets = Vec::new();
+    for seed in sample.seeds() {
+        let flags = generate(sample.profile, &bytes_for_seed(seed, None)).flags;
+        if !flag_sets.contains(&flags) {
+            flag_sets.push(flags);
+        }
+    }
+    for compiler in &lab.toolchain.compilers {
+        lab.trial(compiler, &frame, Reach::All, Care::Quick)?;
+        // A header is built when its flags come for the second time.
+        for flags in flag_sets.iter().chain(&flag_sets) {
+            lab.build(compiler, &Case { flags: flags.clone(), ..frame.case.clone() }, Care::Quick)?;
+        }
+    }
+    Ok(())
 }
 
 /// What a lit-style harness does and no more: it has our short time limits, symbolises no crash,

@@ -68,14 +68,6 @@ impl Campaign {
     pub fn open(lab: Lab, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
         let steering = Steering::load(&folder, &lab.toolchain.compilers)?;
         let casebook = Casebook::open(folder, log.id.clone())?;
-        let mut queue = Queue::default();
-        for suspect in
-            casebook.with_findings(|findings| pending::load(casebook.folder(), findings))?
-        {
-            if Inquiry::new(&lab, &suspect.failure).is_some() && lab.looks_for(&suspect.failure) {
-                queue.push(suspect);
-            }
-        }
         Ok(Self {
             lab,
             casebook,
@@ -83,9 +75,22 @@ impl Campaign {
             novelty: Mutex::default(),
             log: Mutex::new(log),
             policy,
-            queue: Mutex::new(queue),
+            queue: Mutex::default(),
             explained: AtomicU64::new(0),
         })
+    }
+
+    /// Queues what earlier hunts left to be reduced, as far as this lab can show it.
+    pub fn resume_queue(&self) -> Result<()> {
+        let (lab, casebook) = (&self.lab, &self.casebook);
+        for suspect in
+            casebook.with_findings(|findings| pending::load(casebook.folder(), findings))?
+        {
+            if Inquiry::new(lab, &suspect.failure).is_some() && lab.looks_for(&suspect.failure) {
+                self.queue.lock().unwrap().push(suspect);
+            }
+        }
+        Ok(())
     }
 
     /// Takes a program through the compilers and devices, and deals with its failures.
@@ -98,10 +103,11 @@ impl Campaign {
             if self.lab.ruling_out(compiler, &subject.case).is_some() {
                 continue;
             }
-            let foreseen = self.steering.risk(compiler.name(), &cues) >= FORESEEN_RISK;
+            let risk = self.steering.risk(compiler.name(), &cues);
+            let foreseen = risk >= FORESEEN_RISK;
             // A failure that is foreseen in one build may be just what the other has fixed.
             if self.lab.baseline.is_none()
-                && self.steering.skips(compiler.name(), course, &subject.features, &cues)
+                && self.steering.skips(compiler.name(), course, &subject.features, risk)
             {
                 continue;
             }
@@ -217,6 +223,10 @@ impl Campaign {
                 }
                 Explanation::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
                     Some(Purpose::Finding(id))
+                }
+                Explanation::Named(id) => {
+                    self.casebook.hit(&id);
+                    lesson.then_some(Purpose::Lesson)
                 }
                 Explanation::Known(id) => {
                     self.casebook.hit(&id);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use rand::{Rng, RngExt};
 
 /// The share of modules that the drivers get. Their own compilers cost more than all else together.
-const DRIVER_SHARE: f64 = 0.11;
+const DRIVER_SHARE: f64 = 0.105;
 /// The turns that are kept in hand for new modules. Any beyond these go to whichever comes.
 const RESERVED_TURNS: f64 = 3.0;
 const MAX_PARENTS: usize = 256;

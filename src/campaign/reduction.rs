@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::casebook::{Explanation, Recorded};
+use hlslsmith_triage::dossier::Dossier;
 use hlslsmith_triage::failure::Inquiry;
 use hlslsmith_triage::findings::Attachment;
 use hlslsmith_triage::reduce::{self, Reduction};
 use hlslsmith_triage::subject::Subject;
 
 use super::hazards::{Cues, FORESEEN_RISK};
-use super::queue::{Purpose, Queue, Suspect};
+use super::queue::{Purpose, Suspect};
 use super::{Campaign, is_reportable, pending, setback};
 
 /// The most reduction that a kill can lose.
@@ -26,11 +27,6 @@ enum Progress {
 }
 
 impl Campaign {
-    /// Leaves what earlier hunts queued to later ones. It stays in the folder.
-    pub fn disown_queue(&self) {
-        *self.queue.lock().unwrap() = Queue::default();
-    }
-
     pub fn waiting(&self) -> usize {
         if self.policy.reduce { self.queue.lock().unwrap().len() } else { 0 }
     }
@@ -103,7 +99,7 @@ impl Campaign {
                 self.steering.risk(inquiry.compiler.name(), &cues) >= FORESEEN_RISK
             }
             Purpose::Unexplained => match self.casebook.explain(inquiry, &subject)? {
-                Explanation::Known(id) => {
+                Explanation::Named(id) | Explanation::Known(id) => {
                     self.casebook.hit(&id);
                     true
                 }
@@ -147,10 +143,10 @@ impl Campaign {
     ) -> Result<Option<Recorded>> {
         let failure = inquiry.failure;
         let subject = Subject::recomputed(reduction.case);
-        let trigger = failure.trigger(&subject);
+        let traits = failure.traits(&subject);
         if !failure.drivers_fault {
             self.steering.with_hazards(&failure.compiler, |hazards| {
-                hazards.learn(&setback(failure), &trigger)
+                hazards.learn(&setback(failure), &traits.trigger)
             });
         }
         if !is_reportable(inquiry) {
@@ -160,13 +156,21 @@ impl Campaign {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
         };
-        if let Some(finding) = self.casebook.recognise(&failure.class(), &trigger, unreduced)? {
-            return Ok(Some(Recorded { finding, new: false }));
-        }
-        let Some(mut dossier) = inquiry.final_dossier(&subject, reduction.twin.as_ref())? else {
-            return Ok(None);
+        let dossier = || -> Result<Option<Dossier>> {
+            let mut dossier = inquiry.final_dossier(&subject, reduction.twin.as_ref())?;
+            if let Some(dossier) = &mut dossier {
+                dossier.attachments.insert(Attachment::Original, suspect.original.to_test_file());
+            }
+            Ok(dossier)
         };
-        dossier.attachments.insert(Attachment::Original, suspect.original.to_test_file());
-        Ok(Some(self.casebook.record(dossier, unreduced)?))
+        let Some(finding) = self.casebook.recognise(&traits, &subject.case, unreduced)? else {
+            return Ok(dossier()?.map(|it| self.casebook.record(it, unreduced)).transpose()?);
+        };
+        if self.casebook.is_plainer(&subject.case, failure, &finding)
+            && let Some(dossier) = dossier()?
+        {
+            self.casebook.improve(&finding.id, dossier)?;
+        }
+        Ok(Some(Recorded { finding, new: false }))
     }
 }

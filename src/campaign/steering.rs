@@ -1,6 +1,6 @@
 //! Keeps each compiler away from its known bugs, by choosing masks and by skipping it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use hlslsmith_gen::Mask;
@@ -8,6 +8,7 @@ use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::feature::{Feature, Pattern};
 use hlslsmith_triage::findings::{Folder, FolderError};
 use rand::{Rng, RngExt};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::hazards::{Cues, FORESEEN_RISK, Hazard, Hazards};
@@ -73,7 +74,7 @@ impl Steering {
     /// Replaces the bans in the mask at the front of `bytes`, for all but a few programs.
     pub fn steer(&self, bytes: &[u8], random: &mut impl Rng) -> (Vec<u8>, Course) {
         let (mut mask, rest) = Mask::split(bytes);
-        let mut banned = HashSet::new();
+        let mut banned = FxHashSet::default();
         let course = match random.random::<f64>() {
             ..UNSTEERED_SHARE => Course::Unsteered,
             draw if draw < UNSTEERED_SHARE + PROBING_SHARE => Course::Probing,
@@ -87,7 +88,7 @@ impl Steering {
                 pilot.hazards.lock().unwrap().ban(&mut banned, course == Course::Probing, random);
             }
         }
-        mask.banned = banned.into_iter().collect();
+        mask.banned = banned.iter().copied().filter(|&ban| !is_implied(ban, &banned)).collect();
         mask.banned.sort();
         (mask.join(rest), if only.is_some() { Course::Partly } else { course })
     }
@@ -97,19 +98,23 @@ impl Steering {
     }
 
     /// Whether to spare a compiler a program that would most likely tell nothing.
-    pub fn skips(&self, compiler: &str, course: Course, features: &[Feature], cues: &Cues) -> bool {
-        self.with_hazards(compiler, |hazards| match course {
-            Course::Unsteered | Course::Probing => false,
-            Course::Steered => hazards.risk(cues) >= FORESEEN_RISK,
-            Course::Partly => 1.0 - hazards.chance_of_passing(features, cues) >= FORESEEN_RISK,
-        })
+    pub fn skips(&self, compiler: &str, course: Course, features: &[Feature], risk: f64) -> bool {
+        let passing = match course {
+            Course::Unsteered | Course::Probing => 1.0,
+            Course::Steered => 1.0 - risk,
+            Course::Partly => {
+                self.with_hazards(compiler, |it| it.chance_of_passing(features, risk))
+            }
+        };
+        1.0 - passing >= FORESEEN_RISK
     }
 
     pub fn chance_of_running_everywhere(&self, features: &[Feature]) -> f64 {
         let cues = Cues::of(features);
         self.pilots
             .values()
-            .map(|pilot| pilot.hazards.lock().unwrap().chance_of_passing(features, &cues))
+            .map(|pilot| pilot.hazards.lock().unwrap())
+            .map(|hazards| hazards.chance_of_passing(features, hazards.risk(&cues)))
             .product()
     }
 
@@ -133,4 +138,15 @@ impl Steering {
         }
         Ok(())
     }
+}
+
+/// Most bans are, and the generator reads the whole list for every candidate.
+fn is_implied(ban: Pattern, all: &FxHashSet<Pattern>) -> bool {
+    let or_any = |keep: u8| Pattern {
+        construct: ban.construct,
+        element: ban.element.filter(|_| keep & 1 != 0),
+        shape: ban.shape.filter(|_| keep & 2 != 0),
+        context: ban.context.filter(|_| keep & 4 != 0),
+    };
+    (0..8).map(or_any).any(|wider| wider != ban && all.contains(&wider))
 }

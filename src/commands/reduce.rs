@@ -12,12 +12,14 @@ use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
 use hlslsmith_triage::reduce::Options;
 use hlslsmith_triage::signature::signature;
 use hlslsmith_triage::subject::Subject;
-use hlslsmith_triage::verdict::{Blame, Run};
+use hlslsmith_triage::verdict::{Blame, Run, Verdict};
 use serde_json::json;
 
 use super::options::{Jobs, ToolchainArgs};
 use crate::inputs;
 use crate::output::{Exit, Output, warn};
+
+const LOOKS_AT_A_CRASH: usize = 6;
 
 /// Find the smallest case that fails in the same way
 #[derive(clap::Args)]
@@ -48,6 +50,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     );
     let lab = args.toolchain.open()?;
     let (subject, run) = most_serious_fault(&lab, &args)?;
+    let (run, looks) = usual_face(&lab, &subject, run)?;
     let failure = Failure::of(&run);
     let inquiry = Inquiry::new(&lab, &failure).expect("it failed in this lab");
 
@@ -79,7 +82,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let devices = devices_that_show_it(&inquiry, &reduced)?;
     let trigger = failure.trigger(&reduced).names();
     let signature = signature(failure.culprit(), run.verdict, &failure.symptom, &trigger);
-    let (compiles, seconds) = (reduction.compiles, started.elapsed().as_secs_f64());
+    let (compiles, seconds) = (reduction.compiles + looks, started.elapsed().as_secs_f64());
 
     let mut text = format!("{}\n\n{signature}\n", reduced.case.source.trim());
     if !devices.is_empty() {
@@ -108,6 +111,24 @@ fn devices_that_show_it(inquiry: &Inquiry, subject: &Subject) -> Result<Vec<Stri
     let trial = inquiry.lab.trial(inquiry.compiler, subject, Reach::All, Care::Thorough)?;
     let alike = trial.runs().filter(|run| run.verdict == inquiry.failure.verdict);
     Ok(alike.filter_map(|run| run.device.clone()).collect())
+}
+
+/// A memory error in a compiler ends in one of several crashes, or now and then in a hang. The
+/// commonest is the one that can be reduced. Also gives the number of compiles that it took.
+fn usual_face(lab: &Lab, subject: &Subject, first: Run) -> Result<(Run, usize)> {
+    let is_fatal =
+        |run: &Run| matches!(run.verdict, Verdict::CompilerCrash | Verdict::CompilerHang);
+    let Some(compiler) = lab.compiler(&first.compiler).filter(|_| is_fatal(&first)) else {
+        return Ok((first, 0));
+    };
+    let mut faces = vec![first];
+    for _ in 0..LOOKS_AT_A_CRASH {
+        let trial = lab.build(compiler, &subject.case, Care::Quick)?;
+        faces.extend(trial.runs().filter(|run| is_fatal(run)).cloned());
+    }
+    let count = |face: &Run| faces.iter().filter(|it| it.symptom == face.symptom).count();
+    let usual = faces.iter().rev().max_by_key(|face| count(face)).expect("the first is there");
+    Ok((usual.clone(), LOOKS_AT_A_CRASH))
 }
 
 /// One with a culprit comes before any without.

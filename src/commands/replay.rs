@@ -52,6 +52,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let casebook = Casebook::open(folder.clone(), log.id.clone())?;
     let policy = Policy { all_devices: true, reduce: true, lessons: false };
     let campaign = lab.map(|lab| Campaign::open(lab, folder.clone(), log, policy)).transpose()?;
+    campaign.iter().try_for_each(Campaign::resume_queue)?;
     let bare = Rig { devices: &devices, shows_cpu: options.has_cpu() };
     let (rig, casebook) =
         campaign.as_ref().map_or((bare, &casebook), |it| (it.lab.rig(), &it.casebook));

@@ -50,6 +50,7 @@ pub fn hunt(
         || process::interrupted() || plan.duration.is_some_and(|limit| started.elapsed() >= limit);
     loop {
         let campaign = Campaign::open(lab, folder.clone(), log, plan.policy)?;
+        campaign.resume_queue()?;
         let outcome = shift::work(&campaign, plan, started, &progress, pool);
         let saved = campaign.save();
         log = campaign.log.into_inner().unwrap();

@@ -11,13 +11,20 @@ pub struct Account<'a> {
     /// The text of `case.test`.
     pub test: String,
     pub case: Case,
+    /// The signature and the source of each.
+    pub variants: Vec<(&'a str, String)>,
 }
 
 impl<'a> Account<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
         let test = folder.attachment(&finding.id, Attachment::Case)?;
         let case = folder.case(&finding.id)?;
-        Ok(Self { finding, test, case })
+        let variant = |(signature, number): (&'a String, usize)| {
+            let test = folder.attachment(&finding.id, Attachment::Variant(number)).ok()?;
+            Some((signature.as_str(), Case::from_test_file(&test).ok()?.source))
+        };
+        let variants = finding.variants.iter().zip(1..).filter_map(variant).collect();
+        Ok(Self { finding, test, case, variants })
     }
 
     /// One line, without the culprit's name.

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::feature::Construct;
 
 use crate::dossier::Dossier;
-use crate::failure::Inquiry;
+use crate::failure::{Failure, Inquiry};
 use crate::findings::{Attachment, Finding, Folder, FolderError, Status, Writer};
+use crate::kinship::Site;
 use crate::lab;
 use crate::reduce::{Judgement, without};
-use crate::signature::same_bug;
+use crate::signature::{Traits, same_bug};
 use crate::subject::Subject;
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
-
-const MAX_OTHER_TRIGGERS: usize = 24;
 
 type Result<T> = std::result::Result<T, FolderError>;
 
@@ -30,7 +30,9 @@ pub struct Casebook {
 pub enum Explanation {
     /// Nothing has failed in this way before.
     FirstOfItsClass,
-    /// It is the finding with this id again.
+    /// Its message alone says that it is the finding with this id again.
+    Named(String),
+    /// It goes away without the trigger of the finding with this id.
     Known(String),
     /// The case, which fails still, with any known triggers taken out.
     Unexplained(Box<Case>),
@@ -74,13 +76,19 @@ impl Casebook {
             of_class.iter().filter(|finding| finding.reduced && finding.status != Status::Fixed);
         let verdict = inquiry.failure.verdict;
         let mut suspects: Vec<(&Finding, Trigger)> = Vec::new();
+        let has_switch = subject.features.iter().any(|it| it.construct == Construct::Switch);
         for finding in open {
-            if verdict == Verdict::Rejected
-                || (finding.trigger.is_empty()
-                    && subject.features.is_empty()
-                    && !verdict.needs_execution())
-            {
-                return Ok(Explanation::Known(finding.id.clone()));
+            let is_named = match Site::of(&inquiry.failure.symptom) {
+                _ if verdict.needs_execution() => false,
+                Site::Named(_) => true,
+                Site::ControlFlow if !has_switch => true,
+                _ => {
+                    verdict == Verdict::Rejected
+                        || finding.trigger.is_empty() && subject.features.is_empty()
+                }
+            };
+            if is_named {
+                return Ok(Explanation::Named(finding.id.clone()));
             }
             let present = finding.triggers().filter(|trigger| trigger.is_in(&subject.features));
             suspects.extend(present.map(|trigger| (finding, trigger)));
@@ -108,38 +116,73 @@ impl Casebook {
         *self.unsaved_hits.lock().unwrap().entry(id.into()).or_default() += 1;
     }
 
-    /// The reduced finding, if any, that a reduced failure is a duplicate of. It learns `trigger`.
+    /// The reduced finding, if any, that a reduced failure is a duplicate of. It learns the
+    /// failure's trigger, and keeps `case` as a variant if that looks different from its own.
     pub fn recognise(
         &self,
-        class: &str,
-        trigger: &Trigger,
+        traits: &Traits,
+        case: &Case,
         unreduced: Option<&str>,
     ) -> Result<Option<Finding>> {
         let writer = self.folder.writer()?;
         let findings = writer.findings()?.sound;
-        let same =
-            findings.iter().find(|finding| finding.reduced && finding.covers(class, trigger));
-        let Some(same) = same.filter(|same| same.status != Status::Fixed) else { return Ok(None) };
+        let reduced = findings.iter().filter(|finding| finding.reduced);
+        let likest =
+            reduced.filter_map(|it| Some((it.likeness(traits)?, it))).max_by_key(|it| it.0);
+        let Some((_, same)) = likest.filter(|(_, same)| same.status != Status::Fixed) else {
+            return Ok(None);
+        };
         let unreduced = findings.iter().find(|f| !f.reduced && Some(f.id.as_str()) == unreduced);
-        let finding = writer.update(&same.id, |finding| {
-            if !finding.has_class(class) {
-                finding.other_classes.insert(class.into());
-            }
-            let names = trigger.names();
-            let known = finding.trigger == names || finding.other_triggers.contains(&names);
-            if !known && finding.other_triggers.len() < MAX_OTHER_TRIGGERS {
-                finding.other_triggers.push(names);
-            }
-            match unreduced {
-                Some(unreduced) => finding.join(unreduced),
-                None => self.count(finding, 1),
-            }
-        })?;
+        let mut finding = same.clone();
+        let variant = finding.take_in(traits).map(|variant| (variant, case.to_test_file()));
+        match unreduced {
+            Some(unreduced) => finding.join(unreduced),
+            None => self.count(&mut finding, 1),
+        }
+        writer.save(&finding, &variant.into_iter().collect())?;
         if let Some(unreduced) = unreduced {
             writer.remove(&unreduced.id)?;
         }
         self.refresh(&writer)?;
         Ok(Some(finding))
+    }
+
+    /// Whether `case`, which shows the same bug, would make a clearly better report of `finding`.
+    pub fn is_plainer(&self, case: &Case, failure: &Failure, finding: &Finding) -> bool {
+        let is_shorter = |own: Case| 4 * case.source.len() < 3 * own.source.len();
+        finding.status == Status::New
+            && finding.link.is_none()
+            && finding.class() == failure.class()
+            && self.folder.case(&finding.id).is_ok_and(is_shorter)
+    }
+
+    /// Gives a finding another case, and keeps its id and its history.
+    pub fn improve(&self, id: &str, dossier: Dossier) -> Result<()> {
+        let writer = self.folder.writer()?;
+        let Dossier { finding: better, attachments } = dossier;
+        // A draft may have been read, or sent under the fingerprint of the old case.
+        let is_untouched =
+            |old: &Finding| old.status == Status::New && !writer.draft_path(id).exists();
+        let Some(old) = writer.finding(id).ok().filter(is_untouched) else {
+            return Ok(());
+        };
+        let mut other_triggers = old.other_triggers.clone();
+        other_triggers.retain(|names| *names != better.trigger);
+        other_triggers.push(old.trigger.clone());
+        let mut finding = Finding {
+            id: id.into(),
+            other_triggers,
+            other_classes: old.other_classes.clone(),
+            variants: old.variants.clone(),
+            ..better
+        };
+        finding.join(&old);
+        writer.save(&finding, &attachments)?;
+        let is_stale = |it: &Attachment| {
+            !matches!(it, Attachment::Variant(_)) && !attachments.contains_key(it)
+        };
+        old.attachments().filter(is_stale).try_for_each(|it| writer.detach(id, it))?;
+        self.refresh(&writer)
     }
 
     /// Adds a finding. A reduced one takes the place and the id of `unreduced`, if that is given.

@@ -62,7 +62,8 @@ impl Inquiry<'_> {
             return Ok(None);
         };
         finding.reduced = true;
-        finding.trigger = self.failure.trigger(subject).names();
+        let traits = self.failure.traits(subject);
+        (finding.trigger, finding.niche) = (traits.trigger.names(), traits.niche);
         if let Some(twin) = twin {
             finding.twin = Some(twin.description.clone());
             attachments.insert(Attachment::Twin, twin.case.to_test_file());
@@ -135,6 +136,8 @@ impl Dossier {
             trigger: Vec::new(),
             other_triggers: Vec::new(),
             other_classes: Default::default(),
+            niche: None,
+            variants: Vec::new(),
             stage: None,
             caveats: caveats(
                 failure,

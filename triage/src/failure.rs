@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Contrast, qualify};
 use crate::findings::Finding;
+use crate::kinship::Niche;
 use crate::lab::{self, CPU, Care, Lab, Observation, Origin, Reach, Trial};
 use crate::reduce::{self, Goal, Judgement, Reduction};
+use crate::signature::Traits;
 use crate::subject::Subject;
 use crate::trigger::Trigger;
 use crate::verdict::{Blame, Run, Verdict};
@@ -63,6 +65,17 @@ impl Failure {
     pub fn trigger(&self, reduced: &Subject) -> Trigger {
         let trigger = Trigger::of(reduced.features.iter().copied());
         if self.drivers_fault { trigger.for_driver() } else { trigger }
+    }
+
+    pub fn traits(&self, reduced: &Subject) -> Traits {
+        Traits {
+            contrast: self.contrast.clone(),
+            culprit: self.culprit().into(),
+            verdict: self.verdict,
+            symptom: self.symptom.clone(),
+            trigger: self.trigger(reduced),
+            niche: Niche::of(&reduced.features).map(|niche| niche.to_string()),
+        }
     }
 
     pub fn culprit(&self) -> &str {

@@ -8,6 +8,7 @@ pub mod dossier;
 pub mod failure;
 pub mod filing;
 pub mod findings;
+mod kinship;
 pub mod lab;
 pub mod pack;
 pub mod recheck;

@@ -1,4 +1,4 @@
-//! Findings for the tests of the report and of filing.
+//! Findings and features for this crate's tests.
 
 use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
 
@@ -40,6 +40,8 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         trigger: vec!["intrinsic(abs) uint".into()],
         other_triggers: Vec::new(),
         other_classes: Default::default(),
+        niche: None,
+        variants: Vec::new(),
         stage: None,
         caveats: Vec::new(),
         reduced: true,
@@ -75,4 +77,17 @@ pub fn folder(findings: &[Finding]) -> (tempfile::TempDir, Folder) {
         folder.writer().unwrap().save(finding, &[(Attachment::Case, test)].into()).unwrap();
     }
     (directory, folder)
+}
+
+/// Of a program with this as the body of `main`.
+pub fn features(body: &str) -> Vec<hlslsmith_hlsl::feature::Feature> {
+    let source = format!(
+        "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
+             [numthreads(1, 1, 1)] void main() {{ {body} }}"
+    );
+    let features =
+        crate::subject::Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new())))
+            .features;
+    assert!(!features.is_empty(), "{body} does not check");
+    features
 }

@@ -59,7 +59,11 @@ impl Trigger {
     /// Whether `feature` resembles the least ordinary of the patterns. Taking a loop out of a
     /// program makes any failure go away, so only taking out that one shows something.
     pub fn is_key(&self, feature: Feature) -> bool {
-        self.patterns().max_by_key(oddity).is_some_and(|key| resembles(key, feature))
+        self.key().is_some_and(|key| resembles(key, feature))
+    }
+
+    pub fn has_switch(&self) -> bool {
+        self.patterns().any(|pattern| pattern.construct == Some(Construct::Switch))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -83,7 +87,7 @@ impl Trigger {
     /// Stricter than [`Self::is_like`]: their least ordinary constructs are of one kind too.
     pub fn is_same(&self, other: &Self) -> bool {
         let key = |trigger: &Self| {
-            let key = trigger.patterns().max_by_key(oddity)?;
+            let key = trigger.key()?;
             Some(kind(key.construct?, key.element, key.shape))
         };
         self.is_like(other) && key(self).is_some_and(|ours| key(other) == Some(ours))
@@ -102,6 +106,10 @@ impl Trigger {
     pub fn odd_patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
         let least = self.patterns().map(|pattern| oddity(&pattern).0.min(1)).max().unwrap_or(0);
         self.patterns().filter(move |pattern| oddity(pattern).0 >= least)
+    }
+
+    fn key(&self) -> Option<Pattern> {
+        self.patterns().max_by_key(oddity)
     }
 
     fn kinds(&self) -> BTreeSet<(Construct, bool)> {
@@ -225,6 +233,10 @@ fn kind(construct: Construct, element: Option<Scalar>, shape: Option<ShapeClass>
         Construct::ReshapeFrom(_) if shape == Some(ShapeClass::Struct) => {
             Construct::ReshapeFrom(ShapeClass::Struct)
         }
+        Construct::ColumnMajor => Construct::RowMajor,
+        Construct::Intrinsic(Intrinsic::AsInt | Intrinsic::AsFloat) => {
+            Construct::Intrinsic(Intrinsic::AsUint)
+        }
         Construct::Read(Part::RowSwizzle) => Construct::Write(Part::RowSwizzle),
         Construct::Write(Part::RunTimeElement) => Construct::Write(Part::RunTimeIndex),
         Construct::Binary(Subtract | Multiply | ShiftRight)
@@ -253,21 +265,8 @@ fn resembles(pattern: Pattern, feature: Feature) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
-
     use super::*;
-    use crate::subject::Subject;
-
-    fn features(body: &str) -> Vec<Feature> {
-        let source = format!(
-            "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
-             [numthreads(1, 1, 1)] void main() {{ {body} }}"
-        );
-        let features =
-            Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
-        assert!(!features.is_empty(), "{body} does not check");
-        features
-    }
+    use crate::samples::features;
 
     fn trigger(body: &str) -> Trigger {
         Trigger::of(features(body))

@@ -1,11 +1,11 @@
 //! Descriptions of features at several levels of generality, since one bug covers many features.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use hlslsmith_hlsl::feature::{Construct, Feature, Pattern, ShapeClass};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_triage::trigger::family;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -156,7 +156,7 @@ fn relatives(head: Construct) -> impl Iterator<Item = Construct> {
 }
 
 fn has_relatives(head: Construct) -> bool {
-    static HEADS: LazyLock<HashSet<Construct>> = LazyLock::new(|| {
+    static HEADS: LazyLock<FxHashSet<Construct>> = LazyLock::new(|| {
         Construct::all()
             .iter()
             .filter(|&&construct| family(construct) != construct)
@@ -170,7 +170,7 @@ fn has_relatives(head: Construct) -> bool {
 pub static FRAME: LazyLock<Cues> = LazyLock::new(|| Cues::of(&bare_frame().features));
 
 /// Every cue that some feature of a program matches.
-pub struct Cues(pub(super) HashSet<Cue>);
+pub struct Cues(pub(super) FxHashSet<Cue>);
 
 impl Cues {
     pub fn of(features: &[Feature]) -> Self {

@@ -1,12 +1,14 @@
 //! The recent programs of one compiler, and the features that stand out among its failures.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use hlslsmith_hlsl::feature::Feature;
 use hlslsmith_triage::verdict::Verdict;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::cue::{Cue, Cues, FRAME};
+use super::indices::Indices;
 
 /// How many recent programs are kept.
 const WINDOW: usize = 2000;
@@ -50,7 +52,7 @@ pub struct Example {
     pub features: Vec<Feature>,
     pub setback: Option<Setback>,
     /// The indices of its hazards among the first `hazards_seen`.
-    pub hazards: Vec<usize>,
+    pub hazards: Indices,
     pub hazards_seen: usize,
 }
 
@@ -74,7 +76,7 @@ impl Counts {
 pub struct History {
     pub recent: VecDeque<Example>,
     /// Over all programs so far. The vocabulary bounds its size.
-    by_cue: HashMap<Cue, Counts>,
+    by_cue: FxHashMap<Cue, Counts>,
     all: Counts,
 }
 
@@ -120,7 +122,7 @@ impl History {
             .collect();
         let best = |(setback, examples): (&Setback, Vec<&Example>)| {
             let examples = &examples[examples.len().saturating_sub(MAX_SURPRISES)..];
-            let mut failures: HashMap<Cue, f64> = HashMap::new();
+            let mut failures: FxHashMap<Cue, f64> = FxHashMap::default();
             for cue in examples.iter().flat_map(|example| Cues::of(&example.features).0) {
                 *failures.entry(cue).or_default() += 1.0;
             }

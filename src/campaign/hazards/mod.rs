@@ -7,20 +7,23 @@
 
 mod cue;
 mod history;
+mod indices;
 mod odds;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use hlslsmith_hlsl::feature::{Feature, Pattern};
 use hlslsmith_triage::trigger::Trigger;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, RngExt};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use cue::Cues;
 use cue::{Cue, FRAME};
 pub use history::Setback;
 use history::{Example, History};
+use indices::Indices;
 use odds::Odds;
 
 const PROGRAMS_BETWEEN_FITS: usize = 25;
@@ -64,14 +67,14 @@ impl Hazards {
     /// Takes in those that are new, as from a file that another hunt wrote.
     pub fn adopt(&mut self, hazards: impl IntoIterator<Item = Hazard>) {
         let key = |hazard: &Hazard| (hazard.setback.class.clone(), hazard.cues.clone());
-        let mut known: HashSet<_> = self.hazards.iter().map(key).collect();
+        let mut known: FxHashSet<_> = self.hazards.iter().map(key).collect();
         let possible = hazards.into_iter().filter(|hazard| !FRAME.contain_all(&hazard.cues));
         self.hazards.extend(possible.filter(|hazard| known.insert(key(hazard))));
         if self.hazards.len() > MAX_HAZARDS {
             self.hazards.sort_by(|a, b| b.chance.total_cmp(&a.chance));
             self.hazards.truncate(MAX_HAZARDS / 2);
             for example in &mut self.history.recent {
-                (example.hazards, example.hazards_seen) = (Vec::new(), 0);
+                (example.hazards, example.hazards_seen) = (Indices::default(), 0);
             }
         }
     }
@@ -102,11 +105,12 @@ impl Hazards {
     }
 
     pub fn observe(&mut self, features: &[Feature], cues: &Cues, setback: Option<Setback>) {
-        if setback.is_none() || self.risk(cues) < FORESEEN_RISK {
+        let present = |&index: &usize| cues.contain_all(&self.hazards[index].cues);
+        let hazards: Indices = (0..self.hazards.len()).filter(present).collect();
+        let risk = any_of(hazards.iter().map(|index| self.hazards[index].chance));
+        if setback.is_none() || risk < FORESEEN_RISK {
             self.odds.observe(features, setback.is_some());
         }
-        let present = |&index: &usize| cues.contain_all(&self.hazards[index].cues);
-        let hazards = (0..self.hazards.len()).filter(present).collect();
         let (features, hazards_seen) = (features.to_vec(), self.hazards.len());
         self.history.add(Example { features, setback, hazards, hazards_seen }, cues);
         self.since_fit += 1;
@@ -121,18 +125,18 @@ impl Hazards {
     /// The chance that a program fails in a known way.
     pub fn risk(&self, cues: &Cues) -> f64 {
         let present = self.hazards.iter().filter(|hazard| cues.contain_all(&hazard.cues));
-        1.0 - present.map(|hazard| 1.0 - hazard.chance).product::<f64>()
+        any_of(present.map(|hazard| hazard.chance))
     }
 
-    /// The chance that a program fails in no way, known or not.
-    pub fn chance_of_passing(&self, features: &[Feature], cues: &Cues) -> f64 {
-        (1.0 - self.risk(cues)) * self.odds.passing(features)
+    /// The chance that a program with this [`Self::risk`] fails in no way, known or not.
+    pub fn chance_of_passing(&self, features: &[Feature], risk: f64) -> f64 {
+        (1.0 - risk) * self.odds.passing(features)
     }
 
     /// Adds patterns for one program to do without. A hazard of several features loses one of
     /// them, a different one each time but mostly the one that passing programs miss least.
     /// When `probing`, one of the hazards that are otherwise always avoided is not.
-    pub fn ban(&self, banned: &mut HashSet<Pattern>, probing: bool, random: &mut impl Rng) {
+    pub fn ban(&self, banned: &mut FxHashSet<Pattern>, probing: bool, random: &mut impl Rng) {
         let blocking = self.hazards.iter().filter(|hazard| hazard.chance >= BLOCKING_CHANCE);
         let lifted = probing.then(|| blocking.choose(random)).flatten().map(|hazard| &hazard.cues);
         let likely = || {
@@ -171,10 +175,9 @@ impl Hazards {
             for example in &self.history.recent {
                 let is_its_own =
                     |&index: &usize| example.setback.as_ref() == Some(&self.hazards[index].setback);
-                let own = example.hazards.iter().copied().filter(is_its_own);
-                let passing: f64 = own.map(|index| 1.0 - self.hazards[index].chance).product();
-                let failing = 1.0 - passing * (1.0 - LEAK);
-                for &index in &example.hazards {
+                let own = example.hazards.iter().filter(is_its_own);
+                let failing = any_of(own.map(|index| self.hazards[index].chance).chain([LEAK]));
+                for index in example.hazards.iter() {
                     let (hazard, (blame, seen)) = (&self.hazards[index], &mut evidence[index]);
                     // A failure no later than its own may have hidden it, and is no evidence.
                     if is_its_own(&index) {
@@ -197,10 +200,10 @@ impl Hazards {
     fn suspect_what_stands_out(&mut self) {
         for _ in 0..SUSPECTS_PER_FIT {
             let surprising = |example: &Example| {
-                let hazards = example.hazards.iter().map(|&index| &self.hazards[index]);
+                let hazards = example.hazards.iter().map(|index| &self.hazards[index]);
                 let own =
                     hazards.filter(|hazard| example.setback.as_ref() == Some(&hazard.setback));
-                own.map(|hazard| 1.0 - hazard.chance).product::<f64>() > 1.0 - BLOCKING_CHANCE
+                any_of(own.map(|hazard| hazard.chance)) < BLOCKING_CHANCE
             };
             let suspects = self.history.standing_out(self.since_fit, surprising);
             if suspects.is_empty() {
@@ -228,6 +231,11 @@ impl Hazards {
             example.hazards_seen = self.hazards.len();
         }
     }
+}
+
+/// The chance that at least one of some independent things happens.
+fn any_of(chances: impl Iterator<Item = f64>) -> f64 {
+    1.0 - chances.map(|chance| 1.0 - chance).product::<f64>()
 }
 
 #[cfg(test)]
@@ -281,9 +289,9 @@ mod tests {
         let hazards = trained(|names| names.contains(&GUILTY) && names.contains(&BYSTANDER));
         assert_eq!(hazards.blocked(), BTreeSet::new());
         let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
-        let mut survivors = HashSet::new();
+        let mut survivors = FxHashSet::default();
         for _ in 0..100 {
-            let mut banned = HashSet::new();
+            let mut banned = FxHashSet::default();
             hazards.ban(&mut banned, false, &mut random);
             let mut allowed = features(&[GUILTY, BYSTANDER]);
             allowed.retain(|&feature| !banned.iter().any(|pattern| pattern.matches(feature)));

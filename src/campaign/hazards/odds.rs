@@ -4,11 +4,14 @@
 //! no trigger that a ban could name. They are still likelier with some features than with others.
 //! This is a second noisy OR, over every coarse feature, fitted to the failures that surprised.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use hlslsmith_hlsl::feature::Feature;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::any_of;
 use super::cue::Cue;
+use super::indices::Indices;
 
 const WINDOW: usize = 1500;
 const ROUNDS_PER_FIT: usize = 6;
@@ -18,10 +21,10 @@ const PRIOR_WEIGHT: f64 = 6.0;
 
 #[derive(Default)]
 pub struct Odds {
-    indices: HashMap<Cue, usize>,
+    indices: FxHashMap<Cue, usize>,
     chances: Vec<f64>,
     /// The indices of a program's cues, and whether it failed.
-    recent: VecDeque<(Vec<usize>, bool)>,
+    recent: VecDeque<(Indices, bool)>,
 }
 
 impl Odds {
@@ -41,7 +44,7 @@ impl Odds {
 
     pub fn passing(&self, features: &[Feature]) -> f64 {
         let chance = |cue| self.indices.get(&cue).map_or(0.0, |&index| self.chances[index]);
-        coarse(features).into_iter().map(|cue| 1.0 - chance(cue)).product()
+        1.0 - any_of(coarse(features).into_iter().map(chance))
     }
 
     pub fn fit(&mut self) {
@@ -49,9 +52,9 @@ impl Odds {
             let mut evidence =
                 vec![(PRIOR_WEIGHT * USUAL_CHANCE, PRIOR_WEIGHT); self.chances.len()];
             for (indices, failed) in &self.recent {
-                let passing: f64 = indices.iter().map(|&index| 1.0 - self.chances[index]).product();
-                let share = if *failed { 1.0 / (1.0 - passing) } else { 0.0 };
-                for &index in indices {
+                let failing = any_of(indices.iter().map(|index| self.chances[index]));
+                let share = if *failed { 1.0 / failing } else { 0.0 };
+                for index in indices.iter() {
                     evidence[index].0 += self.chances[index] * share;
                     evidence[index].1 += 1.0;
                 }
@@ -61,11 +64,8 @@ impl Odds {
     }
 }
 
-fn coarse(features: &[Feature]) -> Vec<Cue> {
-    let mut cues: Vec<Cue> = features.iter().flat_map(|&feature| Cue::coarse(feature)).collect();
-    cues.sort();
-    cues.dedup();
-    cues
+fn coarse(features: &[Feature]) -> FxHashSet<Cue> {
+    features.iter().flat_map(|&feature| Cue::coarse(feature)).collect()
 }
 
 #[cfg(test)]

@@ -16,6 +16,8 @@ const MAX_TEST_BYTES: usize = 20_000;
 const MAX_LINK_BYTES: usize = 8000;
 const MAX_MESSAGE: usize = 3000;
 const MAX_FACT: usize = 120;
+const MAX_VARIANTS: usize = 3;
+const MAX_VARIANT: usize = 700;
 const MAX_ROWS: usize = 16;
 const MAX_TITLE: usize = 160;
 
@@ -160,6 +162,13 @@ fn reproducer(account: &Account, form: &Form) -> Vec<String> {
         true => format!("<details><summary>case.test</summary>\n\n{test}\n\n</details>"),
         false => "`case.test` is too long to quote, and has to be attached.".into(),
     });
+    for (signature, source) in account.variants.iter().take(MAX_VARIANTS) {
+        paragraphs.push(format!(
+            "<details><summary>Probably the same bug</summary>\n\n{}\n\n{}\n\n</details>",
+            fact(signature),
+            block("hlsl", &clipped(source, MAX_VARIANT))
+        ));
+    }
     paragraphs
 }
 

@@ -242,7 +242,7 @@ fn keywords(headline: &str) -> Vec<&str> {
 }
 
 fn save_draft(folder: &Folder, finding: &Finding, draft: &Draft) -> Result<PathBuf, FolderError> {
-    let path = folder.root().join("drafts").join(format!("{}.md", finding.id));
+    let path = folder.draft_path(&finding.id);
     let text = draft.to_markdown();
     if !fs::read_to_string(&path).is_ok_and(|saved| saved == text) {
         folder.writer()?.write(&path, &text)?;

@@ -33,6 +33,13 @@ pub struct Finding {
     /// The other classes of failure in which it has shown, with the same trigger.
     #[serde(default)]
     pub other_classes: BTreeSet<String>,
+    /// The corner of the language that the reduced program needs, if it is one that we name.
+    #[serde(default)]
+    pub niche: Option<String>,
+    /// The signatures of `variant-1.test` and so on: reduced cases that look different, and were
+    /// taken for this bug.
+    #[serde(default)]
+    pub variants: Vec<String>,
     /// The pass at fault, or that the module is wrong before optimisation.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,

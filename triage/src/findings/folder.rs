@@ -12,48 +12,17 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::disk::{self, FolderError, Result, reading, writing};
-use super::{Finding, HuntLog, Mutes};
+use super::{Attachment, Attachments, Finding, HuntLog, Mutes};
 
 const MARKER: &str = "folder.json";
 const FINDINGS: &str = "bugs";
+const DRAFTS: &str = "drafts";
 const HUNTS: &str = "hunts";
 pub(super) const STEERING: &str = "steering";
 pub(super) const PENDING: &str = "pending";
 const RECORD: &str = "finding.json";
 /// Holds the lock and files that are being written.
 const SCRATCH: &str = ".scratch";
-
-/// The files beside `finding.json`. Only the first two are always there.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    strum::EnumIter,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-pub enum Attachment {
-    #[strum(serialize = "case.test")]
-    Case,
-    #[strum(serialize = "original.test")]
-    Original,
-    #[strum(serialize = "twin.test")]
-    Twin,
-    #[strum(serialize = "compiler.log")]
-    Log,
-    #[strum(serialize = "module.spvasm")]
-    Disassembly,
-    #[strum(serialize = "front-end.ll")]
-    FrontEndIr,
-    #[strum(serialize = "optimised.ll")]
-    OptimisedIr,
-}
-
-pub type Attachments = BTreeMap<Attachment, String>;
 
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -123,7 +92,11 @@ impl Folder {
     }
 
     pub fn path(&self, id: &str, attachment: Attachment) -> PathBuf {
-        self.home(id).join(<&str>::from(attachment))
+        self.home(id).join(attachment.to_string())
+    }
+
+    pub(crate) fn draft_path(&self, id: &str) -> PathBuf {
+        self.root.join(DRAFTS).join(format!("{id}.md"))
     }
 
     pub fn attachment(&self, id: &str, attachment: Attachment) -> Result<String> {
@@ -248,9 +221,9 @@ impl Writer<'_> {
     pub fn save(&self, finding: &Finding, attachments: &Attachments) -> Result<()> {
         let home = self.home(&finding.id);
         let record = disk::to_json(finding);
-        let attachments = attachments.iter().map(|(name, text)| (name.into(), text));
+        let attachments = attachments.iter().map(|(name, text)| (name.to_string(), text));
         // The record goes last: it must never claim more than the files beside it hold.
-        let mut files = attachments.chain([(RECORD, &record)]);
+        let mut files = attachments.chain([(RECORD.into(), &record)]);
         if home.exists() {
             return files.try_for_each(|(name, text)| self.write(&home.join(name), text));
         }
@@ -287,11 +260,11 @@ impl Writer<'_> {
     }
 
     pub fn remove_record(&self, kind: &str, name: &str) -> Result<()> {
-        let path = self.record_path(kind, name);
-        if path.exists() {
-            fs::remove_file(&path).map_err(writing(&path))?;
-        }
-        Ok(())
+        remove_if_there(&self.record_path(kind, name))
+    }
+
+    pub(crate) fn detach(&self, id: &str, attachment: Attachment) -> Result<()> {
+        remove_if_there(&self.path(id, attachment))
     }
 
     /// Replaces a file in the folder atomically.
@@ -312,4 +285,11 @@ impl Writer<'_> {
         fs::create_dir(&stage).map_err(writing(&stage))?;
         Ok(stage)
     }
+}
+
+fn remove_if_there(path: &Path) -> Result<()> {
+    if path.exists() {
+        fs::remove_file(path).map_err(writing(path))?;
+    }
+    Ok(())
 }

@@ -3,8 +3,12 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::Finding;
+use super::{Attachment, Finding};
 use crate::dossier::now;
+use crate::signature::{Likeness, Traits};
+
+const MAX_OTHER_TRIGGERS: usize = 24;
+const MAX_VARIANTS: usize = 12;
 
 /// Of two records of a bug that are equally recent, the later status here has the more to say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize)]
@@ -45,6 +49,25 @@ impl Finding {
         (self.turned, self.status) = self.life_beside(other).max(other.life_beside(self));
         self.found = self.found.min(other.found);
         self.link = self.link.take().or_else(|| other.link.clone());
+    }
+
+    /// Learns another way in which the bug shows. If its case is worth keeping, says as what.
+    pub(crate) fn take_in(&mut self, other: &Traits) -> Option<Attachment> {
+        let (class, names) = (other.class(), other.trigger.names());
+        let is_kin = self.likeness(other) == Some(Likeness::Kin);
+        let looks_new =
+            !self.has_class(&class) || !self.triggers().any(|it| it.is_like(&other.trigger));
+        if !self.has_class(&class) {
+            self.other_classes.insert(class);
+        }
+        let known = self.trigger == names || self.other_triggers.contains(&names);
+        if !known && self.other_triggers.len() < MAX_OTHER_TRIGGERS {
+            self.other_triggers.push(names);
+        }
+        (is_kin && looks_new && self.variants.len() < MAX_VARIANTS).then(|| {
+            self.variants.push(other.signature());
+            Attachment::Variant(self.variants.len())
+        })
     }
 
     /// A bug that one record first saw after the other was fixed is back again.

@@ -1,7 +1,5 @@
 //! Joining folders: the same bug becomes one finding, and merging again changes nothing.
 
-use strum::IntoEnumIterator;
-
 use super::disk::Result;
 use super::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer};
 use crate::signature::same_bug;
@@ -21,9 +19,12 @@ impl Folder {
         let mut merged = Merged { damaged: findings.damaged, ..Merged::default() };
         let writer = self.writer()?;
         let mut ours = writer.findings_with_sound_cases()?.sound;
+        let their_ids: Vec<String> = findings.sound.iter().map(|it| it.id.clone()).collect();
         for theirs in findings.sound {
-            match source.attachments(&theirs.id) {
-                Ok(attachments) => merged.take(&writer, &mut ours, theirs, attachments)?,
+            match source.attachments(&theirs) {
+                Ok(attachments) => {
+                    merged.take(&writer, &mut ours, theirs, &their_ids, attachments)?
+                }
                 Err(damage) => merged.damaged.push(damage),
             }
         }
@@ -37,8 +38,10 @@ impl Folder {
         Ok(merged)
     }
 
-    fn attachments(&self, id: &str) -> Result<Attachments> {
-        Attachment::iter()
+    fn attachments(&self, finding: &Finding) -> Result<Attachments> {
+        let id = &finding.id;
+        finding
+            .attachments()
             .filter(|&attachment| self.path(id, attachment).exists())
             .map(|attachment| Ok((attachment, self.attachment(id, attachment)?)))
             .collect()
@@ -51,12 +54,15 @@ impl Merged {
         writer: &Writer,
         ours: &mut Vec<Finding>,
         theirs: Finding,
+        their_ids: &[String],
         mut attachments: Attachments,
     ) -> Result<()> {
         // There are several if the source has since found that they are one bug.
         let mut same: Vec<_> = ours.extract_if(.., |ours| shares_an_id(ours, &theirs)).collect();
         if same.is_empty() {
-            let alike = ours.iter().position(|ours| is_same_bug(ours, &theirs));
+            // What the source kept apart stays apart, so that a copy of a folder loses no case.
+            let is_theirs = |ours: &Finding| their_ids.contains(&ours.id);
+            let alike = ours.iter().position(|ours| !is_theirs(ours) && is_same_bug(ours, &theirs));
             same.extend(alike.map(|index| ours.remove(index)));
         }
         same.sort_by_key(|finding| !finding.reduced);
@@ -69,8 +75,13 @@ impl Merged {
         let mut joined = if theirs.reduced && !kept.reduced {
             Finding { id: kept.id.clone(), ..theirs.clone() }
         } else {
+            let case = attachments.remove(&Attachment::Case);
+            let mut kept = kept.clone();
             attachments.clear();
-            kept.clone()
+            if kept.reduced && theirs.reduced && !kept.goes_by(&theirs.id) {
+                attachments.extend(kept.take_in(&theirs.traits()).zip(case));
+            }
+            kept
         };
         same.iter().chain([&theirs]).for_each(|other| joined.join(other));
         joined.also_known_as.remove(&kept.id);

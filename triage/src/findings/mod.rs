@@ -1,5 +1,6 @@
 //! The findings folder, which is the database: see `docs/formats.md`.
 
+mod attachment;
 mod disk;
 mod finding;
 mod folder;
@@ -9,9 +10,10 @@ mod merge;
 mod mutes;
 mod tidy;
 
+pub use attachment::{Attachment, Attachments};
 pub use disk::FolderError;
 pub use finding::{CompilerBuild, DeviceBuild, Finding, WrongValue};
-pub use folder::{Attachment, Attachments, Folder, Listing, Writer};
+pub use folder::{Folder, Listing, Writer};
 pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
 pub use life::Status;
 pub use merge::Merged;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Status};
 use crate::baseline::{Contrast, qualify};
-use crate::signature::class;
+use crate::signature::{Traits, class};
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
 
@@ -43,6 +43,7 @@ struct Mute {
     symptom: String,
     /// Without one, every failure of the class is muted.
     trigger: Option<Vec<String>>,
+    niche: Option<String>,
     contrast: Option<Contrast>,
 }
 
@@ -129,6 +130,7 @@ impl Mute {
             symptom: finding.symptom.clone(),
             trigger: finding.reduced.then(|| finding.trigger.clone()),
             contrast: finding.contrast.clone(),
+            niche: finding.niche.clone(),
         })
     }
 
@@ -136,7 +138,17 @@ impl Mute {
         let class =
             qualify(self.contrast.as_ref(), class(&self.culprit, self.verdict, &self.symptom));
         match &self.trigger {
-            Some(names) if finding.reduced => finding.covers(&class, &Trigger::from_names(names)),
+            Some(names) if finding.reduced => {
+                let traits = Traits {
+                    contrast: self.contrast.clone(),
+                    culprit: self.culprit.clone(),
+                    verdict: self.verdict,
+                    symptom: self.symptom.clone(),
+                    trigger: Trigger::from_names(names),
+                    niche: self.niche.clone(),
+                };
+                finding.likeness(&traits).is_some()
+            }
             // Wrong results all look alike until they are reduced.
             Some(_) if finding.verdict.needs_execution() => false,
             _ => finding.class() == class,

@@ -135,6 +135,9 @@ pub fn reduce(
     if goal == Goal::Execution || !matches!(trials.judge(case), Judgement::Same(_)) {
         return Err(Error::DoesNotFail);
     }
+    if let Some(specimen) = text::mended(case, &mut trials) {
+        return reduce_tree(specimen, trials);
+    }
     let case = text::reduce(case, &mut trials)?;
     let (compiles, finished) = (trials.compiles(), !trials.was_cut_short());
     Ok(Reduction { case, compiles, finished, validity: Validity::Text, twin: None })

@@ -7,10 +7,21 @@ use std::ops::Range;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::parse::token_ranges;
 
+use super::specimen::Specimen;
 use super::trials::Trials;
-use super::{Error, Judgement};
+use super::{Error, Goal, Judgement};
+use crate::subject::front_end;
 
 type Pieces = Vec<Range<usize>>;
+
+/// The case without the statement that our checker refuses, if the fault does not need that one.
+pub(super) fn mended(case: &Case, trials: &mut Trials) -> Option<Specimen> {
+    let place = front_end(case).err()?.span?.range().start;
+    let around = |depth| constructs(&case.source, depth).into_iter().find(|it| it.contains(&place));
+    let innermost = (0..).map_while(around).last()?;
+    let specimen = Specimen::read(&omit(case, &[innermost]), Goal::Compilation).ok()?;
+    matches!(trials.judge(&specimen.case), Judgement::Same(_)).then_some(specimen)
+}
 
 pub(super) fn reduce(original: &Case, trials: &mut Trials) -> Result<Case, Error> {
     let case = Case::new("", original.flags.clone(), original.pipeline.clone());

@@ -23,6 +23,7 @@ pub struct Entry<'a> {
     hits: u64,
     source: String,
     source_lines: usize,
+    variants: Vec<(&'a str, String)>,
     message: String,
     evidence: &'static str,
     caveats: Vec<&'static str>,
@@ -73,6 +74,13 @@ impl<'a> Entry<'a> {
             hits: finding.total_hits(),
             source: clipped(account.case.source.trim_end(), SHOWN_CHARACTERS),
             source_lines: account.case.source.lines().count(),
+            variants: account
+                .variants
+                .iter()
+                .map(|(signature, source)| {
+                    (*signature, clipped(source.trim_end(), SHOWN_CHARACTERS))
+                })
+                .collect(),
             message: clipped(finding.message.trim_end(), SHOWN_CHARACTERS),
             evidence: account.evidence(),
             caveats: finding.caveats.iter().map(|caveat| caveat.explanation()).collect(),

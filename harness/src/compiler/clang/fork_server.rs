@@ -79,6 +79,8 @@ impl ForkServers {
             let mut command = Command::new(&self.program);
             // Symbols are bound once in the server, and not again in every child.
             command.env("LD_PRELOAD", hook).env("LD_BIND_NOW", "1").stdin(OwnedFd::from(theirs));
+            // A child's heap then costs a few page faults, and not thousands.
+            command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304");
             let child = Child::spawn(command, limits.memory, self.stage.clone())?;
             let mut server = Server { child, socket };
             if let Event::Ready(_) = server.ask(&[], Limits::default())? {

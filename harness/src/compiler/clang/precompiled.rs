@@ -1,7 +1,7 @@
 //! `hlsl.h`, parsed once for each set of flags.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs::File,
     os::fd::AsRawFd,
     path::Path,
@@ -21,6 +21,7 @@ use crate::{
 
 /// Each header takes a descriptor and a few megabytes.
 const MOST_HEADERS: usize = 64;
+const MOST_ERRORS: usize = 4096;
 
 /// clang includes `hlsl.h` by itself. It completes these two types when they are first used, but
 /// not if they come from a precompiled header.
@@ -31,6 +32,8 @@ const PRELUDE: &[u8] = b"_Static_assert(
 #[derive(Default)]
 pub(super) struct PrecompiledHeaders {
     by_flags: Mutex<HashMap<Vec<String>, State>>,
+    /// The errors that clang has also given without a header.
+    true_errors: Mutex<HashSet<String>>,
 }
 
 #[derive(Clone)]
@@ -64,16 +67,23 @@ impl PrecompiledHeaders {
         if let State::Built(file) = state {
             let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
             let include = ["-Xclang", "-include-pch", "-Xclang", &path];
-            // A precompiled header can make clang reject a valid source, so errors are not trusted.
+            // A precompiled header can make clang reject a valid source, so no new error is trusted.
             let finished = run_with(&[&include[..], &files].concat(), job.limits)?;
-            if !is_rejection(&finished) {
+            if error(&finished)
+                .is_none_or(|error| self.true_errors.lock().unwrap().contains(&error))
+            {
                 return Ok(finished);
             }
             if pattern!("error: .*(?:PCH|precompiled|AST file)").is_match(&finished.stderr) {
                 self.set(&key, State::Unusable);
             }
         }
-        run_with(&files, job.limits)
+        let finished = run_with(&files, job.limits)?;
+        let mut true_errors = self.true_errors.lock().unwrap();
+        if true_errors.len() < MOST_ERRORS {
+            true_errors.extend(error(&finished));
+        }
+        Ok(finished)
     }
 
     /// None the first time.
@@ -97,9 +107,14 @@ impl PrecompiledHeaders {
     }
 }
 
-fn is_rejection(finished: &Finished) -> bool {
-    !finished.succeeded()
-        && matches!(failure(finished.ending, &finished.stderr), Outcome::Rejected { .. })
+/// The first error of a rejection, without the numeric types and the numbers that it names.
+fn error(finished: &Finished) -> Option<String> {
+    let failure = (!finished.succeeded()).then(|| failure(finished.ending, &finished.stderr));
+    let Outcome::Rejected { message } = failure? else { return None };
+    let numeric = pattern!(
+        r" \((aka|vector of) [^)]*\)|'[^']*(bool|int|half|float|double|long|short)[^']*'|\d+"
+    );
+    Some(numeric.replace_all(&message, "").into_owned())
 }
 
 /// Options for LLVM do not touch the header, and looking for a guilty pass tries a hundred.
