@@ -6,11 +6,12 @@
 use hlslsmith_hlsl::feature::rules::{Nesting, Region};
 use hlslsmith_hlsl::feature::{Construct, Context, Feature, Subject};
 use hlslsmith_hlsl::syntax::{Declaration, Expr};
+use strum::IntoEnumIterator;
 
 use crate::choices::Choices;
 use crate::frame::Frame;
 use crate::goal::Goal;
-use crate::helper::Helper;
+use crate::helper::{Helper, Returned};
 use crate::inputs::Domain;
 use crate::mask::Rules;
 use crate::memory::Storage;
@@ -53,7 +54,7 @@ pub struct FunctionState {
     /// How many calls away from `main` it is.
     pub call_depth: u32,
     /// What a `return` gives, in a helper that has a result.
-    pub result: Option<Goal>,
+    pub result: Option<Returned>,
     pub is_exported: bool,
     /// The parameter of a template, and the type that its one instance has.
     pub generic: Option<NamedType>,
@@ -160,6 +161,12 @@ impl<'a> Generator<'a> {
     /// The same check, for a declaration that will stand outside the current function.
     pub fn permit_global(&self, construct: Construct, subject: impl Into<Subject>) -> Option<()> {
         require(self.rules.allows(Feature::new(construct, subject, Context::Straight)))
+    }
+
+    /// The same check, for an expression that will be repeated wherever it is needed.
+    pub fn permit_anywhere(&self, construct: Construct, subject: impl Into<Subject>) -> Option<()> {
+        let subject = subject.into();
+        require(Context::iter().all(|it| self.rules.allows(Feature::new(construct, subject, it))))
     }
 
     pub fn permit_all(&self, constructs: Vec<Construct>, subject: Subject) -> Option<()> {

@@ -7,7 +7,6 @@ use hlslsmith_hlsl::syntax::{
 };
 use hlslsmith_hlsl::typed::{Direction, Type};
 
-use crate::expr::Request;
 use crate::generator::{FunctionState, Generator, require};
 use crate::goal::{ANY, Goal, SMALL};
 use crate::profile::Switch;
@@ -17,6 +16,7 @@ use crate::variables::{Binding, Residence};
 
 const MAX_HELPERS: usize = 3;
 const MAX_CALL_DEPTH: u32 = 2;
+const MAX_RESULT_COMPONENTS: usize = 12;
 
 #[derive(Clone)]
 pub struct Parameter {
@@ -26,10 +26,23 @@ pub struct Parameter {
     default: Option<Expr>,
 }
 
+/// What a call gives: a type, and the size of its components as in a [`Goal`].
+#[derive(Clone)]
+pub struct Returned {
+    pub ty: Type,
+    pub bits: u32,
+}
+
+impl From<Goal> for Returned {
+    fn from(goal: Goal) -> Self {
+        Self { ty: goal.ty.into(), bits: goal.bits }
+    }
+}
+
 #[derive(Clone)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
-    pub result: Option<Goal>,
+    pub result: Option<Returned>,
     pub is_pure: bool,
 }
 
@@ -43,21 +56,24 @@ pub struct Helper {
 
 impl Signature {
     pub fn result_subject(&self) -> Subject {
-        self.result.map_or(Subject::NONE, |goal| goal.ty.into())
+        self.result.as_ref().map_or(Subject::NONE, |result| (&result.ty).into())
     }
 }
 
 impl Generator<'_> {
-    pub fn pure_call(&mut self, Request { goal, .. }: Request) -> Option<Expr> {
+    pub fn pure_call(&mut self, wanted: Returned) -> Option<Expr> {
         // A helper adds to its result as it goes, which needs room.
-        require(goal.bits >= 2 * SMALL && !self.function.is_folding && !self.function.is_indexing)?;
+        require(
+            wanted.bits >= 2 * SMALL && !self.function.is_folding && !self.function.is_indexing,
+        )?;
         let fits = |signature: &Signature| {
-            signature.is_pure
-                && signature.result.is_some_and(|own| own.ty == goal.ty && own.bits <= goal.bits)
+            let suits = |own: &Returned| own.ty == wanted.ty && own.bits <= wanted.bits;
+            signature.is_pure && signature.result.as_ref().is_some_and(suits)
         };
         self.attempt(|g| g.call_again(fits)).map(|call| call.0).or_else(|| {
-            let parameters = self.input_parameters(goal.ty.into())?;
-            self.call_new(Signature { parameters, result: Some(goal), is_pure: true })
+            let first = wanted.ty.numeric().unwrap_or_else(|| self.some_numeric());
+            let parameters = self.input_parameters(first.into())?;
+            self.call_new(Signature { parameters, result: Some(wanted), is_pure: true })
         })
     }
 
@@ -67,15 +83,15 @@ impl Generator<'_> {
         let (call, result) =
             self.attempt(|g| g.call_again(|signature| !signature.is_pure)).or_else(|| {
                 let signature = self.some_signature()?;
-                let result = signature.result;
+                let result = signature.result.clone();
                 Some((self.call_new(signature)?, result))
             })?;
         self.keep_result(call, result)
     }
 
-    pub fn keep_result(&mut self, call: Expr, result: Option<Goal>) -> Option<Block> {
+    pub fn keep_result(&mut self, call: Expr, result: Option<Returned>) -> Option<Block> {
         Some(vec![match result {
-            Some(goal) => self.declare(goal.ty.into(), goal.bits, &[], Some(call))?.into(),
+            Some(Returned { ty, bits }) => self.declare(ty, bits, &[], Some(call))?.into(),
             None => call.into(),
         }])
     }
@@ -90,8 +106,17 @@ impl Generator<'_> {
             parameters.insert(self.choices.below(parameters.len() as u32) as usize, output);
         }
         let has_result = outputs == 0 || self.choices.percent(40);
-        let result = has_result.then(|| Goal::new(ty, self.some_bits(&ty.into(), ROOMY)));
+        let result = has_result.then(|| {
+            self.attempt(Self::struct_result)
+                .unwrap_or_else(|| Goal::new(ty, self.some_bits(&ty.into(), ROOMY)).into())
+        });
         Some(Signature { parameters, result, is_pure: false })
+    }
+
+    fn struct_result(&mut self) -> Option<Returned> {
+        require(self.sometimes(Switch::Structs, 50))?;
+        let ty = self.struct_type(Home::Private)?;
+        (ty.components() <= MAX_RESULT_COMPONENTS).then_some(Returned { ty, bits: ROOMY })
     }
 
     /// The first is of the given type.
@@ -167,7 +192,10 @@ impl Generator<'_> {
         Some(place.expr)
     }
 
-    fn call_again(&mut self, fits: impl Fn(&Signature) -> bool) -> Option<(Expr, Option<Goal>)> {
+    fn call_again(
+        &mut self,
+        fits: impl Fn(&Signature) -> bool,
+    ) -> Option<(Expr, Option<Returned>)> {
         let weights: Vec<u32> =
             self.helpers.iter().map(|helper| fits(&helper.signature).into()).collect();
         let Helper { path, signature, iterations } =
@@ -259,7 +287,7 @@ impl Generator<'_> {
             repeats: self.function.repeats,
             first_variable: self.variables.len(),
             call_depth: self.function.call_depth + 1,
-            result: signature.result,
+            result: signature.result.clone(),
             is_pure: signature.is_pure,
             sees_globals: true,
             ..FunctionState::default()
@@ -286,9 +314,9 @@ impl Generator<'_> {
             }
         }
         let mut ending = None;
-        if let Some(goal) = signature.result {
-            let value = self.assignable(goal, 2)?;
-            let result = self.declare(goal.ty.into(), goal.bits, &[], Some(value))?;
+        if let Some(Returned { ty, bits }) = &signature.result {
+            let value = self.initialiser(ty, *bits, 2)?;
+            let result = self.declare(ty.clone(), *bits, &[], Some(value))?;
             self.variables.last_mut()?.residence = Residence::Output;
             ending = Some(StmtKind::Return(Some(Expr::name(&result.name.name))).into());
             body.push(result.into());
@@ -297,7 +325,7 @@ impl Generator<'_> {
         body.extend(self.block_from(self.function.first_variable, 1, 4)?);
         body.extend(ending);
         let result =
-            signature.result.map_or(syntax::Type::Void, |goal| self.spell_here(&goal.ty.into()));
+            signature.result.as_ref().map_or(syntax::Type::Void, |it| self.spell_here(&it.ty));
         Some(Function::new(result, name, parameters, body))
     }
 

@@ -31,6 +31,8 @@ pub struct Slot {
     pub offset: u32,
     pub stride: u32,
     pub scalar: Scalar,
+    /// The lowest bit and the width of a bit-field.
+    pub bits: Option<(u8, u8)>,
     pub domain: Domain,
 }
 
@@ -79,10 +81,21 @@ impl Inputs {
             values.push(value);
             if slot.stride > 0 || (invocation, round) == (0, 0) {
                 let start = (slot.offset + invocation * slot.stride) as usize;
-                let size = slot.scalar.bits() as usize / 8;
                 let bytes = &mut pipeline.resources[slot.resource].buffer.data[slot.buffer];
-                bytes[start..start + size].copy_from_slice(&encode(value, slot.scalar)[..size]);
+                slot.store(value, &mut bytes[start..]);
             }
+        }
+    }
+}
+
+impl Slot {
+    /// Little-endian, in the leading `bytes`. The neighbours of a bit-field are left as they are.
+    fn store(&self, value: i64, bytes: &mut [u8]) {
+        let (lowest, width) = self.bits.unwrap_or((0, self.scalar.bits() as u8));
+        let mask = u64::MAX >> (64 - width) << lowest;
+        let new = (encode(value, self.scalar) << lowest).to_le_bytes();
+        for ((byte, new), mask) in bytes.iter_mut().zip(new).zip(mask.to_le_bytes()) {
+            *byte = *byte & !mask | new & mask;
         }
     }
 }
@@ -114,13 +127,11 @@ fn draw(rng: &mut Xoshiro256PlusPlus, slot: &Slot, earlier: &[i64]) -> i64 {
     }
 }
 
-/// Little-endian, in the leading bytes.
-fn encode(value: i64, scalar: Scalar) -> [u8; 8] {
-    let bits = match scalar {
+fn encode(value: i64, scalar: Scalar) -> u64 {
+    match scalar {
         Scalar::Half => half::f16::from_f32(value as f32).to_bits().into(),
         Scalar::Float => (value as f32).to_bits().into(),
         Scalar::Double => (value as f64).to_bits(),
         _ => value as u64,
-    };
-    bits.to_le_bytes()
+    }
 }

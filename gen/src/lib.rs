@@ -1,5 +1,6 @@
 //! Bytes to a well-typed HLSL program that ends, and inputs to run it on.
 
+mod bases;
 mod choices;
 mod expr;
 mod frame;

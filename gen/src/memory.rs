@@ -1,21 +1,25 @@
 //! Buffers besides those of the frame. Each invocation has an element of its own in them, except
 //! in constant buffers and in those that collect atomics.
 
+use hlslsmith_hlsl::case::Flags;
 use hlslsmith_hlsl::case::ResourceKind::{self, *};
-use hlslsmith_hlsl::feature::{Construct, Part, Subject};
+use hlslsmith_hlsl::feature::{Access, Construct, Part, Subject};
+use hlslsmith_hlsl::layout::Layout;
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{
     self, BinaryOp, Block, Declaration, Expr, ExprKind, Path, TemplateArgument,
 };
+use hlslsmith_hlsl::typed::Intrinsic::NonUniformResourceIndex;
 use hlslsmith_hlsl::typed::Type;
 
-use crate::frame::{THREAD_ID_TYPE, thread_id};
+use crate::frame::{INPUT, THREAD_ID_TYPE, UINT, thread_id};
 use crate::generator::{Generator, require};
 use crate::goal::{Goal, SMALL};
+use crate::helper::Returned;
 use crate::pipeline::{register, resource_declaration, slot_of};
 use crate::profile::Switch;
 use crate::stmt::ROOMY;
-use crate::types::Home;
+use crate::types::{Home, MAX_COMPONENTS, scalars};
 use crate::variables::{Binding, Residence};
 
 const MAX_BUFFERS: usize = 4;
@@ -80,23 +84,40 @@ impl Generator<'_> {
         let mut declaration =
             resource_declaration(storage.kind, spelled, &storage.name, self.next_slot()?);
         let mut resource = Expr::name(&storage.name);
-        // Older releases of DXC have arrays of `RWStructuredBuffer` only behind a flag.
-        if !storage.is_common
-            && storage.kind != RWStructuredBuffer
-            && self.sometimes(Switch::ResourceArrays, 50)
-        {
+        let is_total = storage.is_common && storage.kind != ConstantBuffer;
+        if !is_total && self.sometimes(Switch::ResourceArrays, 50) {
             self.permit_global(Construct::ResourceArray, &element)?;
             let is_unbounded = self.choices.percent(30)
                 && self.permit_global(Construct::UnboundedArray, &element).is_some();
             let count = self.choices.between(2, 3);
             let length = (!is_unbounded).then(|| Box::new(Expr::count(count)));
             declaration.ty = syntax::Type::Array { element: Box::new(declaration.ty), length };
-            resource = resource.at(Expr::count(self.choices.below(count)));
+            resource = resource.at(self.resource_index(&storage, count));
             (storage.count, storage.is_unbounded) = (Some(count), is_unbounded);
         }
         self.declarations.push(Declaration::Variable(declaration));
         self.buffers.push(storage);
         Some(resource)
+    }
+
+    /// An index into an array of `count` resources, which has one value throughout an invocation.
+    fn resource_index(&mut self, storage: &Storage, count: u32) -> Expr {
+        let constant = Expr::count(self.choices.below(count));
+        self.attempt(|g| {
+            // Helpers read constant buffers too, and do not know their invocation.
+            require(!storage.is_common && g.sometimes(Switch::RunTimeReads, 70))?;
+            g.permit_anywhere(Construct::Read(Part::RunTimeIndex), Subject::NONE.array())?;
+            g.permit_anywhere(Construct::Binary(BinaryOp::Remainder), UINT)?;
+            let bounded = |value| Expr::binary(BinaryOp::Remainder, value, Expr::uint(count));
+            // For typed buffers even a uniform index takes a feature that modules do not declare.
+            if !matches!(storage.kind, Buffer | RWBuffer) && g.choices.percent(50) {
+                g.permit_anywhere(Construct::Load(RWStructuredBuffer), UINT)?;
+                return Some(bounded(Expr::name(INPUT).at(Expr::uint(0))));
+            }
+            g.permit_anywhere(Construct::Intrinsic(NonUniformResourceIndex), UINT)?;
+            Some(Expr::call(NonUniformResourceIndex.to_string(), vec![bounded(thread_id())]))
+        })
+        .unwrap_or(constant)
     }
 
     /// The invocation's element becomes a variable like any other.
@@ -106,7 +127,7 @@ impl Generator<'_> {
         } else {
             self.some_type(Home::Memory)?
         };
-        require(!matches!(element, Type::Array(_)) && element.components() <= 18)?;
+        require(!matches!(element, Type::Array(_)) && element.components() <= MAX_COMPONENTS)?;
         let kind = self.choices.one_of([StructuredBuffer, RWStructuredBuffer, RWStructuredBuffer]);
         let bits = self.some_bits(&element, if kind.is_writable() { ROOMY } else { SMALL });
         let name = self.fresh_name("Data");
@@ -123,9 +144,10 @@ impl Generator<'_> {
             |name: &str, ty| Binding::new(name, ty, SMALL, Residence::Lasting).read_only();
         if self.choices.percent(40) {
             let element = self.struct_type(Home::Memory)?;
-            self.resource(Storage::new(name.clone(), ConstantBuffer, element.clone(), SMALL))?;
+            let root =
+                self.resource(Storage::new(name.clone(), ConstantBuffer, element.clone(), SMALL))?;
             let residence = Residence::Buffer(ConstantBuffer);
-            self.bind(Binding { residence, ..uniform(&name, element) })?;
+            self.bind(Binding { root, residence, ..uniform(&name, element) })?;
         } else {
             let mut members = Vec::new();
             for _ in 0..self.choices.between(1, 4) {
@@ -143,71 +165,106 @@ impl Generator<'_> {
         require((first..self.variables.len()).all(|bound| self.could(|g| g.observe(bound))))
     }
 
+    /// A part of a buffer's element with nothing around it, so that it keeps its type in memory.
+    pub fn stored_value(&mut self, goal: Goal) -> Option<Expr> {
+        require(!self.function.is_folding)?;
+        let suits = |own: &Binding| {
+            matches!(own.residence, Residence::Buffer(_))
+                && (own.bits <= goal.bits || goal.is_any())
+        };
+        Some(self.place_of(&goal.ty.into(), Access::Read, suits)?.expr)
+    }
+
+    /// That, or new inputs.
+    pub fn bare_load(&mut self, goal: Goal) -> Option<Expr> {
+        self.first_success(
+            vec![1, 1],
+            |g, way| if way == 0 { g.stored_value(goal) } else { g.load(goal) },
+        )
+    }
+
     /// A load or a store of a whole texel.
     pub fn typed_buffer_access(&mut self) -> Option<Block> {
         let scalar = self.choices.one_of([Scalar::Uint, Scalar::Int, Scalar::Float]);
-        let ty = Numeric::new(
-            scalar,
-            self.choices.one_of([Shape::Scalar, Shape::Vector(2), Shape::Vector(4)]),
-        );
+        let shape = self.choices.one_of([Shape::Scalar, Shape::Vector(2), Shape::Vector(4)]);
+        let ty = &Numeric::new(scalar, shape).into();
         let kind = self.choices.one_of([Buffer, RWBuffer]);
-        let (resource, goal) = self.buffer_of(kind, ty)?;
+        let (resource, contents) = self.buffer_of(kind, ty)?;
         let texel = resource.at(thread_id());
         if kind.is_writable() && self.choices.percent(70) {
             self.permit(Construct::Assign, ty)?;
             return Some(vec![Expr::assign(None, texel, self.storable(kind, ty)?).into()]);
         }
         self.permit_buffer(Construct::Load(kind), ty.into())?;
-        self.keep_result(texel, Some(goal))
+        self.keep_result(texel, Some(contents))
     }
 
     pub fn byte_buffer_access(&mut self) -> Option<Block> {
-        let shape = self.some_shape();
-        let is_templated = self.choices.percent(50);
-        let ty = if is_templated {
-            self.some_numeric_of(shape)
+        let is_templated = self.choices.percent(60);
+        let ty = if !is_templated {
+            let shape = self.some_shape();
+            require(!shape.is_matrix() && shape != Shape::Vector(1))?;
+            Numeric::new(Scalar::Uint, shape).into()
+        } else if self.sometimes(Switch::Structs, 35) {
+            self.struct_type(Home::Memory)?
         } else {
-            Numeric::new(Scalar::Uint, shape)
+            self.some_numeric().into()
         };
-        require(!shape.is_matrix() && shape != Shape::Vector(1) && ty.scalar != Scalar::Bool)?;
-        require(!ty.scalar.is_min_precision())?;
+        let layout = raw_layout(&ty);
+        require(self.has_one_raw_layout(&ty) && layout.disputed.is_none())?;
         let kind = self.choices.one_of([ByteAddressBuffer, RWByteAddressBuffer]);
-        let (resource, goal) = self.buffer_of(kind, ty)?;
-        let uint = Scalar::Uint.into();
-        let stride = Expr::uint(raw_stride(ty));
+        let (resource, contents) = self.buffer_of(kind, &ty)?;
+        let stride = Expr::uint(layout.stride);
         let mut arguments =
-            vec![self.operate(BinaryOp::Multiply, (thread_id(), uint), (stride, uint))?];
+            vec![self.operate(BinaryOp::Multiply, (thread_id(), UINT), (stride, UINT))?];
         let stores = kind.is_writable() && self.choices.percent(70);
         if stores {
-            arguments.push(self.storable(kind, ty)?);
+            arguments.push(self.storable(kind, &ty)?);
         } else {
-            self.permit_buffer(Construct::Load(kind), ty.into())?;
+            self.permit_buffer(Construct::Load(kind), (&ty).into())?;
         }
         let mut method = Path::new(if stores { "Store" } else { "Load" });
         if is_templated {
-            method.arguments.push(TemplateArgument::Type(ty.into()));
-        } else if shape != Shape::Scalar {
-            method.name += &shape.columns().to_string();
+            method.arguments.push(TemplateArgument::Type(self.spell(&ty)));
+        } else if ty.components() > 1 {
+            method.name += &ty.components().to_string();
         }
         let call = ExprKind::MethodCall { object: Box::new(resource), method, arguments };
-        self.keep_result(call.into(), (!stores).then_some(goal))
+        self.keep_result(call.into(), (!stores).then_some(contents))
     }
 
-    /// A new buffer for one statement of `main`, and the goal that its contents meet.
-    fn buffer_of(&mut self, kind: ResourceKind, ty: Numeric) -> Option<(Expr, Goal)> {
-        require(self.function.call_depth == 0)?;
-        let goal = Goal::new(ty, self.some_bits(&ty.into(), SMALL));
-        let name = self.fresh_name("Data");
-        Some((self.resource(Storage::new(name, kind, ty.into(), goal.bits))?, goal))
+    /// In a byte-address buffer the compilers agree only on float matrices that are by columns.
+    fn has_one_raw_layout(&self, ty: &Type) -> bool {
+        match ty.innermost() {
+            Type::Struct(it) => it.fields.iter().all(|field| self.has_one_raw_layout(&field.ty)),
+            other => other.numeric().is_some_and(|Numeric { scalar, shape }| {
+                let is_by_columns = scalar.is_float() && !self.is_on(Switch::Orientation);
+                !scalar.is_min_precision() && (is_by_columns || !shape.is_matrix())
+            }),
+        }
     }
 
-    fn storable(&mut self, kind: ResourceKind, ty: Numeric) -> Option<Expr> {
+    /// A new buffer for one statement of `main`, and what a load from it gives.
+    fn buffer_of(&mut self, kind: ResourceKind, ty: &Type) -> Option<(Expr, Returned)> {
+        require(self.function.call_depth == 0 && ty.components() <= MAX_COMPONENTS)?;
+        let (bits, name) = (self.some_bits(ty, SMALL), self.fresh_name("Data"));
+        let resource = self.resource(Storage::new(name, kind, ty.clone(), bits))?;
+        Some((resource, Returned { ty: ty.clone(), bits }))
+    }
+
+    fn storable(&mut self, kind: ResourceKind, ty: &Type) -> Option<Expr> {
         self.permit_buffer(Construct::Store(kind), ty.into())?;
-        if ty.scalar.is_float() { self.non_zero_float(ty, 1) } else { self.expr(Goal::any(ty), 2) }
+        match ty.numeric() {
+            Some(ty) if ty.scalar.is_float() => self.non_zero_float(ty, 1),
+            Some(ty) => self.expr(Goal::any(ty), 2),
+            None if scalars(ty).iter().any(|scalar| scalar.is_float()) => None,
+            None => self.value(ty, ROOMY, 1),
+        }
     }
 }
 
-/// The bytes of a byte-address buffer that one invocation owns.
-pub fn raw_stride(ty: Numeric) -> u32 {
-    (ty.scalar.bits() / 8 * ty.shape.components() as u32).next_multiple_of(4)
+/// The bytes of a typed or byte-address buffer that one invocation owns.
+pub fn raw_layout(ty: &Type) -> Layout {
+    let layout = Layout::in_bytes(ty, Flags::default().dialect());
+    Layout { stride: layout.stride.next_multiple_of(4), ..layout }
 }

@@ -15,7 +15,7 @@ use crate::frame::{INPUT, INVOCATIONS, OUTPUT, domain};
 use crate::generator::Generator;
 use crate::goal::Goal;
 use crate::inputs::{Inputs, Slot};
-use crate::memory::{Storage, raw_stride};
+use crate::memory::{Storage, raw_layout};
 
 /// The layout that every compiler has.
 pub const SHARED_LAYOUT: &str = "-fvk-use-dx-layout";
@@ -71,6 +71,7 @@ impl Generator<'_> {
             offset: 4 * word,
             stride: 4 * words,
             scalar: Scalar::Uint,
+            bits: None,
             domain,
         };
         let mut slots: Vec<Slot> = (0..).zip(&self.inputs).map(word).collect();
@@ -112,13 +113,7 @@ fn lay_out(program: &Program, flags: &mut Flags) -> Option<Checked> {
 fn packed(storage: &Storage) -> Option<(Vec<Placement>, u32)> {
     let is_packed =
         matches!(storage.kind, Buffer | RWBuffer | ByteAddressBuffer | RWByteAddressBuffer);
-    let ty = storage.element.numeric().filter(|_| is_packed)?;
-    let place = |component| Placement {
-        offset: component * ty.scalar.bits() / 8,
-        scalar: ty.scalar,
-        bits: None,
-    };
-    Some(((0..ty.shape.components() as u32).map(place).collect(), raw_stride(ty)))
+    is_packed.then(|| raw_layout(&storage.element)).map(|raw| (raw.components, raw.stride))
 }
 
 fn slots_of(
@@ -129,12 +124,13 @@ fn slots_of(
 ) -> Vec<Slot> {
     let stride = if storage.is_common { 0 } else { stride };
     let of_buffer = |buffer| {
-        placements.iter().map(move |&Placement { offset, scalar, .. }| Slot {
+        placements.iter().map(move |&Placement { offset, scalar, bits }| Slot {
             resource,
             buffer,
             offset,
             stride,
             scalar,
+            bits,
             domain: domain(Goal::new(scalar, storage.bits)),
         })
     };

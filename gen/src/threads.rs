@@ -229,6 +229,6 @@ impl Generator<'_> {
         let value =
             self.cast(scalar, Numeric::new(ty.scalar, Shape::Scalar), ty, Spelling::Cast)?;
         let call = self.elementwise(intrinsic, ty, vec![value])?;
-        self.keep_result(call, Some(Goal::new(signature.result?.apply(ty), SMALL)))
+        self.keep_result(call, Some(Goal::new(signature.result?.apply(ty), SMALL).into()))
     }
 }

@@ -16,7 +16,7 @@ use crate::profile::Switch;
 pub const ENUMERATORS: u32 = 4;
 
 /// Each component of a variable can cost a line of output.
-const MAX_COMPONENTS: usize = 18;
+pub const MAX_COMPONENTS: usize = 18;
 
 /// The few element types and shapes of one program, so that its values often fit each other.
 pub struct Palette {
@@ -174,21 +174,34 @@ impl Generator<'_> {
 
     /// A struct whose declaration is not yet in the program.
     pub fn new_struct(&mut self, home: Home) -> Option<(Type, syntax::Struct)> {
-        let (mut fields, mut bases, mut members) = (Vec::new(), Vec::new(), Vec::new());
+        let mut inherited = Vec::new();
         if self.sometimes(Switch::Inheritance, 35) {
             self.permit_global(Construct::Base, Subject::STRUCT)?;
-            let base = self.struct_type(home)?;
-            bases.push(self.spell(&base));
-            fields.push(Field { is_base: true, ..field(String::new(), base) });
+            inherited.push(self.struct_type(home)?);
         }
-        for _ in 0..self.choices.between(2 - bases.len() as u32, 3) {
-            let (field, member) = self.retry(4, |g| g.member(home, Construct::Field))?;
-            fields.push(field);
-            members.push(Declaration::Variable(member));
+        let (ty, declaration) = self.derived_struct(inherited, home)?;
+        self.types.push(NamedType { name: declaration.name.clone(), ty: ty.clone() });
+        Some((ty, declaration))
+    }
+
+    /// The same, with the given bases. Nothing else will choose it as a type.
+    pub fn derived_struct(
+        &mut self,
+        inherited: Vec<Type>,
+        home: Home,
+    ) -> Option<(Type, syntax::Struct)> {
+        let bases: Vec<_> = inherited.iter().map(|base| self.spell(base)).collect();
+        let as_field = |base| Field { is_base: true, ..field(String::new(), base) };
+        let (mut fields, mut members) =
+            (Vec::from_iter(inherited.into_iter().map(as_field)), vec![]);
+        for _ in 0..self.choices.between(if bases.is_empty() { 2 } else { 1 }, 3) {
+            for (field, member) in self.retry(4, |g| g.fields(home))? {
+                fields.push(field);
+                members.push(Declaration::Variable(member));
+            }
         }
         let name = self.fresh_name("Struct");
         let ty = self.structure(name.clone(), fields);
-        self.types.push(NamedType { name: name.clone(), ty: ty.clone() });
         let node = Default::default();
         Some((ty, syntax::Struct { node, template: vec![], class: false, name, bases, members }))
     }
@@ -203,16 +216,40 @@ impl Generator<'_> {
         Type::Struct(Arc::new(StructType { id, declaration, name, fields, components }))
     }
 
-    /// A field of a struct or a `cbuffer`, which counts as `construct` unless it is a bit-field.
+    /// The next field of a struct, or a run of bit-fields.
+    fn fields(&mut self, home: Home) -> Option<Vec<(Field, Variable)>> {
+        if !self.sometimes(Switch::BitFields, if home == Home::Private { 60 } else { 35 }) {
+            return Some(vec![self.member(home, Construct::Field)?]);
+        }
+        let scalar = self.some_scalar();
+        let mut width = || self.choices.between(2, 12);
+        let widths = match (scalar, home) {
+            (Scalar::Bool, Home::Private) => vec![1],
+            (Scalar::Int | Scalar::Uint, Home::Private) => vec![width()],
+            // The compilers pad a word differently, but agree on one that is full.
+            (Scalar::Int | Scalar::Uint, Home::Memory) => {
+                let mut widths = vec![width(), width()];
+                widths.push(32 - widths[0] - widths[1]);
+                self.choices.shuffle(&mut widths);
+                widths
+            }
+            _ => return None,
+        };
+        self.permit_global(Construct::BitField, scalar)?;
+        Some(widths.into_iter().map(|width| self.bit_field(scalar, width)).collect())
+    }
+
+    fn bit_field(&mut self, scalar: Scalar, width: u32) -> (Field, Variable) {
+        let field =
+            Field { bits: Some(width as u8), ..field(self.fresh_name("field"), scalar.into()) };
+        let mut member = Variable::new(self.spell(&field.ty), &field.name, None);
+        member.annotations.push(Annotation::Bits(Expr::count(width)));
+        (field, member)
+    }
+
+    /// A field of a struct or a `cbuffer`, which counts as `construct`.
     pub fn member(&mut self, home: Home, construct: Construct) -> Option<(Field, Variable)> {
-        let is_bit_field = home == Home::Private
-            && construct == Construct::Field
-            && self.sometimes(Switch::BitFields, 60);
-        let ty = if is_bit_field {
-            let scalar = self.some_scalar();
-            require(matches!(scalar, Scalar::Bool | Scalar::Int | Scalar::Uint))?;
-            scalar.into()
-        } else if self.sometimes(Switch::Arrays, 20) {
+        let ty = if self.sometimes(Switch::Arrays, 20) {
             self.array_type(home)?
         } else if self.choices.percent(8) {
             self.struct_type(home)?
@@ -220,7 +257,7 @@ impl Generator<'_> {
             self.some_numeric().into()
         };
         require(ty.components() <= MAX_COMPONENTS * 2 / 3)?;
-        let mut field = field(self.fresh_name("field"), ty.clone());
+        let field = field(self.fresh_name("field"), ty.clone());
         let mut member = Variable::new(self.spell(&ty), &field.name, None);
         self.orient(&mut member, &ty);
         if let Some(Numeric { scalar, shape }) = ty.numeric().filter(|_| home == Home::Memory) {
@@ -229,12 +266,6 @@ impl Generator<'_> {
                 member.modifiers = vec![Modifier::RowMajor];
             }
         }
-        if is_bit_field {
-            let width = if ty == Scalar::Bool.into() { 1 } else { self.choices.between(2, 12) };
-            field.bits = Some(width as u8);
-            member.annotations.push(Annotation::Bits(Expr::count(width)));
-        }
-        let construct = if is_bit_field { Construct::BitField } else { construct };
         for construct in [construct].into_iter().chain(rules::orientation(&member)) {
             self.permit_global(construct, &ty)?;
         }

@@ -35,6 +35,11 @@ pub(crate) enum Usage {
 }
 
 impl Layout {
+    /// Of the `T` in `Load<T>` and `Store<T>` of a byte-address buffer.
+    pub fn in_bytes(ty: &Type, dialect: Dialect) -> Self {
+        Self::of(ty, None, Usage::Bytes, dialect)
+    }
+
     /// `row_major` is the orientation written on the type itself, if any. Fields have their own.
     pub(crate) fn of(ty: &Type, row_major: Option<bool>, usage: Usage, dialect: Dialect) -> Self {
         let is_constant = usage == Usage::Constant;
@@ -52,8 +57,8 @@ impl Layout {
             }
             LayoutRule::CompilerDefault => (aligned(true), clang),
             LayoutRule::DirectX => (direct_x, clang),
-            // clang refuses these two flags, so it has no opinion.
-            LayoutRule::Scalar => (Packing::Scalar, Packing::Scalar),
+            // clang refuses these two flags, but DXC's own releases differ on the first.
+            LayoutRule::Scalar => (Packing::Scalar, Packing::Natural),
             LayoutRule::OpenGl => (aligned(false), aligned(false)),
         };
         let row_major = row_major.unwrap_or(dialect.row_major);
@@ -81,7 +86,7 @@ enum Packing {
     Natural,
     /// As `Natural`, with one orientation for all matrices.
     Bytes { row_major: bool },
-    /// As `Natural`, without padding at the end of a struct.
+    /// As `Natural`, without padding at the end of a struct that is a field.
     Scalar,
     /// No padding at all, and bit-fields take only the bytes that they need.
     Packed,
@@ -103,9 +108,8 @@ struct Block {
 
 impl Block {
     /// With the padding that follows an element of an array.
-    fn padded(self, packing: Packing) -> Self {
-        let multiple = if packing == Packing::Scalar { 1 } else { self.alignment };
-        Self { size: self.size.next_multiple_of(multiple), ..self }
+    fn padded(self) -> Self {
+        Self { size: self.size.next_multiple_of(self.alignment), ..self }
     }
 
     fn shifted(&self, by: u32) -> impl Iterator<Item = Placement> {
@@ -115,7 +119,7 @@ impl Block {
 
 impl Packing {
     fn layout(self, ty: &Type, row_major: bool) -> Layout {
-        let Block { components, size, .. } = self.block(ty, row_major).padded(self);
+        let Block { components, size, .. } = self.block(ty, row_major).padded();
         Layout { components, stride: size, disputed: None }
     }
 
@@ -168,7 +172,7 @@ impl Packing {
 
     fn repeat(self, element: Block, length: u32) -> Block {
         let (size, alignment) = (element.size, self.aggregate_alignment(element.alignment));
-        let element = Block { alignment, ..element }.padded(self);
+        let element = Block { alignment, ..element }.padded();
         let stride = element.size;
         let unused = if let Self::Registers { .. } = self { stride - size } else { 0 };
         let components = (0..length).flat_map(|i| element.shifted(i * stride)).collect();
@@ -210,7 +214,7 @@ impl Packing {
         }
         let block =
             Block { components, size, alignment: self.aggregate_alignment(alignment), lane: None };
-        if let Self::Registers { .. } = self { block } else { block.padded(self) }
+        if let Self::Registers { .. } | Self::Scalar = self { block } else { block.padded() }
     }
 
     fn field_offset(self, end: u32, field: &Block) -> u32 {

@@ -4,6 +4,7 @@ mod bad_input;
 mod baseline;
 mod bench;
 mod blame;
+mod by_design;
 mod check;
 mod corpus;
 mod endurance;

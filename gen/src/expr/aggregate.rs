@@ -9,6 +9,7 @@ use hlslsmith_hlsl::typed::{EnumType, Type};
 use super::literal_of;
 use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal};
+use crate::helper::Returned;
 use crate::profile::Switch;
 use crate::types::{ENUMERATORS, scalars};
 use crate::variables::{Binding, Residence};
@@ -32,9 +33,11 @@ impl Generator<'_> {
             Type::Enum(enumeration) => self.enumerator(ty, enumeration),
             _ => {
                 let casts = u32::from(self.is_on(Switch::FlatCasts));
-                self.first_success(vec![4, 4 * casts, casts], |g, way| match way {
+                let calls = u32::from(self.is_on(Switch::Helpers) && matches!(ty, Type::Struct(_)));
+                self.first_success(vec![4, 4 * casts, 3 * calls, casts], |g, way| match way {
                     0 => g.copy(ty, bits),
                     1 => g.flat_cast(ty, bits),
+                    2 => g.pure_call(Returned { ty: ty.clone(), bits }),
                     _ => {
                         let element = g.below(4, 0)?;
                         g.recast(element, &Scalar::Uint.into(), ty)

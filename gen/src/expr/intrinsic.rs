@@ -24,7 +24,7 @@ enum Rule {
     Tests,
     /// The same, of an operand that should often be zero.
     TestsZero,
-    /// It can be any integer, and they are any 32-bit integers.
+    /// It can be any integer, and they are any integers.
     Scrambles,
     /// It is a sum of products of them.
     Multiplies,
@@ -50,7 +50,7 @@ const INTRINSICS: &[(u32, Option<Switch>, Rule, &[Intrinsic])] = &[
         Rule::Scrambles,
         &[CountBits, FirstBitHigh, FirstBitLow, ReverseBits],
     ),
-    (6, Some(BitCasts), Rule::Scrambles, &[AsInt, AsUint]),
+    (6, Some(BitCasts), Rule::Scrambles, &[AsInt, AsUint, AsInt16, AsUint16]),
     (
         2,
         Some(Inexact),
@@ -101,6 +101,18 @@ fn may_yield(intrinsic: Intrinsic, wanted: Numeric) -> bool {
     match signature.result {
         Some(Pattern::Each(scalar) | Pattern::Fixed(scalar, _)) => scalar == wanted.scalar,
         _ => signature.elements.contains(wanted.scalar),
+    }
+}
+
+/// Whether every compiler applies an intrinsic on bits to the bits of this very type.
+fn has_one_bit_pattern(intrinsic: Intrinsic, scalar: Scalar) -> bool {
+    match (intrinsic, scalar) {
+        _ if !scalar.is_integer() || scalar.is_min_precision() => false,
+        // It has only unsigned overloads, and clang will not choose one.
+        (ReverseBits, _) => scalar.is_unsigned_integer(),
+        // Slang extends it to 32 bits.
+        (CountBits, Scalar::Int16) => false,
+        _ => true,
     }
 }
 
@@ -186,7 +198,7 @@ impl Generator<'_> {
             Rule::Tests => Goal::new(ty, 12),
             Rule::TestsZero => Goal::new(ty, 1),
             Rule::Scrambles => {
-                require(goal.is_any() && matches!(ty.scalar, Scalar::Int | Scalar::Uint))?;
+                require(goal.is_any() && has_one_bit_pattern(intrinsic, ty.scalar))?;
                 Goal::any(ty)
             }
             Rule::Multiplies if same.wraps() => same,
@@ -201,7 +213,11 @@ impl Generator<'_> {
                     arguments.extend(self.ordered_bounds(goal, depth)?);
                     break;
                 }
-                (_, 0) => self.operand(goal, depth)?,
+                (_, 0) => {
+                    let is_stored = self.sometimes(Switch::StructuredBuffers, 50);
+                    let stored = is_stored.then(|| self.attempt(|g| g.stored_value(goal)));
+                    stored.flatten().or_else(|| self.operand(goal, depth))?
+                }
                 _ => self.other_operand(goal, depth)?,
             };
             require(rule == Rule::Multiplies || !arguments.contains(&argument))?;

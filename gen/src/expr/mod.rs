@@ -58,7 +58,7 @@ const OPERATIONS: &[Production<Request, Expr>] = productions! {
     4 => |g, r| g.reshaped(r),
     5 if FlatCasts => |g, r| g.flat_cast(&r.goal.ty.into(), r.goal.bits),
     7 => |g, r| g.constructor(r),
-    5 if Helpers => |g, r| g.pure_call(r),
+    5 if Helpers => |g, r| g.pure_call(r.goal.into()),
 };
 
 impl Generator<'_> {

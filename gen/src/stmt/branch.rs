@@ -99,8 +99,8 @@ impl Generator<'_> {
         let construct = Construct::Return(self.function.nesting.enclosure());
         if self.function.call_depth > 0 {
             return self.jump(construct, 3, |g| {
-                let value = match g.function.result {
-                    Some(goal) => Some(g.assignable(goal, 1)?),
+                let value = match g.function.result.clone() {
+                    Some(result) => Some(g.value(&result.ty, result.bits, 1)?),
                     None => None,
                 };
                 Some(vec![StmtKind::Return(value).into()])

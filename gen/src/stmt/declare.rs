@@ -6,7 +6,7 @@ use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Modifier, StmtKind, Varia
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
-use crate::goal::SMALL;
+use crate::goal::{Goal, SMALL};
 use crate::profile::Switch;
 use crate::types::{Home, prefix};
 use crate::variables::{Binding, Residence};
@@ -92,7 +92,13 @@ impl Generator<'_> {
         let depth = self.choices.below(3);
         let values = self.within(Region::If, |g| {
             g.permit_all(vec![Construct::Assign, Construct::Merged], (&ty).into())?;
-            Some([g.value(&ty, bits, depth)?, g.value(&ty, bits, depth)?])
+            let loads = g.sometimes(Switch::ScatteredAccess, 60);
+            let value = |g: &mut Self| {
+                let goal = ty.numeric().filter(|_| loads && matches!(ty, Type::Numeric(_)));
+                let loaded = goal.and_then(|ty| g.attempt(|g| g.bare_load(Goal::new(ty, bits))));
+                loaded.or_else(|| g.value(&ty, bits, depth))
+            };
+            Some([value(g)?, value(g)?])
         })?;
         require(values[0] != values[1])?;
         let local = self.declare(ty, bits, &[], None)?;
@@ -109,10 +115,10 @@ impl Generator<'_> {
         )?;
         let ty = self.some_local_type()?.0;
         let bits = self.some_bits(&ty, ROOMY);
-        if self.choices.percent(35) {
+        let is_const = self.sometimes(Switch::Constants, 60);
+        if is_const || self.choices.percent(35) {
             let value = self.initialiser(&ty, bits, 1)?;
-            let count = if self.sometimes(Switch::Constants, 70) { 2 } else { 1 };
-            let modifiers = &[Modifier::Static, Modifier::Const][..count];
+            let modifiers = &[Modifier::Static, Modifier::Const][..1 + usize::from(is_const)];
             return Some(vec![self.declare(ty, bits, modifiers, Some(value))?.into()]);
         }
         let value = self.constant_initialiser(&ty, SMALL)?;

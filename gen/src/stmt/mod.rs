@@ -36,6 +36,7 @@ const STATEMENTS: &[Production<(), Block>] = productions! {
     16 if Jumps => |g, ()| g.loop_exit(),
     7 if EarlyReturns => |g, ()| g.early_return(),
     16 if Methods => |g, ()| g.retry(4, Generator::object_with_method),
+    2 if Inheritance => |g, ()| g.object_with_two_bases(),
     6 if TypedBuffers => |g, ()| g.typed_buffer_access(),
     6 if ByteBuffers => |g, ()| g.byte_buffer_access(),
     9 if Groupshared => |g, ()| g.exchange(),

@@ -70,10 +70,8 @@ fn generation_ends_when_everything_is_banned() {
 fn every_plain_construct_is_generated() {
     let mut missing: BTreeSet<String> = Construct::all().iter().map(Construct::to_string).collect();
     missing.retain(|name| !name.contains('('));
-    // The first is only in ill-formed programs, and DXC refuses the second.
-    for absent in ["empty-array", "several-bases"] {
-        missing.remove(absent);
-    }
+    // It is only in ill-formed programs.
+    missing.remove("empty-array");
     for profile in [Profile::ControlFlow, Profile::Memory, Profile::Threads] {
         for (_, generated) in valid_programs(profile, 150, &[]) {
             for feature in features_of(&generated) {

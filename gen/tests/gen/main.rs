@@ -2,6 +2,7 @@
 
 mod bans;
 mod bytes;
+mod language;
 mod liveness;
 
 use std::collections::BTreeSet;

@@ -1,10 +1,17 @@
 //! A shader's flags, in each compiler's spelling.
 
+use hlslsmith_hlsl::case::ResourceKind;
+use hlslsmith_hlsl::typed::{Resource, Type};
+use hlslsmith_hlsl::{check, parse};
+
+use super::log::pattern;
 use super::{Compiler, Kind, Shader, Target};
 
 /// Compilers run in a scratch folder, so that no path gets into their messages or their output.
 pub(super) const SOURCE_FILE: &str = "source.hlsl";
 pub(super) const OUTPUT_FILE: &str = "output.bin";
+
+const DIRECTX_LAYOUT: &str = "-fvk-use-dx-layout";
 
 /// The reason why a compiler cannot be asked to compile a shader.
 type Unsupported = String;
@@ -25,6 +32,11 @@ impl Compiler {
                 arguments
             }
             Kind::Glslang => {
+                if has_several_bases(shader.source) {
+                    return Err("glslang has no syntax for several bases".into());
+                }
+                let is_idle = |flag: &str| flag == DIRECTX_LAYOUT && has_plain_buffers(shader);
+                let given = given.filter(|flag| !is_idle(flag));
                 let own = ["-D", "-V", "--target-env", "vulkan1.3", "-S", "comp", "-e", entry];
                 [own.to_vec(), respell(given, glslang_flag)?].concat()
             }
@@ -56,17 +68,46 @@ impl Compiler {
         arguments.extend(["-spirv", "-fspv-target-env=vulkan1.3"]);
         if self.kind() == Kind::Clang {
             arguments.push("-fspv-extension=DXC");
-        } else if self.is_old_release() && shader.source.contains("Wave") {
-            // Otherwise wave operations declare an NVIDIA capability that they do not use.
-            arguments
-                .extend(["-fspv-extension=KHR", "-fspv-extension=SPV_EXT_descriptor_indexing"]);
+        } else if self.is_old_release() {
+            arguments.extend(arguments_of_old_dxc(shader.source));
         }
         Ok(arguments)
     }
 }
 
+fn arguments_of_old_dxc(source: &str) -> Vec<&'static str> {
+    let mut arguments = Vec::new();
+    if source.contains("Wave") {
+        // Otherwise wave operations declare an NVIDIA capability that they do not use.
+        arguments.extend(["-fspv-extension=KHR", "-fspv-extension=SPV_EXT_descriptor_indexing"]);
+    }
+    if pattern!(r"RWStructuredBuffer\s*<[^;(){}]*>\s*\w+\s*\[").is_match(source) {
+        arguments.push("-fvk-allow-rwstructuredbuffer-arrays");
+    }
+    arguments
+}
+
+fn has_several_bases(source: &str) -> bool {
+    pattern!(r"\b(?:struct|class)\s+\w+\s*:[\s\w:]+,[\s\w:,]+\{").is_match(source)
+}
+
+/// Whether glslang's own rules lay out every buffer as DirectX does.
+fn has_plain_buffers(shader: &Shader) -> bool {
+    let is_word_vector =
+        |ty: &Type| ty.numeric().is_some_and(|ty| ty.scalar.bits() == 32 && !ty.shape.is_matrix());
+    let is_plain = |resource: &Resource| match (resource.ty.kind, &resource.ty.element) {
+        (ResourceKind::ConstantBuffer, Type::Struct(block)) => {
+            block.fields.iter().all(|field| is_word_vector(&field.ty) && field.bits.is_none())
+        }
+        (_, element) => is_word_vector(element) && element.components() != 3,
+    };
+    let program = parse(shader.source, &shader.flags.defines());
+    let checked = program.and_then(|program| check(&program, shader.flags.dialect()));
+    checked.is_ok_and(|checked| checked.resources.iter().all(is_plain))
+}
+
 fn moves_data_on_vulkan(flag: &str) -> bool {
-    flag.starts_with("-fvk-") && flag != "-fvk-use-dx-layout"
+    flag.starts_with("-fvk-") && flag != DIRECTX_LAYOUT
 }
 
 fn slang_arguments<'a>(shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {

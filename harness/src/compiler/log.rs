@@ -41,6 +41,7 @@ pub(super) fn failure(ending: Ending, log: &str) -> Outcome {
     match find(&FIRST_ERROR, log).or_else(|| log.trim().lines().next()) {
         Some(error) if refused && fatal.is_none() => match find(&UNKNOWN_FLAG, log) {
             Some(reason) => Outcome::Unsupported { reason: tidy(reason) },
+            None if BY_DESIGN.is_match(error) => Outcome::Unsupported { reason: tidy(error) },
             None => Outcome::Rejected { message: tidy(error) },
         },
         _ => {
@@ -80,6 +81,24 @@ static UNKNOWN_FLAG: LazyLock<Regex> = LazyLock::new(|| {
         r"(unknown command-line option.*)",
         r"Error: (\S+ unrecognized command-line option)",
         r"(invalid profile.*)",
+    ])
+});
+
+/// Refusals that a compiler's makers intend, of what another compiler takes.
+static BY_DESIGN: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        // DXC.
+        r"multiple concrete base types specified",
+        r"arrays of RW\S* structured buffers unsupported",
+        r"non-floating-point column-major matrices not supported yet",
+        r"is currently limited to 32-bit width components",
+        r"modulo cannot be used with doubles",
+        r"signed integer division is not supported on minimum-precision types",
+        // clang resolves overloads as C++ does, and `reversebits` has only unsigned ones.
+        r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
+        r"call to 'reversebits' is ambiguous",
+        // Slang.
+        r"may only inherit from one other struct type",
     ])
 });
 

@@ -16,6 +16,14 @@ const UNBOUNDED_COUNT: u32 = 8;
 /// Small enough for the case to fit in a `.test` file.
 const MAX_BYTES: u64 = 4 << 20;
 
+/// Parts of whatever may need shader model 6.6. That is not asked for otherwise, since the
+/// translator from DXIL cannot read its resource handles.
+#[rustfmt::skip]
+const SIGNS_OF_6_6: [&str; 14] = [
+    "WaveSize", "DescriptorHeap", "IsHelperLane", "pack_", "_packed", "Interlocked", "Quad", "ddx",
+    "ddy", "fwidth", "Sample", "LevelOfDetail", "__SHADER_TARGET", "include",
+];
+
 /// A resource that the shader needs.
 #[derive(Clone, Debug)]
 pub struct Slot {
@@ -38,7 +46,9 @@ pub fn uniform_element(scalar: Scalar, stride: u32) -> Layout {
 
 /// The flags under which the compilers agree on literals and on the layout of buffers.
 pub fn flags(source: &str) -> Flags {
-    let mut flags = Flags::new("cs_6_6", &["-HV", "202x", "-fvk-use-dx-layout"]);
+    let needs_6_6 = SIGNS_OF_6_6.iter().any(|sign| source.contains(sign));
+    let profile = if needs_6_6 { "cs_6_6" } else { "cs_6_5" };
+    let mut flags = Flags::new(profile, &["-HV", "202x", "-fvk-use-dx-layout"]);
     if names_a_type(source, &["int16_t", "uint16_t", "float16_t"]) {
         flags.arguments.push("-enable-16bit-types".into());
     }
@@ -200,6 +210,12 @@ mod tests {
     fn huge_resource_arrays_are_refused() {
         let error = pipeline("main", [u32::MAX; 3], &[slot(u32::MAX)], 0).unwrap_err();
         assert!(error.message.contains("limit of 4 MiB"), "{error}");
+    }
+
+    #[test]
+    fn shader_model_6_6_is_asked_for_only_where_the_source_may_need_it() {
+        assert_eq!(flags("[WaveSize(32)] void main() {}").profile, "cs_6_6");
+        assert_eq!(flags("void main() {}").profile, "cs_6_5");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::access::{constant_buffer_element, contents};
 use super::dispute::{disputed, narrowed};
-use super::structure::base_offset;
+use super::structure::{base_offset, require_single_bases};
 use super::types::require_complete;
 use super::{Checker, Result, typed};
 use crate::numeric::{Numeric, Scalar, Shape};
@@ -123,6 +123,8 @@ impl<'a> Checker<'a> {
     }
 
     fn cast(&mut self, operand: Expr, to: Type, node: Node) -> Result<Expr> {
+        require_single_bases(&operand.ty, node)?;
+        require_single_bases(&to, node)?;
         if to == Type::Void || distance(&operand.ty, &to).is_some() {
             return Ok(Expr { node, ..self.convert(narrowed(operand, &to), &to, true) });
         }

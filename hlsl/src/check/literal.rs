@@ -43,6 +43,12 @@ impl Checker<'_> {
             }
         };
         let expr = typed(node, scalar, ExprKind::Constant(value.cast(scalar)));
+        self.out.has_widened_literal |= match literal {
+            Literal::Integer { suffix: IntegerSuffix::None, .. } => scalar != Int,
+            Literal::Integer { suffix: IntegerSuffix::U, .. } => scalar != Uint,
+            Literal::Integer { suffix: IntegerSuffix::L | IntegerSuffix::Ul, .. } => true,
+            _ => false,
+        };
         if self.out.dialect.conforming_literals {
             return Ok(expr);
         }

@@ -104,6 +104,7 @@ impl<'a> Checker<'a> {
                 resources: Vec::new(),
                 static_components: 0,
                 shared_components: 0,
+                has_widened_literal: false,
                 facts: Vec::new(),
             },
             scopes: vec![Scope::default()],

@@ -226,6 +226,11 @@ fn operand_types(op: BinaryOp, a: Numeric, b: Numeric, node: Node) -> Result<(Nu
     if common.scalar.is_float() && matches!(op, ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor) {
         invalid!(node, "`{}` needs integers", <&str>::from(op));
     }
+    if let (Remainder, Scalar::Double) | (Divide | Remainder, Scalar::Min16Int) =
+        (op, common.scalar)
+    {
+        invalid!(node, "DXC has no `{}` for {}", <&str>::from(op), common.scalar);
+    }
     let promote = |scalar| common.with_scalar(promoted(scalar));
     Ok(match op {
         ShiftLeft | ShiftRight => (promote(a.scalar), promote(b.scalar)),

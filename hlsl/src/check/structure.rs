@@ -250,6 +250,16 @@ pub fn integer_scalar(ty: &Type) -> Option<Scalar> {
     }
 }
 
+/// Refuses to see a struct with several bases as a run of components. The one compiler that takes
+/// such a struct then follows only its first base.
+pub fn require_single_bases(ty: &Type, node: Node) -> Result<()> {
+    let Type::Struct(structure) = ty.innermost() else { return Ok(()) };
+    if structure.fields.iter().filter(|field| field.is_base).count() > 1 {
+        unsupported!(node, "a list, a cast or a buffer of a struct with several bases");
+    }
+    structure.fields.iter().try_for_each(|field| require_single_bases(&field.ty, node))
+}
+
 /// Where the components of `base` start in a value of `ty`, which may be `base` itself.
 pub fn base_offset(ty: &Type, base: &Type) -> Option<usize> {
     match ty {

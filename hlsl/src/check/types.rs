@@ -175,6 +175,7 @@ impl<'a> Checker<'a> {
             unsupported!(node, "a resource within a buffer");
         }
         self.spend(extent.size, node)?;
+        super::structure::require_single_bases(&of.ty, node)?;
         Ok(Layout::of(&of.ty, of.row_major, usage, self.out.dialect))
     }
 

@@ -2,6 +2,7 @@
 
 use super::dispute::narrowed;
 use super::scope::Symbol;
+use super::structure::require_single_bases;
 use super::types::{MAX_COMPONENTS, Qualified, is_unsized, require_complete, require_modest};
 use super::{Checker, Result, attribute, typed};
 use crate::numeric::Shape;
@@ -226,11 +227,13 @@ impl<'a> Checker<'a> {
             invalid!(node, "{ty} has {} components, but {given} are given", ty.components());
         }
         self.spend(given, node)?;
+        require_single_bases(&ty, node)?;
         let wanted = ty.flatten();
         let mut rest = &wanted[..];
         let mut checked = Vec::with_capacity(parts.len());
         for part in parts {
             require_complete(&part.ty, part.node)?;
+            require_single_bases(&part.ty, part.node)?;
             let filled;
             (filled, rest) = rest.split_at(part.ty.components());
             let is_handle = |component: &Component| *component == Component::Handle;

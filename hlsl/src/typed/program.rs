@@ -24,6 +24,9 @@ pub struct Checked {
     pub static_components: usize,
     /// The size of [`Storage::Shared`](super::Storage::Shared).
     pub shared_components: usize,
+    /// Whether the type of some integer literal is one that C gives it, and not the plain one:
+    /// it has no suffix and is no `int`, or its suffix is `l` or `ul`.
+    pub has_widened_literal: bool,
     /// Indexed by [`NodeId`]. A node in a template has the facts of the last instance.
     pub(crate) facts: Vec<Facts>,
 }

@@ -20,6 +20,7 @@ pub fn evaluate(program: &Checked, pipeline: &Pipeline, options: &Options) -> Ev
     };
     let mut waves = Waves::natural(dispatch.entry.wave_size, dispatch.group_size);
     let mut evaluation = dispatch.run(*options, &mut waves);
+    evaluation.reliances.extend(super::inspect::standing_reliances(program));
     if let (Mode::Exact, Some(node), Ok(outputs)) = (options.mode, waves.used, &evaluation.outcome)
     {
         let dependent = Undefined { reason: Reason::WaveDependent, node, invocation: 0 };

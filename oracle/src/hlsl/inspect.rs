@@ -2,7 +2,7 @@
 
 use hlslsmith_hlsl::numeric::{Scalar, Shape};
 use hlslsmith_hlsl::syntax::{BinaryOp, UnaryOp};
-use hlslsmith_hlsl::typed::{Argument, Direction, Expr, ExprKind, Intrinsic};
+use hlslsmith_hlsl::typed::{Argument, Checked, Direction, Expr, ExprKind, Intrinsic, Type};
 
 use super::Reliance;
 
@@ -81,6 +81,23 @@ pub fn is_unsafe_to_speculate(expr: &Expr) -> bool {
         ExprKind::Element { .. } | ExprKind::Bytes { .. } => true,
         _ => is_effect(kind),
     })
+}
+
+/// The rules that a program relies on whichever way it runs.
+pub fn standing_reliances(program: &Checked) -> impl Iterator<Item = Reliance> {
+    let row_major = program.dialect.row_major;
+    let columns =
+        program.resources.iter().any(|it| has_non_float_columns(&it.ty.element, row_major));
+    let literal = program.has_widened_literal.then_some(Reliance::WidenedLiteral);
+    literal.into_iter().chain(columns.then_some(Reliance::NonFloatColumns))
+}
+
+fn has_non_float_columns(ty: &Type, row_major: bool) -> bool {
+    match ty.innermost() {
+        Type::Struct(it) => it.fields.iter().any(|f| has_non_float_columns(&f.ty, f.row_major)),
+        Type::Numeric(it) => it.shape.is_matrix() && !it.scalar.is_float() && !row_major,
+        _ => false,
+    }
 }
 
 pub fn is_marked_non_uniform(index: &Expr) -> bool {

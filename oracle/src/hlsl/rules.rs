@@ -132,6 +132,8 @@ pub enum Reliance {
     SwitchAsInC,
     #[strum(to_string = "operators on matrices are elementwise, `*` included")]
     ElementwiseMatrixOperator,
+    #[strum(to_string = "bit-fields in a buffer fill their word from its lowest bit")]
+    BitFieldOrder,
 
     #[strum(to_string = "a shift count is taken modulo the width")]
     ShiftCountMasked,
@@ -145,6 +147,12 @@ pub enum Reliance {
     RoundTiesToEven,
     #[strum(to_string = "a compound assignment is computed in the wider of its two types")]
     MixedCompoundAssignment,
+    #[strum(
+        to_string = "an integer literal beyond `int`, or with the suffix `l`, is typed as in C"
+    )]
+    WidenedLiteral,
+    #[strum(to_string = "an integer or bool matrix in a buffer is stored by columns")]
+    NonFloatColumns,
 }
 
 impl Reliance {

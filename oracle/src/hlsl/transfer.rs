@@ -11,7 +11,7 @@ use super::place::{Element, Home, Place};
 use super::race::{Actor, Use};
 use super::sequencing::{Location, Touch};
 use super::stack::Value;
-use super::{Access, Reason, Tracing};
+use super::{Access, Reason, Reliance, Tracing};
 
 /// Where one component of a place lies, for one lane.
 pub enum Site {
@@ -143,6 +143,9 @@ impl Machine<'_> {
         let start = start_in(element.layout);
         if element.layout.disputed.as_ref().is_some_and(|other| start_in(other) != start) {
             self.rules.tolerate(Reason::DisputedLayout)?;
+        }
+        if placement.bits.is_some() {
+            self.rules.rely_on(Reliance::BitFieldOrder);
         }
         if element.by_byte && !start.is_multiple_of(placement.scalar.bits().min(32) as usize / 8) {
             return Err(Reason::Misaligned);

@@ -1,6 +1,8 @@
 //! Whose fault it is. The HLSL interpreter judges the compiler, and the SPIR-V interpreter the driver.
 
 use hlslsmith_harness::compiler::{Kind, Target};
+use hlslsmith_hlsl::feature::Construct;
+use hlslsmith_hlsl::typed::Intrinsic;
 use hlslsmith_oracle::spirv::{Execution, Fault};
 
 use super::{Observation, Origin, Trial};
@@ -19,6 +21,8 @@ pub(super) fn assign_blame(
     let is_sound = trial.compiler.target() == Target::Spirv
         && (proved || matches!(subject.meaning, Meaning::Stated));
     let compiler = if is_sound { Blame::Compiler } else { Blame::Unknown };
+    let non_uniform = Construct::Intrinsic(Intrinsic::NonUniformResourceIndex);
+    let is_non_uniform = subject.features.iter().any(|feature| feature.construct == non_uniform);
     let blame = |seen: &Observation| match on_cpu {
         Ok(execution) => {
             let has_one_answer = execution.latitude.is_none();
@@ -31,6 +35,8 @@ pub(super) fn assign_blame(
                 {
                     compiler
                 }
+                // The interpreter does not notice if the compiler lost a `NonUniform` decoration.
+                _ if is_non_uniform => Blame::Unknown,
                 // A module with one right answer has one wrong answer too; any other is the driver's.
                 _ if has_one_answer => Blame::Device,
                 _ if cpu.run.verdict.is_fault() => compiler,

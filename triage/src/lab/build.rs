@@ -47,7 +47,7 @@ pub fn shader(case: &Case) -> Shader<'_> {
 fn is_directx_packing(case: &Case, invalid: &Invalid) -> bool {
     let message = invalid.to_string();
     case.flags.dialect().layout == LayoutRule::DirectX
-        && message.contains("in Uniform storage class")
+        && message.contains("Uniform storage class")
         && message.contains("overlaps previous member")
 }
 
@@ -101,5 +101,28 @@ impl Lab {
         let in_pass = pass.map(|pass| format!(" in {pass}")).unwrap_or_default();
         trial.conclude(verdict, symptom(&message) + &in_pass, message + &in_pass);
         Ok(trial)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_hlsl::case::{Flags, Pipeline};
+
+    use super::*;
+
+    #[test]
+    fn only_an_overlap_in_a_constant_buffer_that_was_asked_for_is_excused() {
+        let overlap = "member 1 at offset 20 overlaps previous member ending at offset 31";
+        let misaligned = "member 1 at offset 2 is not aligned to 4";
+        for (flags, class, fault, is_excused) in [
+            (&["-fvk-use-dx-layout"][..], "Uniform", overlap, true),
+            (&[], "Uniform", overlap, false),
+            (&["-fvk-use-dx-layout"], "StorageBuffer", overlap, false),
+            (&["-fvk-use-dx-layout"], "Uniform", misaligned, false),
+        ] {
+            let case = Case::new("", Flags::new("cs_6_0", flags), Pipeline::new(Vec::new()));
+            let invalid = Invalid::Refused(format!("{fault}, in the {class} storage class"));
+            assert_eq!(is_directx_packing(&case, &invalid), is_excused, "{flags:?} {invalid}");
+        }
     }
 }

@@ -98,6 +98,13 @@ impl Rig<'_> {
             on_devices.push(observe(trial.compiler, device.name(), case, answer));
         }
         trial.observations = [cpu].into_iter().chain(on_devices).collect();
+        // A file with its own values is run in any case, since most differences do not show.
+        if trial.runs().any(|run| run.verdict == Verdict::WrongResult)
+            && let Some(reason) = difference_by_design(trial.compiler, subject)
+        {
+            trial.conclude(Verdict::Unsupported, String::new(), reason);
+            return Ok(());
+        }
         assign_blame(trial, subject, &on_cpu);
         if !cpu_counts {
             trial.observations.remove(0);
@@ -111,12 +118,15 @@ fn reason_not_to_run(compiler: &impl Origin, subject: &Subject) -> Option<String
         Meaning::Open(reason) => Some(format!("compiled, but not run: {reason}")),
         Meaning::IllFormed(refusal) => Some(format!("compiled, but not run: {refusal}")),
         Meaning::Misbound(mismatch) if subject.case.expectation.is_none() => Some(mismatch.clone()),
-        Meaning::Computed(proof) if !matches!(compiler.kind(), Kind::Dxc | Kind::Clang) => {
-            let rule = proof.reliances.iter().find(|reliance| reliance.only_dxc_and_clang())?;
-            Some(format!("it differs from DXC by design: {rule}"))
-        }
+        Meaning::Computed(_) => difference_by_design(compiler, subject),
         _ => None,
     }
+}
+
+fn difference_by_design(compiler: &impl Origin, subject: &Subject) -> Option<String> {
+    let proof = subject.proof().filter(|_| !matches!(compiler.kind(), Kind::Dxc | Kind::Clang))?;
+    let rule = proof.reliances.iter().find(|reliance| reliance.only_dxc_and_clang())?;
+    Some(format!("it differs from DXC by design: {rule}"))
 }
 
 pub(crate) fn interpret(

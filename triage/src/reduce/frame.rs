@@ -41,7 +41,7 @@ pub(super) struct Frame {
     pub ports: Vec<Port>,
 }
 
-fn position(pipeline: &Pipeline, resource: &typed::Resource) -> Option<usize> {
+pub(super) fn position(pipeline: &Pipeline, resource: &typed::Resource) -> Option<usize> {
     let Binding { set, binding, .. } = resource.binding?;
     pipeline.resources.iter().position(|it| (it.binding.set, it.binding.binding) == (set, binding))
 }

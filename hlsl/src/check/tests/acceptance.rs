@@ -1,6 +1,6 @@
 //! What is HLSL, what is not, and what is beyond the checker.
 
-use super::{checked_with, lines, rows};
+use super::{Flags, check, checked_with, lines, parsed, rows};
 use crate::diagnostic::DiagnosticKind;
 
 const VALID: &str = "
@@ -37,6 +37,7 @@ const VALID: &str = "
 ";
 
 const INVALID: &str = "
+    double a = 1, b = a % 2.0f; => no `%` for double
     int x = y; => `y` is not declared
     f(); => `f` is not declared
     { int x; } x = 1; => `x` is not declared
@@ -124,6 +125,8 @@ const INVALID: &str = "
 const UNSUPPORTED: &str = "
     Texture2D<float> t; @ ; => Texture2D
     AppendStructuredBuffer<int> b; @ b.Append(1); => AppendStructuredBuffer
+    struct A { int a; }; struct B { int b; }; struct C : A, B {}; @ C c = {1, 2}; => several bases
+    struct A { int a; }; struct B { int b; }; struct C : A, B {}; @ C c = (C)0; => several bases
     float x = ddx(1.0f); => ddx
     Barrier(UAV_MEMORY, GROUP_SYNC); => UAV_MEMORY
     vector<int, 8> v; => long vectors
@@ -131,6 +134,15 @@ const UNSUPPORTED: &str = "
     struct S { int a; void f() { a = 1; } }; StructuredBuffer<S> b; @ b[0].f(); => read-only object
     void f(uint a) {} void f(float a) {} @ int x = 1; f(x); => ambiguous
 ";
+
+/// With 16-bit types enabled, as in the tables, `min16int` is another name for `int16_t`.
+#[test]
+fn min16int_cannot_be_divided() {
+    for line in ["min16int2 a = 1; a %= a;", "min16int a = 1, b = a / a;"] {
+        let error = check(&parsed(line), Flags::default().dialect()).expect_err(line);
+        assert!(error.message.ends_with("for min16int"), "{error}");
+    }
+}
 
 #[test]
 fn valid_programs_are_accepted() {

@@ -28,7 +28,8 @@ fn each_rule_places_fields_as_dxc_does() {
         ("ConstantBuffer", &[], "0 16 32 48 80 84 96 100 112 116 128 144 176 192"),
         ("StructuredBuffer", DIRECT_X, "0 8 24 32 64 68 80 84 96 100 112 116 128 136"),
         ("ConstantBuffer", DIRECT_X, "0 16 28 32 60 64 100 112 148 160 172 176 198 208"),
-        ("StructuredBuffer", scalar, "0 8 20 24 48 52 64 68 80 84 96 100 112 120"),
+        // DXC 1.8 gives `r` a stride of 12 here, which Vulkan does not allow.
+        ("StructuredBuffer", scalar, "0 8 20 24 56 60 72 76 88 92 104 108 120 128"),
         ("StructuredBuffer", open_gl, "0 8 24 32 64 80 92 96 108 112 124 128 144 160"),
         ("ConstantBuffer", open_gl, "0 16 32 48 80 96 108 112 124 128 140 144 176 192"),
     ] {

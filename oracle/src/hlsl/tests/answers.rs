@@ -70,6 +70,9 @@ fn reliances_are_those_of_the_run() {
         ("switch (In[1]) { case 0: Out[0] = 1; case 1: Out[1] = 1; }", None),
         ("switch (In[0]) { case 0: Out[0] = 1; case 1: Out[1] = 1; }", Some(SwitchAsInC)),
         ("int x = 0; bool b = In[0] && x++;", Some(ShortCircuit)),
+        ("Out[0] = 0x7FFFFFFF > In[0];", None),
+        ("Out[0] = 0xFFFFFFFF > In[1] * 1u;", Some(WidenedLiteral)),
+        ("Out[0] = sizeof(1l);", Some(WidenedLiteral)),
         ("static int n; Out[0] = n;", Some(StaticsStartAtZero)),
     ] {
         assert_eq!(shader(body).evaluate().reliances, expected.into_iter().collect(), "{body}");

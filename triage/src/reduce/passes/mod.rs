@@ -1,6 +1,7 @@
 //! The passes, each a function from a specimen to the edits that it proposes, and their order.
 
 mod addresses;
+mod bases;
 mod buffers;
 pub(super) mod constants;
 pub(super) mod control;
@@ -16,6 +17,7 @@ mod observe;
 mod operands;
 pub(super) mod operators;
 mod parts;
+mod resources;
 pub(super) mod shapes;
 mod signatures;
 pub(super) mod statements;
@@ -58,6 +60,8 @@ pub(super) const SHRINKING: &[Pass] = &[
     pass("effects", observe::effects, 1.0),
     pass("signatures", signatures::edits, 0.5),
     pass("parts", parts::edits, 0.9),
+    pass("bases", bases::edits, 1.0),
+    pass("resources", resources::edits, 1.0),
     pass("variables", variables::edits, 0.9),
     pass("declarations", declarations::edits, 0.9),
     // These change the whole program at once, and so work only when little of it is left.

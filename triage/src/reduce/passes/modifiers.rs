@@ -1,4 +1,4 @@
-//! Drops attributes and modifiers, and makes helpers `static`. Labels describe a twin.
+//! Drops attributes, modifiers and widths, and makes helpers `static`. Labels describe a twin.
 
 use hlslsmith_hlsl::syntax::*;
 
@@ -25,6 +25,11 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             .declarations
             .iter()
             .any(|it| matches!(it, Declaration::Variable(it) if it.node.id == id));
+        if let [Annotation::Bits(_)] = variable.annotations[..] {
+            let whole = Variable { annotations: Vec::new(), ..(*variable).clone() };
+            let change = Change::Variable(id, Box::new(whole));
+            edits.push(Edit::at(id, "without a bit-field", vec![change]));
+        }
         for &modifier in &variable.modifiers {
             let mut plain = (*variable).clone();
             plain.modifiers.retain(|&other| other != modifier);
