@@ -170,9 +170,7 @@ impl Fuzzer {
 
     fn show(&self, finding: &Finding) -> Result<()> {
         let folder = self.campaign.casebook.folder();
-        let case = hlslsmith_hlsl::case::Case::from_test_file(
-            &folder.attachment(&finding.id, Attachment::Case)?,
-        )?;
+        let case = folder.case(&finding.id)?;
         let path = folder.path(&finding.id, Attachment::Case);
         eprintln!(
             "\nnew finding: {}\n\n{}\n\nsaved as {}\n",

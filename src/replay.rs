@@ -9,6 +9,7 @@ use hlslsmith_harness::device::Device;
 use hlslsmith_harness::process;
 use hlslsmith_triage::casebook::Casebook;
 use hlslsmith_triage::failure::Failure;
+use hlslsmith_triage::findings::{Finding, Status};
 use hlslsmith_triage::lab::{Rig, Trial};
 use hlslsmith_triage::pack::{Entry, Module, Parcel};
 use hlslsmith_triage::symptom::symptom;
@@ -105,7 +106,8 @@ impl Replay<'_> {
         let class = failure.class();
         // Without a compiler, nothing can show that a reduced finding's trigger explains this one.
         let known = self.casebook.with_findings(|findings| {
-            findings.iter().find(|finding| finding.class() == class).map(|it| it.id.clone())
+            let is_open = |finding: &&Finding| finding.status != Status::Fixed;
+            findings.iter().filter(is_open).find(|it| it.class() == class).map(|it| it.id.clone())
         });
         if let Some(id) = known {
             self.casebook.hit(&id);

@@ -10,7 +10,7 @@ use std::{
 
 const HUGE_PAGE: usize = 2 << 20;
 /// A debug build can be gigabytes, of which a compile touches little.
-const MOST_BYTES: usize = 400 << 20;
+const MOST_BYTES: usize = 256 << 20;
 
 const PROT_READ: c_int = 1;
 const PROT_WRITE: c_int = 2;

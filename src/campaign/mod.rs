@@ -20,7 +20,7 @@ use hlslsmith_triage::casebook::{Casebook, Explanation};
 use hlslsmith_triage::diagnosed::diagnosed;
 use hlslsmith_triage::failure::{Failure, Inquiry};
 use hlslsmith_triage::findings::{Folder, HuntLog};
-use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
+use hlslsmith_triage::lab::{Care, Lab, Reach, Trial, cross_examine};
 use hlslsmith_triage::reduce::Judgement;
 use hlslsmith_triage::subject::{Meaning, Subject};
 use hlslsmith_triage::verdict::Verdict;
@@ -98,44 +98,51 @@ impl Campaign {
         let subject = &prepared.subject;
         let cues = Cues::of(&subject.features);
         let mut feedback = Feedback::default();
-        let mut trials = Vec::new();
+        let (mut trials, mut foreseen) = (Vec::new(), Vec::new());
         for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
             if self.lab.ruling_out(compiler, &subject.case).is_some() {
                 continue;
             }
             let risk = self.steering.risk(compiler.name(), &cues);
-            let foreseen = risk >= FORESEEN_RISK;
             // A failure that is foreseen in one build may be just what the other has fixed.
             if self.lab.baseline.is_none()
                 && self.steering.skips(compiler.name(), course, &subject.features, risk)
             {
                 continue;
             }
-            let trial = self.trial(compiler, index as u32, subject, &trials, &mut feedback)?;
-            tally::count_trial(&mut self.log.lock().unwrap(), &trial, prepared);
-            let failures = setbacks(&trial, subject);
-            let of_compiler = failures.iter().find(|failure| !failure.drivers_fault);
-            if of_compiler.is_some() || trial.executed() {
-                let pointed_at = match of_compiler {
-                    Some(_) if trial.words.is_none() => diagnosed(&subject.case, &trial.log),
-                    _ => Vec::new(),
-                };
-                self.steering.with_hazards(compiler.name(), |hazards| {
-                    for (failure, trigger) in of_compiler.into_iter().cycle().zip(&pointed_at) {
-                        hazards.propose(&setback(failure), trigger);
-                    }
-                    hazards.observe(&subject.features, &cues, of_compiler.map(setback));
-                });
-            }
+            trials.push(self.trial(compiler, index as u32, subject, &trials, &mut feedback)?);
+            foreseen.push(risk >= FORESEEN_RISK);
+        }
+        cross_examine(&mut trials, subject);
+        for (trial, foreseen) in trials.iter().zip(foreseen) {
+            tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared);
+            let failures = setbacks(trial, subject);
+            self.teach_steering(trial, &failures, subject, &cues);
             for failure in failures {
                 let failure = &self.lab.contrasted(failure, &subject.case)?;
-                let inquiry = Inquiry { lab: &self.lab, compiler, failure };
+                let inquiry = Inquiry { lab: &self.lab, compiler: trial.compiler, failure };
                 feedback.queued.extend(self.attend(inquiry, subject, foreseen)?);
             }
-            trials.push(trial);
         }
         tally::count_program(&mut self.log.lock().unwrap(), prepared, course);
         Ok(feedback)
+    }
+
+    fn teach_steering(&self, trial: &Trial, failures: &[Failure], subject: &Subject, cues: &Cues) {
+        let setback = failures.iter().find(|failure| !failure.drivers_fault).map(setback);
+        if setback.is_none() && !trial.executed() {
+            return;
+        }
+        let pointed_at = match setback {
+            Some(_) if trial.words.is_none() => diagnosed(&subject.case, &trial.log),
+            _ => Vec::new(),
+        };
+        self.steering.with_hazards(trial.compiler.name(), |hazards| {
+            for (setback, trigger) in setback.iter().cycle().zip(&pointed_at) {
+                hazards.propose(setback, trigger);
+            }
+            hazards.observe(&subject.features, cues, setback);
+        });
     }
 
     /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here

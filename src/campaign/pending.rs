@@ -3,12 +3,10 @@
 use anyhow::Result;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::failure::Failure;
-use hlslsmith_triage::findings::{Finding, Folder, FolderError};
+use hlslsmith_triage::findings::{Finding, Folder, FolderError, PENDING};
 use serde::{Deserialize, Serialize};
 
 use super::queue::{Purpose, Suspect};
-
-const RECORDS: &str = "pending";
 
 /// Cases are held as `.test` files, which outlive changes to our own types.
 #[derive(Serialize, Deserialize)]
@@ -28,11 +26,11 @@ pub fn save(folder: &Folder, suspect: &Suspect) -> Result<(), FolderError> {
         original: suspect.original.to_test_file(),
         smallest: suspect.smallest.as_ref().map(Case::to_test_file),
     };
-    folder.writer()?.save_record(RECORDS, &suspect.name, &record)
+    folder.writer()?.save_record(PENDING, &suspect.name, &record)
 }
 
 pub fn remove(folder: &Folder, suspect: &Suspect) -> Result<(), FolderError> {
-    folder.writer()?.remove_record(RECORDS, &suspect.name)
+    folder.writer()?.remove_record(PENDING, &suspect.name)
 }
 
 /// The saved suspects, and one for each unreduced finding that has none, as after a merge.
@@ -47,7 +45,7 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<Suspect>> {
         })
     };
     let mut suspects: Vec<_> =
-        folder.records(RECORDS)?.sound.into_iter().filter_map(read).collect();
+        folder.records(PENDING)?.sound.into_iter().filter_map(read).collect();
     for finding in findings.iter().filter(|finding| !finding.reduced) {
         let purpose = Purpose::Finding(finding.id.clone());
         if suspects.iter().all(|suspect| suspect.purpose != purpose)

@@ -163,10 +163,13 @@ impl Campaign {
             }
             Ok(dossier)
         };
+        if self.casebook.would_keep(&traits) && inquiry.proof(&subject)?.is_none() {
+            return Ok(None);
+        }
         let Some(finding) = self.casebook.recognise(&traits, &subject.case, unreduced)? else {
             return Ok(dossier()?.map(|it| self.casebook.record(it, unreduced)).transpose()?);
         };
-        if self.casebook.is_plainer(&subject.case, failure, &finding)
+        if self.casebook.is_plainer(&subject.case, &traits, &finding)
             && let Some(dossier) = dossier()?
         {
             self.casebook.improve(&finding.id, dossier)?;

@@ -6,14 +6,13 @@ use std::sync::Mutex;
 use hlslsmith_gen::Mask;
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::feature::{Feature, Pattern};
-use hlslsmith_triage::findings::{Folder, FolderError};
+use hlslsmith_triage::findings::{Folder, FolderError, STEERING};
 use rand::{Rng, RngExt};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::hazards::{Cues, FORESEEN_RISK, Hazard, Hazards};
 
-const RECORDS: &str = "steering";
 /// Programs that go to every compiler as they are, so that fixes are noticed.
 const UNSTEERED_SHARE: f64 = 0.03;
 /// Programs for which one ban of each compiler is lifted, so that one that is too wide is cleared.
@@ -67,7 +66,7 @@ impl Steering {
         self.adopt(&writer)?;
         self.pilots.values().try_for_each(|Pilot { build, hazards }| {
             let hazards = hazards.lock().unwrap().all().to_vec();
-            writer.save_record(RECORDS, build, &Record { build: build.clone(), hazards })
+            writer.save_record(STEERING, build, &Record { build: build.clone(), hazards })
         })
     }
 
@@ -131,7 +130,7 @@ impl Steering {
     }
 
     fn adopt(&self, folder: &Folder) -> Result<(), FolderError> {
-        for record in folder.records::<Record>(RECORDS)?.sound {
+        for record in folder.records::<Record>(STEERING)?.sound {
             if let Some(pilot) = self.pilots.values().find(|pilot| pilot.build == record.build) {
                 pilot.hazards.lock().unwrap().adopt(record.hazards);
             }
@@ -149,4 +148,17 @@ fn is_implied(ban: Pattern, all: &FxHashSet<Pattern>) -> bool {
         context: ban.context.filter(|_| keep & 4 != 0),
     };
     (0..8).map(or_any).any(|wider| wider != ban && all.contains(&wider))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_wider_ban_of_the_same_construct_implies_another() {
+        let bans = ["splat int * *", "splat int vector loop", "splat uint vector *", "* uint * *"]
+            .map(|name| name.parse::<Pattern>().unwrap());
+        let all = bans.into_iter().collect();
+        assert_eq!(bans.map(|ban| is_implied(ban, &all)), [false, true, false, false]);
+    }
 }

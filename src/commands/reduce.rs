@@ -9,7 +9,7 @@ use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::failure::{Failure, Inquiry};
 use hlslsmith_triage::lab::{Care, Lab, Reach, Trial};
-use hlslsmith_triage::reduce::Options;
+use hlslsmith_triage::reduce::{Options, Validity};
 use hlslsmith_triage::signature::signature;
 use hlslsmith_triage::subject::Subject;
 use hlslsmith_triage::verdict::{Blame, Run, Verdict};
@@ -77,6 +77,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     }
     if !reduction.finished {
         warn("reduction stopped early; reducing the result again may shrink it further");
+    }
+    if reduction.validity == Validity::Text {
+        warn(
+            "our front end does not take the source, so it was reduced as text and may not be valid HLSL",
+        );
     }
     let stage = inquiry.stage(&reduced)?;
     let devices = devices_that_show_it(&inquiry, &reduced)?;

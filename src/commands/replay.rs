@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use hlslsmith_harness::process;
 use hlslsmith_harness::toolchain::{self, Toolchain};
+use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::casebook::Casebook;
 use hlslsmith_triage::findings::{Finding, Folder, HuntLog};
 use hlslsmith_triage::lab::{Lab, Rig};
@@ -93,7 +94,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 fn survey(pack: &Path, wanted: &[String]) -> Result<(Vec<String>, u64)> {
     let (mut packed, mut entries) = (BTreeSet::new(), 0);
     for entry in Reader::open(pack)? {
-        packed.extend(entry?.modules.into_iter().map(|module| module.compiler.name));
+        let entry = entry?;
+        Case::from_test_file(&entry.test).with_context(|| format!("{} in the pack", entry.name))?;
+        packed.extend(entry.modules.into_iter().map(|module| module.compiler.name));
         entries += 1;
     }
     let packed = Vec::from_iter(packed);

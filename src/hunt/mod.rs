@@ -11,8 +11,7 @@ use anyhow::Result;
 use hlslsmith_gen::Profile;
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::process;
-use hlslsmith_triage::dossier::now;
-use hlslsmith_triage::findings::{Folder, HuntLog};
+use hlslsmith_triage::findings::{Folder, HuntLog, now};
 use hlslsmith_triage::lab::{Care, Lab};
 use rayon::ThreadPool;
 

@@ -105,6 +105,7 @@ impl Shift<'_> {
             let mut log = self.campaign.log.lock().unwrap();
             log.seconds = self.started.elapsed().as_secs_f64();
             if due || results.is_ok() {
+                process::release_free_memory();
                 let memory_bytes = process::own_usage().memory;
                 let sample = Sample {
                     seconds: log.seconds,

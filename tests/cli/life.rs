@@ -41,6 +41,24 @@ fn recheck_marks_fixed_and_back_again_and_leaves_alone_what_it_cannot_judge() {
 }
 
 #[test]
+fn a_finding_is_not_fixed_while_a_variant_of_it_fails() {
+    let project = Project::new();
+    behave(
+        project.old_folder("out"),
+        "crashy",
+        "grep -q variant source.hlsl && kill -SEGV $$; compile",
+    );
+    let variant = json!([{ "verdict": "compiler-crash", "symptom": "another", "trigger": [] }]);
+    project.edit_finding("out", CRASH, |finding| finding["variants"] = variant);
+    project.write(
+        &format!("out/bugs/{CRASH}/variant-1.test"),
+        test_file("uint variant = 1;", &[0], &[0]),
+    );
+    assert_mentions(&project.run("recheck out").exits(0).stdout, &["variant-1.test still fails"]);
+    assert_eq!(project.findings("out")[CRASH]["status"], "new");
+}
+
+#[test]
 fn a_finding_whose_device_is_absent_is_left_alone() {
     let project = Project::new();
     behave(project.old_folder("out"), "wrong", "compile");

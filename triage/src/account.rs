@@ -1,5 +1,7 @@
 //! A finding told to a person: what the report page and the bug reports both say.
 
+use hlslsmith_harness::compiler::quoted;
+use hlslsmith_harness::spirv::Validator;
 use hlslsmith_hlsl::case::Case;
 
 use crate::findings::{Attachment, Finding, Folder, FolderError};
@@ -11,19 +13,19 @@ pub struct Account<'a> {
     /// The text of `case.test`.
     pub test: String,
     pub case: Case,
-    /// The signature and the source of each.
-    pub variants: Vec<(&'a str, String)>,
+    /// The number, the signature and the source of each.
+    pub variants: Vec<(usize, String, String)>,
 }
 
 impl<'a> Account<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
         let test = folder.attachment(&finding.id, Attachment::Case)?;
         let case = folder.case(&finding.id)?;
-        let variant = |(signature, number): (&'a String, usize)| {
-            let test = folder.attachment(&finding.id, Attachment::Variant(number)).ok()?;
-            Some((signature.as_str(), Case::from_test_file(&test).ok()?.source))
+        let variant = |(signature, number)| {
+            let source = folder.case_in(&finding.id, Attachment::Variant(number)).ok()?.source;
+            Some((number, signature, source))
         };
-        let variants = finding.variants.iter().zip(1..).filter_map(variant).collect();
+        let variants = finding.variant_signatures().zip(1..).filter_map(variant).collect();
         Ok(Self { finding, test, case, variants })
     }
 
@@ -96,7 +98,7 @@ impl<'a> Account<'a> {
         let module = words.find(|word| ["-Fo", "-o"].contains(word)).and(words.next());
         let observe = match (self.finding.verdict, module) {
             (Verdict::InvalidSpirv, Some(module)) => {
-                format!("\nspirv-val --target-env vulkan1.3 --scalar-block-layout {module}")
+                format!("\nspirv-val {} {module}", Validator::ARGUMENTS.join(" "))
             }
             (verdict, Some(module)) if verdict.needs_execution() => {
                 format!("\noffloader pipeline.yaml {module}")
@@ -117,11 +119,7 @@ fn in_words(pattern: &str) -> String {
 }
 
 fn shell_word(path: &str) -> String {
-    let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
-    match path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        true => path,
-        false => format!("'{}'", path.replace('\'', r"'\''")),
-    }
+    quoted(&if path.starts_with('-') { format!("./{path}") } else { path.into() })
 }
 
 /// The start of a text that may be of any length.

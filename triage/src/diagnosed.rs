@@ -13,25 +13,41 @@ use crate::trigger::Trigger;
 
 /// For each error in `log`, the features of the innermost node at its place.
 pub fn diagnosed(case: &Case, log: &str) -> Vec<Trigger> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"source\.hlsl:(\d+):(\d+): (?:fatal )?error").expect("a valid pattern")
-    });
     let Ok((program, checked)) = front_end(case) else { return Vec::new() };
     let mut nodes = Nodes(Vec::new());
     nodes.program(&program);
     let features = features(&program, &checked);
-    let at_place = |place: regex::Captures| {
-        let (line, column): (usize, usize) = (place[1].parse().ok()?, place[2].parse().ok()?);
-        let before: usize =
-            case.source.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
-        let offset = before + column.checked_sub(1)?;
+    let at_place = |offset: usize| {
         let spans = nodes.0.iter().filter_map(|node| Some((node.id, node.span?.range())));
         let (innermost, _) =
             spans.filter(|(_, span)| span.contains(&offset)).min_by_key(|(_, span)| span.len())?;
         let own = features.iter().filter(|(id, _)| *id == innermost).map(|&(_, feature)| feature);
         Some(Trigger::of(own)).filter(|trigger| !trigger.is_empty())
     };
-    PLACE.captures_iter(log).filter_map(at_place).collect()
+    offsets(&case.source, log).filter_map(at_place).collect()
+}
+
+/// glslang gives a line and a word, and only its first error is more than an echo.
+fn offsets<'a>(source: &'a str, log: &'a str) -> impl Iterator<Item = usize> + 'a {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        let styles = [
+            r"source\.hlsl:(\d+):(\d+): (?:fatal )?error",
+            r"error\[\w+\]: .*\n *--> source\.hlsl:(\d+):(\d+)",
+            r"ERROR: source\.hlsl:(\d+): '([^']+)' :(?s:.*)",
+        ];
+        Regex::new(&styles.join("|")).expect("valid patterns")
+    });
+    PLACE.captures_iter(log).filter_map(|place| {
+        let (_, [line, within]) = place.extract();
+        let mut lines = source.split_inclusive('\n');
+        let before: usize =
+            lines.by_ref().take(line.parse::<usize>().ok()?.checked_sub(1)?).map(str::len).sum();
+        let column = match within.parse::<usize>() {
+            Ok(column) => column.checked_sub(1)?,
+            Err(_) => lines.next()?.find(within)?,
+        };
+        Some(before + column)
+    })
 }
 
 struct Nodes(Vec<Node>);
@@ -52,8 +68,13 @@ mod tests {
     fn an_error_names_the_operator_that_it_points_at() {
         let source = "void f(int2x2 m, int a) {\n  m = m % (a + 1);\n}";
         let case = Case::new(source, Flags::default(), Pipeline::new(Vec::new()));
-        let log = "source.hlsl:2:9: error: invalid operands\nsource.hlsl:2:14: note: here\nsource.hlsl:9:1: error: x";
-        let names: Vec<_> = diagnosed(&case, log).iter().map(Trigger::names).collect();
-        assert_eq!(names, [["binary-with-scalar(%) int matrix2x2 *"]]);
+        for log in [
+            "source.hlsl:2:9: error: invalid operands\nsource.hlsl:2:14: note: here\nsource.hlsl:9:1: error: x",
+            "warning[E1]: x\n --> source.hlsl:2:14\nerror[E2]: no overload\n --> source.hlsl:2:9",
+            "ERROR: source.hlsl:2: '%' : wrong operand types\nERROR: source.hlsl:2: '+' : Expected",
+        ] {
+            let names: Vec<_> = diagnosed(&case, log).iter().map(Trigger::names).collect();
+            assert_eq!(names, [["binary-with-scalar(%) int matrix2x2 *"]], "{log}");
+        }
     }
 }

@@ -1,14 +1,13 @@
 //! Everything that goes with a finding: the grid, the caveats, the stage and the evidence.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use hlslsmith_harness::compiler::{Judgement, Stage};
 use hlslsmith_harness::device::Device;
 use sha2::{Digest, Sha256};
 
 use crate::failure::{Failure, Inquiry};
-use crate::findings::{Attachment, Attachments, DeviceBuild, Finding, Status, WrongValue};
+use crate::findings::{Attachment, Attachments, DeviceBuild, Finding, Status, WrongValue, now};
 use crate::lab::{self, CPU, Care, Origin, Reach, Trial, cross_examine};
 use crate::reduce::Twin;
 use crate::subject::Subject;
@@ -22,15 +21,17 @@ pub struct Dossier {
     pub attachments: Attachments,
 }
 
-impl Inquiry<'_> {
-    /// The dossier of a case as it stands, or `None` if fresh processes do not confirm the failure
-    /// or it is the stand-in header's.
-    pub fn dossier(&self, subject: &Subject) -> lab::Result<Option<Dossier>> {
+impl<'lab> Inquiry<'lab> {
+    /// A trial in fresh processes that shows the failure, unless it is the stand-in header's.
+    pub fn proof(&self, subject: &Subject) -> lab::Result<Option<Trial<'lab>>> {
         let Some(confirming) = self.confirm(subject)? else { return Ok(None) };
-        let shader = lab::shader(&subject.case);
-        if self.compiler.silent_truncation(&shader)?.is_some() {
-            return Ok(None);
-        }
+        let truncation = self.compiler.silent_truncation(&lab::shader(&subject.case))?;
+        Ok(truncation.is_none().then_some(confirming))
+    }
+
+    /// The dossier of a case as it stands, or `None` if there is no [`Self::proof`].
+    pub fn dossier(&self, subject: &Subject) -> lab::Result<Option<Dossier>> {
+        let Some(confirming) = self.proof(subject)? else { return Ok(None) };
         let mut trials = vec![confirming];
         if trials[0].module().is_some() {
             self.lab.execute(&mut trials[0], subject, Reach::All, Care::Thorough)?;
@@ -215,9 +216,4 @@ fn wrong_value(mismatch: &hlslsmith_hlsl::case::Mismatch) -> WrongValue {
         expected: mismatch.expected.clone(),
         actual: mismatch.actual.clone(),
     }
-}
-
-/// In seconds since 1970.
-pub fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

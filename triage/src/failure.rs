@@ -4,12 +4,12 @@ use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::{Contrast, qualify};
+use crate::baseline::Contrast;
 use crate::findings::Finding;
 use crate::kinship::Niche;
 use crate::lab::{self, CPU, Care, Lab, Observation, Origin, Reach, Trial};
 use crate::reduce::{self, Goal, Judgement, Reduction};
-use crate::signature::Traits;
+use crate::signature::{Traits, class};
 use crate::subject::Subject;
 use crate::trigger::Trigger;
 use crate::verdict::{Blame, Run, Verdict};
@@ -57,8 +57,7 @@ impl Failure {
 
     /// The same for failures that only their triggers can tell apart.
     pub fn class(&self) -> String {
-        let class = crate::signature::class(self.culprit(), self.verdict, &self.symptom);
-        qualify(self.contrast.as_ref(), class)
+        class(self.contrast.as_ref(), self.culprit(), self.verdict, &self.symptom)
     }
 
     /// `reduced` is a case that fails in this way and holds nothing that it does not need.

@@ -20,9 +20,11 @@ pub enum Site {
     ControlFlow,
     /// A back end lacks, or misplaces, this one thing.
     Named(String),
+    /// It cannot handle this machine instruction, which is in no family that we name.
+    Instruction(String),
 }
 
-/// The first row that matches gives the name. In the last it is the machine instruction's own.
+/// The first row that matches gives the name.
 const NAMED_SITES: &[(&str, &str)] = &[
     (r"Merge must immediately precede|must appear in a block", "placing of merge instructions"),
     (r"^Atomic\w+: Memory Semantics", "semantics of atomics"),
@@ -33,8 +35,9 @@ const NAMED_SITES: &[(&str, &str)] = &[
     (r"\bG_(FPEXT|FPTRUNC|FPTO[SU]I|[SU]ITOFP|[SZ]EXT|ANYEXT|TRUNC)\b", "conversions"),
     (r"\bG_[IF]CMP\b", "comparisons"),
     (r"\bG_(BUILD_VECTOR|(UN)?MERGE_VALUES|CONCAT_VECTORS)\b", "splitting of vectors"),
-    (r"\b(G_[A-Z_]+(?: intrinsic\([^)]*\))?)", "$1"),
 ];
+
+const INSTRUCTION: &str = r"\bG_[A-Z_]+( intrinsic\([^)]*\))?";
 
 const CONTROL_FLOW: &str = r"(?x)
     [Bb]ack-edge | [Hh]eader\ block | must\ be\ structured | structured\ exit | structurally
@@ -50,12 +53,16 @@ impl Site {
             NAMED_SITES.iter().map(|&(pattern, name)| (compile(pattern), name)).collect()
         });
         static FLOW: LazyLock<Regex> = LazyLock::new(|| compile(CONTROL_FLOW));
-        let named = NAMED.iter().find_map(|(pattern, template)| {
-            let mut name = String::new();
-            pattern.captures(symptom)?.expand(template, &mut name);
-            Some(Self::Named(name))
-        });
-        named.unwrap_or(if FLOW.is_match(symptom) { Self::ControlFlow } else { Self::Unknown })
+        static OPCODE: LazyLock<Regex> = LazyLock::new(|| compile(INSTRUCTION));
+        if let Some(&(_, name)) = NAMED.iter().find(|(pattern, _)| pattern.is_match(symptom)) {
+            Self::Named(name.into())
+        } else if let Some(opcode) = OPCODE.find(symptom) {
+            Self::Instruction(opcode.as_str().into())
+        } else if FLOW.is_match(symptom) {
+            Self::ControlFlow
+        } else {
+            Self::Unknown
+        }
     }
 }
 
@@ -81,10 +88,6 @@ impl Niche {
         let is_buffer = |it: &Feature| {
             matches!(it.construct, Uniform | Resource(_) | Load(ResourceKind::ByteAddressBuffer))
         };
-        let is_thin = |it: &Feature| {
-            use ShapeClass::*;
-            matches!(it.shape, Vector1 | Matrix1x1 | Matrix1xN | MatrixNx1)
-        };
         let in_buffer = |holds: &dyn Fn(&Feature) -> bool| {
             any(&|it| is_buffer(it) && holds(it))
                 || any(&|it| is_buffer(it) && it.shape == ShapeClass::Struct)
@@ -107,7 +110,7 @@ impl Niche {
         let is_wave = |it: &Feature| matches!(it.construct, Intrinsic(name) if name.to_string().starts_with("Wave"));
         let niches = [
             (Self::BoolsInBuffers, in_buffer(&is_bool)),
-            (Self::ThinShapesInBuffers, in_buffer(&is_thin)),
+            (Self::ThinShapesInBuffers, in_buffer(&|it| it.shape.is_thin())),
             (
                 Self::RowSwizzles,
                 any(&|it| matches!(part(it), Some(Part::RowSwizzle | Part::RunTimeRowSwizzle))),
@@ -135,7 +138,7 @@ mod tests {
         for (symptom, site) in [
             ("unable to legalize instruction G_FPEXT in Legalizer", named("conversions")),
             ("unable to legalize instruction G_UITOFP in Legalizer", named("conversions")),
-            ("cannot select G_MEMSET in InstructionSelect", named("G_MEMSET")),
+            ("cannot select G_MEMSET in InstructionSelect", Site::Instruction("G_MEMSET".into())),
             ("Selection must be structured", Site::ControlFlow),
             ("block <ID> N branches to the loop construct, but not to", Site::ControlFlow),
             ("fatal signal in SPIRV split region exit blocks", Site::ControlFlow),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use strum::Display;
 
 use crate::failure::Failure;
-use crate::findings::{Finding, Folder, FolderError};
+use crate::findings::{Attachment, Finding, Folder, FolderError};
 use crate::lab::{self, Care, Lab, Reach, Trial};
 use crate::subject::{Meaning, Subject};
 use crate::verdict::Verdict;
@@ -66,7 +66,12 @@ pub fn recheck(
     let mut attempts = Vec::new();
     let mut latest = Outcome::CannotTell;
     for build in builds {
-        let (outcome, detail) = attempt(lab, build, finding, &subject)?;
+        let (mut outcome, mut detail) = attempt(lab, build, finding, &subject)?;
+        if outcome == Outcome::Passes
+            && let Some(file) = failing_variant(lab, build, folder, finding)?
+        {
+            (outcome, detail) = (Outcome::FailsDifferently, Some(format!("{file} still fails")));
+        }
         attempts.push(Attempt { compiler: build.name().into(), outcome, detail });
         // That a case passes with other flags says nothing of the bug.
         let same_flags =
@@ -82,6 +87,27 @@ pub fn recheck(
         finding = folder.finding(&finding.id)?;
     }
     Ok(Rechecked { finding, attempts })
+}
+
+/// A variant was only taken for the same bug, and must not be forgotten with it.
+fn failing_variant(
+    lab: &Lab,
+    build: &Compiler,
+    folder: &Folder,
+    finding: &Finding,
+) -> lab::Result<Option<Attachment>> {
+    for file in (1..=finding.variants.len()).map(Attachment::Variant) {
+        if let Ok(case) = folder.case_in(&finding.id, file)
+            && lab
+                .trial(build, &Subject::of(case), Reach::Cpu, Care::Thorough)?
+                .faults()
+                .next()
+                .is_some()
+        {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
 }
 
 fn attempt(

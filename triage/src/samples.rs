@@ -1,10 +1,12 @@
 //! Findings and features for this crate's tests.
 
 use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
+use hlslsmith_hlsl::feature::Feature;
 
 use crate::findings::{
     Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue,
 };
+use crate::subject::Subject;
 use crate::verdict::{Blame, Run, Verdict};
 
 /// Breaks out of HTML and Markdown wherever it is not kept as text.
@@ -80,14 +82,13 @@ pub fn folder(findings: &[Finding]) -> (tempfile::TempDir, Folder) {
 }
 
 /// Of a program with this as the body of `main`.
-pub fn features(body: &str) -> Vec<hlslsmith_hlsl::feature::Feature> {
+pub fn features(body: &str) -> Vec<Feature> {
     let source = format!(
         "RWStructuredBuffer<uint> In : register(u0);\nRWStructuredBuffer<uint> Out : register(u1);\n\
              [numthreads(1, 1, 1)] void main() {{ {body} }}"
     );
     let features =
-        crate::subject::Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new())))
-            .features;
+        Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
     assert!(!features.is_empty(), "{body} does not check");
     features
 }

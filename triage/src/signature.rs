@@ -17,19 +17,25 @@ pub fn signature(culprit: &str, verdict: Verdict, symptom: &str, trigger: &[Stri
 }
 
 /// The same for failures that only their triggers can tell apart.
-pub(crate) fn class(culprit: &str, verdict: Verdict, symptom: &str) -> String {
-    match verdict {
+pub(crate) fn class(
+    contrast: Option<&Contrast>,
+    culprit: &str,
+    verdict: Verdict,
+    symptom: &str,
+) -> String {
+    let plain = match verdict {
         // One miscompile gives wrong values in one program and undefined ones in the next.
         Verdict::WrongResult | Verdict::OracleSuspect => {
             format!("{culprit} {}", Verdict::WrongResult)
         }
         _ => signature(culprit, verdict, symptom, &[]),
-    }
+    };
+    qualify(contrast, plain)
 }
 
 impl Finding {
     pub fn class(&self) -> String {
-        qualify(self.contrast.as_ref(), class(self.culprit(), self.verdict, &self.symptom))
+        class(self.contrast.as_ref(), self.culprit(), self.verdict, &self.symptom)
     }
 
     /// That of its own program first, then those of other programs that reduced to the same bug.
@@ -52,6 +58,33 @@ impl Finding {
             symptom: self.symptom.clone(),
             trigger: Trigger::from_names(&self.trigger),
             niche: self.niche.clone(),
+        }
+    }
+
+    /// Of each variant, in order.
+    pub(crate) fn variant_traits(&self) -> impl Iterator<Item = Traits> {
+        self.variants.iter().map(|it| Traits {
+            verdict: it.verdict,
+            symptom: it.symptom.clone(),
+            trigger: Trigger::from_names(&it.trigger),
+            ..self.traits()
+        })
+    }
+
+    /// Whether a mute's failure is this bug. It is stricter than [`Self::likeness`], since a person
+    /// has seen only that message, and what is muted goes unseen.
+    pub(crate) fn answers_to(&self, muted: &Traits) -> bool {
+        let own = self.traits();
+        if self.has_class(&muted.class()) {
+            let by_site = Site::of(&muted.symptom) != Site::Unknown;
+            own.trigger.is_like(&muted.trigger)
+                || (by_site || own.verdict == Verdict::Rejected)
+                    && own.family_name() == muted.family_name()
+        } else {
+            (&own.contrast, &own.culprit, own.verdict)
+                == (&muted.contrast, &muted.culprit, muted.verdict)
+                && own.verdict != Verdict::Rejected
+                && own.trigger.is_same(&muted.trigger)
         }
     }
 
@@ -94,40 +127,46 @@ pub(crate) enum Likeness {
 
 impl Traits {
     pub fn class(&self) -> String {
-        qualify(self.contrast.as_ref(), class(&self.culprit, self.verdict, &self.symptom))
+        class(self.contrast.as_ref(), &self.culprit, self.verdict, &self.symptom)
     }
 
-    pub fn signature(&self) -> String {
-        signature(&self.culprit, self.verdict, &self.symptom, &self.trigger.names())
+    /// What every machine would call this bug, whichever of its faces it met first.
+    pub(crate) fn family_name(&self) -> String {
+        let part = match (Site::of(&self.symptom), &self.niche) {
+            _ if self.verdict == Verdict::Rejected => return self.class(),
+            // Ill-typed code also shows as some ordinary instruction that cannot be selected.
+            (Site::Instruction(_), Some(niche)) if self.is_before_execution() => niche.clone(),
+            (Site::Named(name) | Site::Instruction(name), _) if self.is_before_execution() => name,
+            (Site::ControlFlow, _) if self.is_before_execution() => {
+                format!("{} of control flow, switch: {}", self.verdict, self.trigger.has_switch())
+            }
+            (_, Some(niche)) if self.is_before_execution() => niche.clone(),
+            _ => return format!("{} {}", self.class(), self.trigger.gist()),
+        };
+        qualify(self.contrast.as_ref(), format!("{} {part}", self.culprit))
+    }
+
+    fn is_before_execution(&self) -> bool {
+        use Verdict::*;
+        matches!(self.verdict, CompilerCrash | CompilerHang | InvalidSpirv)
     }
 
     /// Wrong results are the prize, and are never joined on evidence this loose.
     fn is_akin(&self, other: &Self) -> bool {
-        let is_before_execution = |it: &Self| {
-            matches!(
-                it.verdict,
-                Verdict::CompilerCrash | Verdict::CompilerHang | Verdict::InvalidSpirv
-            )
-        };
-        if !is_before_execution(self) || !is_before_execution(other) {
-            return false;
-        }
-        let same_verdict = self.verdict == other.verdict;
-        match (Site::of(&self.symptom), Site::of(&other.symptom)) {
-            (Site::Named(ours), Site::Named(theirs)) if ours == theirs => true,
-            (Site::ControlFlow, Site::ControlFlow) => {
-                same_verdict && self.trigger.has_switch() == other.trigger.has_switch()
-            }
-            (Site::Unknown, Site::Unknown) if self.niche.is_some() && self.niche == other.niche => {
-                true
-            }
-            _ => {
-                same_verdict
-                    && self.symptom != other.symptom
-                    && self.trigger.is_same(&other.trigger)
-            }
-        }
+        let is_one_fault = self.verdict == other.verdict
+            && self.symptom != other.symptom
+            && self.trigger.is_same(&other.trigger);
+        self.is_before_execution()
+            && other.is_before_execution()
+            && (is_one_fault || self.family_name() == other.family_name())
     }
+}
+
+/// The reduced finding that a reduced failure most surely is, if any.
+pub(crate) fn likest<'a>(findings: &'a [Finding], traits: &Traits) -> Option<&'a Finding> {
+    let reduced = findings.iter().filter(|finding| finding.reduced);
+    let rated = reduced.filter_map(|finding| Some((finding.likeness(traits)?, finding)));
+    rated.max_by_key(|&(likeness, _)| likeness).map(|(_, finding)| finding)
 }
 
 pub fn same_bug(a: &Finding, b: &Finding) -> bool {

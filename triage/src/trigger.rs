@@ -108,6 +108,13 @@ impl Trigger {
         self.patterns().filter(move |pattern| oddity(pattern).0 >= least)
     }
 
+    /// The same for triggers that differ only in their types.
+    pub(crate) fn gist(&self) -> String {
+        let name = |(kind, on_bools)| format!("{kind}{}", if on_bools { " bool" } else { "" });
+        let names: BTreeSet<_> = self.kinds().into_iter().map(name).collect();
+        Vec::from_iter(names).join(", ")
+    }
+
     fn key(&self) -> Option<Pattern> {
         self.patterns().max_by_key(oddity)
     }

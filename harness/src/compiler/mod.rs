@@ -162,12 +162,7 @@ impl Compiler {
     pub fn command_line(&self, shader: &Shader) -> String {
         let arguments = self.arguments(shader).unwrap_or_default();
         let words = [self.kind().program()].into_iter().chain(arguments.iter().map(String::as_str));
-        let is_plain = |word: &str| log::pattern!(r"^[\w=+,./:-]+$").is_match(word);
-        let quoted = words.chain(self.file_arguments()).map(|word| match is_plain(word) {
-            true => word.to_owned(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        });
-        quoted.collect::<Vec<_>>().join(" ")
+        words.chain(self.file_arguments()).map(quoted).collect::<Vec<_>>().join(" ")
     }
 
     pub fn compile(&self, shader: &Shader, options: &CompileOptions) -> Result<Compilation, Error> {
@@ -191,6 +186,14 @@ impl Compiler {
         let mut options = options.clone();
         options.extra_flags.push("-Vd".into());
         Ok(self.run(shader, &options)?.product.ok().and_then(|bytes| words(&bytes)))
+    }
+}
+
+/// As one word for a shell. Flags such as `-a=b` stay bare, as a person would type them.
+pub fn quoted(word: &str) -> String {
+    match log::pattern!(r"^[\w=+,./:-]+$").is_match(word) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 

@@ -5,7 +5,18 @@ use std::{path::PathBuf, time::Duration};
 use serde::{Deserialize, Serialize};
 
 /// Decides how flags are spelt and how messages are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {
@@ -39,12 +50,7 @@ pub(crate) struct Spec {
 impl Kind {
     /// As in the config file. It is also the name of the kind's default compiler.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Dxc => "dxc",
-            Self::Clang => "clang",
-            Self::Glslang => "glslang",
-            Self::Slang => "slang",
-        }
+        self.into()
     }
 
     /// The program's usual name.

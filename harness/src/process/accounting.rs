@@ -60,6 +60,16 @@ pub fn own_usage() -> OwnUsage {
     OwnUsage { cpu: own_cpu(), peak_memory: memory("VmHWM:"), memory: memory("VmRSS:") }
 }
 
+/// Gives freed memory back to the system. Each thread's arena otherwise stays as large as the
+/// largest thing that it ever held.
+pub fn release_free_memory() {
+    // SAFETY: it touches only the allocator's own records, under their locks.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 /// What a worker reports of itself with each answer.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Footprint {

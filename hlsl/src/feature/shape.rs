@@ -37,6 +37,11 @@ pub enum ShapeClass {
 }
 
 impl ShapeClass {
+    /// A vector or matrix with an extent of one.
+    pub fn is_thin(self) -> bool {
+        (Self::Matrix1x1..=Self::MatrixNx1).contains(&self) || self == Self::Vector1
+    }
+
     pub fn is_matrix(self) -> bool {
         (Self::Matrix1x1..=Self::WideOblong).contains(&self)
     }

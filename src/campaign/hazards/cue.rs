@@ -48,7 +48,7 @@ impl Shapes {
         match self {
             Self::Matrices => shape.is_matrix(),
             Self::WideMatrices => matches!(shape, WideSquare | WideOblong),
-            Self::Thin => matches!(shape, Vector1 | Matrix1x1 | Matrix1xN | MatrixNx1),
+            Self::Thin => shape.is_thin(),
         }
     }
 }

@@ -11,7 +11,9 @@ use super::cue::{Cue, Cues, FRAME};
 use super::indices::Indices;
 
 /// How many recent programs are kept.
-const WINDOW: usize = 2000;
+const WINDOW: usize = 1200;
+/// More than a night's programs have, so that the table of them never grows.
+const CUES: usize = 100_000;
 /// Of one setback, the latest that are searched for a common feature.
 const MAX_SURPRISES: usize = 40;
 /// The log-likelihood ratio at which a feature is taken to stand out, among the thousands tried.
@@ -72,12 +74,18 @@ impl Counts {
     }
 }
 
-#[derive(Default)]
 pub struct History {
     pub recent: VecDeque<Example>,
     /// Over all programs so far. The vocabulary bounds its size.
     by_cue: FxHashMap<Cue, Counts>,
     all: Counts,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        let by_cue = FxHashMap::with_capacity_and_hasher(CUES, Default::default());
+        Self { recent: VecDeque::with_capacity(WINDOW), by_cue, all: Counts::default() }
+    }
 }
 
 impl History {

@@ -13,7 +13,7 @@ use super::any_of;
 use super::cue::Cue;
 use super::indices::Indices;
 
-const WINDOW: usize = 1500;
+const WINDOW: usize = 1200;
 const ROUNDS_PER_FIT: usize = 6;
 const USUAL_CHANCE: f64 = 0.004;
 /// How many programs that assumption is worth.

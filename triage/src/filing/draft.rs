@@ -84,7 +84,16 @@ impl Form {
 
 /// Names the bug in a report's body. Every machine computes the same one.
 pub fn fingerprint(finding: &Finding) -> String {
-    let digest = Sha256::digest(finding.signature());
+    hashed(&finding.signature())
+}
+
+/// The same for a bug that another machine met with another message, or reduced to other types.
+pub fn family_fingerprint(finding: &Finding) -> String {
+    hashed(&format!("family {}", finding.traits().family_name()))
+}
+
+fn hashed(text: &str) -> String {
+    let digest = Sha256::digest(text);
     digest[..10].iter().fold("hlslsmith".into(), |text: String, byte| format!("{text}{byte:02x}"))
 }
 
@@ -104,8 +113,9 @@ impl Draft {
         }
         let version = env!("CARGO_PKG_VERSION");
         body += &format!(
-            "Found and reduced by the fuzzer hlslsmith {version}. Fingerprint: {}\n",
-            fingerprint(finding)
+            "Found and reduced by the fuzzer hlslsmith {version}. Fingerprints: {} {}\n",
+            fingerprint(finding),
+            family_fingerprint(finding)
         );
         Self {
             title: clipped(&(form.title_prefix + &account.headline()), MAX_TITLE),
@@ -162,7 +172,7 @@ fn reproducer(account: &Account, form: &Form) -> Vec<String> {
         true => format!("<details><summary>case.test</summary>\n\n{test}\n\n</details>"),
         false => "`case.test` is too long to quote, and has to be attached.".into(),
     });
-    for (signature, source) in account.variants.iter().take(MAX_VARIANTS) {
+    for (_, signature, source) in account.variants.iter().take(MAX_VARIANTS) {
         paragraphs.push(format!(
             "<details><summary>Probably the same bug</summary>\n\n{}\n\n{}\n\n</details>",
             fact(signature),
@@ -174,13 +184,11 @@ fn reproducer(account: &Account, form: &Form) -> Vec<String> {
 
 fn explorer_link(account: &Account, compiler: &str) -> String {
     let case = &account.case;
-    let options = format!(
-        "-spirv -fspv-target-env=vulkan1.3 -T {} -E {} {}",
-        case.flags.profile,
-        case.pipeline.entry,
-        case.flags.arguments.join(" ")
-    );
-    let compilers = [json!({ "id": compiler, "options": options.trim_end() })];
+    // The site names the program and the files itself, and runs clang in the right mode.
+    let command = &account.finding.compiler.command;
+    let flags = command.split(" -Fo ").next().unwrap_or_default().split(' ').skip(1);
+    let options = Vec::from_iter(flags.filter(|flag| !flag.starts_with("--"))).join(" ");
+    let compilers = [json!({ "id": compiler, "options": options })];
     let state = json!({ "sessions": [{ "id": 1, "language": "hlsl", "source": case.source, "compilers": compilers }] });
     // The site decodes the state as ASCII.
     let escape = |unit: u16| match u8::try_from(unit) {

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use hlslsmith_hlsl::case::{Condition, ExpectedFailure};
 
-use self::draft::{Draft, fingerprint};
+use self::draft::{Draft, family_fingerprint, fingerprint};
 use self::github::Found;
 pub use self::github::{GitHub, Issue};
 pub use self::outcome::{Action, Outcome};
@@ -68,6 +68,8 @@ pub struct Filer {
     github: Option<GitHub>,
     /// The tracker's newest issues, fetched once in a run and only if needed.
     listing: Option<Found>,
+    /// The reports of the folder's findings.
+    links: Vec<String>,
     /// Without sending, a failed look-up does not stop the drafts, and is reported after them.
     failed_lookup: Option<Error>,
 }
@@ -80,7 +82,7 @@ impl Filer {
         if options.send && !github.as_ref().is_some_and(GitHub::has_token) {
             return Err(Error::NoToken);
         }
-        Ok(Self { options, github, listing: None, failed_lookup: None })
+        Ok(Self { options, github, listing: None, links: Vec::new(), failed_lookup: None })
     }
 
     /// For a hunt, which may file only into the user's own tracker.
@@ -95,6 +97,7 @@ impl Filer {
         let _only_filer = folder.lock("filing")?;
         self.listing = None;
         let findings = folder.findings()?;
+        self.links = findings.sound.iter().filter_map(|finding| finding.link.clone()).collect();
         let damaged = |id, error: FolderError| {
             Outcome::new(id, Action::Damaged { reason: error.to_string() })
         };
@@ -171,8 +174,23 @@ impl Filer {
                 if tracker.is_upstream() { UPSTREAM_PAGES } else { OWN_PAGES },
             )?),
         };
-        if let Some(link) = earlier_report(github, tracker, listing, &fingerprint(account.finding))?
-        {
+        let mut earlier =
+            earlier_report(github, tracker, listing, &fingerprint(account.finding), |_| true)?;
+        // A person who names a finding has seen the duplicates. A closed report is of a bug that
+        // is gone, and one of this folder's is of a finding that it keeps apart.
+        if earlier.is_none() && self.options.approved.is_empty() {
+            let is_rival =
+                |issue: &Issue| issue.state == "open" && !self.links.contains(&issue.html_url);
+            earlier = earlier_report(
+                github,
+                tracker,
+                listing,
+                &family_fingerprint(account.finding),
+                is_rival,
+            )?;
+        }
+        if let Some(link) = earlier {
+            self.links.push(link.clone());
             outcome.action = Action::AlreadyFiled { link };
             return Ok(());
         }
@@ -181,6 +199,7 @@ impl Filer {
         if self.options.send {
             let mut issue = github.create(tracker, draft)?;
             outcome.action = Action::Filed { link: issue.html_url.clone() };
+            self.links.push(issue.html_url.clone());
             issue.body = Some(draft.body.clone());
             listing.issues.push(issue);
         }
@@ -193,11 +212,17 @@ fn earlier_report(
     tracker: &Tracker,
     listing: &Found,
     fingerprint: &str,
+    counts: impl Fn(&Issue) -> bool,
 ) -> Result<Option<String>, Error> {
     let link_in = |found: &Found| {
         let is_ours =
             |issue: &&Issue| issue.body.as_ref().is_some_and(|body| body.contains(fingerprint));
-        found.issues.iter().find(is_ours).map(|issue| issue.html_url.clone())
+        found
+            .issues
+            .iter()
+            .filter(is_ours)
+            .find(|issue| counts(issue))
+            .map(|issue| issue.html_url.clone())
     };
     match link_in(listing) {
         None if listing.is_partial => {

@@ -182,6 +182,25 @@ fn two_filers_at_once_file_once() {
 }
 
 #[test]
+fn a_second_machine_that_met_another_face_of_the_bug_files_only_if_asked_or_if_that_is_closed() {
+    let machine = |id, opcode| {
+        let (verdict, symptom) = (Verdict::CompilerCrash, format!("cannot select {opcode}"));
+        folder(&[Finding { verdict, symptom, ..finding(id, "clang") }])
+    };
+    for (state, approved, expected) in [
+        ("open", &[][..], "b already-filed"),
+        ("open", &["b"], "b filed"),
+        ("closed", &[], "b filed"),
+    ] {
+        let (mock, first, second) =
+            (Mock::start(), machine("a", "G_ZEXT"), machine("b", "G_FPEXT"));
+        assert_eq!(mock.actions(&first.1, sending(OWN, &[])), ["a filed"]);
+        mock.state().issues[0]["state"] = state.into();
+        assert_eq!(mock.actions(&second.1, sending(OWN, approved)), [expected]);
+    }
+}
+
+#[test]
 fn a_tracker_too_big_to_list_is_searched() {
     let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "clang")]));
     let options = || sending("llvm/llvm-project", &["a"]);

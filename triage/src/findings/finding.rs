@@ -1,11 +1,13 @@
 //! The contents of `finding.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
 use super::Status;
 use crate::baseline::{Contrast, qualify};
+use crate::signature::signature;
 use crate::verdict::{Blame, Caveat, Run, Verdict};
 
 /// One bug, as far as we can tell bugs apart.
@@ -36,10 +38,9 @@ pub struct Finding {
     /// The corner of the language that the reduced program needs, if it is one that we name.
     #[serde(default)]
     pub niche: Option<String>,
-    /// The signatures of `variant-1.test` and so on: reduced cases that look different, and were
-    /// taken for this bug.
+    /// Of `variant-1.test` and so on: reduced cases that look different, and were taken for this bug.
     #[serde(default)]
-    pub variants: Vec<String>,
+    pub variants: Vec<Variant>,
     /// The pass at fault, or that the module is wrong before optimisation.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,
@@ -62,6 +63,13 @@ pub struct Finding {
     pub link: Option<String>,
     /// The ids of findings that proved to be this bug and were joined to it.
     pub also_known_as: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub verdict: Verdict,
+    pub symptom: String,
+    pub trigger: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,8 +113,19 @@ impl Finding {
 
     /// One line that tells this bug from others. It is the same on every machine.
     pub fn signature(&self) -> String {
-        let plain =
-            crate::signature::signature(self.culprit(), self.verdict, &self.symptom, &self.trigger);
-        qualify(self.contrast.as_ref(), plain)
+        self.signature_of(self.verdict, &self.symptom, &self.trigger)
     }
+
+    pub(crate) fn variant_signatures(&self) -> impl Iterator<Item = String> {
+        self.variants.iter().map(|it| self.signature_of(it.verdict, &it.symptom, &it.trigger))
+    }
+
+    fn signature_of(&self, verdict: Verdict, symptom: &str, trigger: &[String]) -> String {
+        qualify(self.contrast.as_ref(), signature(self.culprit(), verdict, symptom, trigger))
+    }
+}
+
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

@@ -18,8 +18,8 @@ const MARKER: &str = "folder.json";
 const FINDINGS: &str = "bugs";
 const DRAFTS: &str = "drafts";
 const HUNTS: &str = "hunts";
-pub(super) const STEERING: &str = "steering";
-pub(super) const PENDING: &str = "pending";
+pub const STEERING: &str = "steering";
+pub const PENDING: &str = "pending";
 const RECORD: &str = "finding.json";
 /// Holds the lock and files that are being written.
 const SCRATCH: &str = ".scratch";
@@ -105,8 +105,13 @@ impl Folder {
     }
 
     pub fn case(&self, id: &str) -> Result<Case> {
-        Case::from_test_file(&self.attachment(id, Attachment::Case)?).map_err(|error| {
-            FolderError::Damaged { path: self.path(id, Attachment::Case), cause: error.to_string() }
+        self.case_in(id, Attachment::Case)
+    }
+
+    pub(crate) fn case_in(&self, id: &str, file: Attachment) -> Result<Case> {
+        Case::from_test_file(&self.attachment(id, file)?).map_err(|error| FolderError::Damaged {
+            path: self.path(id, file),
+            cause: error.to_string(),
         })
     }
 

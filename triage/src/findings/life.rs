@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Attachment, Finding};
-use crate::dossier::now;
-use crate::signature::{Likeness, Traits};
+use super::{Attachment, Finding, Variant, now};
+use crate::signature::Traits;
+use crate::verdict::Verdict;
 
 const MAX_OTHER_TRIGGERS: usize = 24;
 const MAX_VARIANTS: usize = 12;
@@ -54,20 +54,26 @@ impl Finding {
     /// Learns another way in which the bug shows. If its case is worth keeping, says as what.
     pub(crate) fn take_in(&mut self, other: &Traits) -> Option<Attachment> {
         let (class, names) = (other.class(), other.trigger.names());
-        let is_kin = self.likeness(other) == Some(Likeness::Kin);
-        let looks_new =
-            !self.has_class(&class) || !self.triggers().any(|it| it.is_like(&other.trigger));
+        let keeps = self.would_keep(other);
         if !self.has_class(&class) {
             self.other_classes.insert(class);
         }
         let known = self.trigger == names || self.other_triggers.contains(&names);
         if !known && self.other_triggers.len() < MAX_OTHER_TRIGGERS {
-            self.other_triggers.push(names);
+            self.other_triggers.push(names.clone());
         }
-        (is_kin && looks_new && self.variants.len() < MAX_VARIANTS).then(|| {
-            self.variants.push(other.signature());
+        keeps.then(|| {
+            let (verdict, symptom) = (other.verdict, other.symptom.clone());
+            self.variants.push(Variant { verdict, symptom, trigger: names });
             Attachment::Variant(self.variants.len())
         })
+    }
+
+    /// Whether a failure that is taken for this bug looks unlike all that it has shown so far.
+    pub fn would_keep(&self, other: &Traits) -> bool {
+        let is_familiar =
+            self.has_class(&other.class()) && self.triggers().any(|it| it.is_like(&other.trigger));
+        !is_familiar && self.verdict != Verdict::Rejected && self.variants.len() < MAX_VARIANTS
     }
 
     /// A bug that one record first saw after the other was fixed is back again.

@@ -75,11 +75,17 @@ impl Merged {
         let mut joined = if theirs.reduced && !kept.reduced {
             Finding { id: kept.id.clone(), ..theirs.clone() }
         } else {
-            let case = attachments.remove(&Attachment::Case);
             let mut kept = kept.clone();
-            attachments.clear();
-            if kept.reduced && theirs.reduced && !kept.goes_by(&theirs.id) {
-                attachments.extend(kept.take_in(&theirs.traits()).zip(case));
+            let mut files = std::mem::take(&mut attachments);
+            if kept.reduced && theirs.reduced {
+                let variants = (1..).map(Attachment::Variant).zip(theirs.variant_traits());
+                for (file, face) in
+                    [(Attachment::Case, theirs.traits())].into_iter().chain(variants)
+                {
+                    if let Some(case) = files.remove(&file) {
+                        attachments.extend(kept.take_in(&face).map(|variant| (variant, case)));
+                    }
+                }
             }
             kept
         };

@@ -12,8 +12,8 @@ mod tidy;
 
 pub use attachment::{Attachment, Attachments};
 pub use disk::FolderError;
-pub use finding::{CompilerBuild, DeviceBuild, Finding, WrongValue};
-pub use folder::{Folder, Listing, Writer};
+pub use finding::{CompilerBuild, DeviceBuild, Finding, Variant, WrongValue, now};
+pub use folder::{Folder, Listing, PENDING, STEERING, Writer};
 pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
 pub use life::Status;
 pub use merge::Merged;

@@ -7,8 +7,8 @@ use hlslsmith_hlsl::feature::Pattern;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Status};
-use crate::baseline::{Contrast, qualify};
-use crate::signature::{Traits, class};
+use crate::baseline::Contrast;
+use crate::signature::Traits;
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
 
@@ -43,7 +43,6 @@ struct Mute {
     symptom: String,
     /// Without one, every failure of the class is muted.
     trigger: Option<Vec<String>>,
-    niche: Option<String>,
     contrast: Option<Contrast>,
 }
 
@@ -130,28 +129,23 @@ impl Mute {
             symptom: finding.symptom.clone(),
             trigger: finding.reduced.then(|| finding.trigger.clone()),
             contrast: finding.contrast.clone(),
-            niche: finding.niche.clone(),
         })
     }
 
     fn matches(&self, finding: &Finding) -> bool {
-        let class =
-            qualify(self.contrast.as_ref(), class(&self.culprit, self.verdict, &self.symptom));
+        let muted = Traits {
+            contrast: self.contrast.clone(),
+            culprit: self.culprit.clone(),
+            verdict: self.verdict,
+            symptom: self.symptom.clone(),
+            trigger: Trigger::from_names(self.trigger.as_deref().unwrap_or_default()),
+            niche: None,
+        };
         match &self.trigger {
-            Some(names) if finding.reduced => {
-                let traits = Traits {
-                    contrast: self.contrast.clone(),
-                    culprit: self.culprit.clone(),
-                    verdict: self.verdict,
-                    symptom: self.symptom.clone(),
-                    trigger: Trigger::from_names(names),
-                    niche: self.niche.clone(),
-                };
-                finding.likeness(&traits).is_some()
-            }
+            Some(_) if finding.reduced => finding.answers_to(&muted),
             // Wrong results all look alike until they are reduced.
             Some(_) if finding.verdict.needs_execution() => false,
-            _ => finding.class() == class,
+            _ => finding.class() == muted.class(),
         }
     }
 

@@ -44,8 +44,7 @@ pub fn shader(case: &Case) -> Shader<'_> {
 
 /// DirectX packs a member of a constant buffer into the last register of the array or matrix before
 /// it. Vulkan cannot describe that, and a compiler that was asked for it is not at fault.
-fn is_directx_packing(case: &Case, invalid: &Invalid) -> bool {
-    let message = invalid.to_string();
+fn is_directx_packing(case: &Case, message: &str) -> bool {
     case.flags.dialect().layout == LayoutRule::DirectX
         && message.contains("Uniform storage class")
         && message.contains("overlaps previous member")
@@ -80,9 +79,6 @@ impl Lab {
                 match validity {
                     Ok(module) => return Ok(Trial { module: Some(module), ..trial }),
                     Err(Invalid::Undecided(reason)) => (Verdict::Unsupported, None, reason),
-                    Err(invalid) if is_directx_packing(case, &invalid) => {
-                        (Verdict::Unsupported, None, invalid.to_string())
-                    }
                     Err(invalid) => (Verdict::InvalidSpirv, None, invalid.to_string()),
                 }
             }
@@ -98,6 +94,8 @@ impl Lab {
             }
             Outcome::Hang { pass } => (Verdict::CompilerHang, pass, "no answer in time".into()),
         };
+        let is_excused = verdict == Verdict::InvalidSpirv && is_directx_packing(case, &message);
+        let verdict = if is_excused { Verdict::Unsupported } else { verdict };
         let in_pass = pass.map(|pass| format!(" in {pass}")).unwrap_or_default();
         trial.conclude(verdict, symptom(&message) + &in_pass, message + &in_pass);
         Ok(trial)
@@ -121,7 +119,7 @@ mod tests {
             (&["-fvk-use-dx-layout"], "Uniform", misaligned, false),
         ] {
             let case = Case::new("", Flags::new("cs_6_0", flags), Pipeline::new(Vec::new()));
-            let invalid = Invalid::Refused(format!("{fault}, in the {class} storage class"));
+            let invalid = format!("{fault}, in the {class} storage class");
             assert_eq!(is_directx_packing(&case, &invalid), is_excused, "{flags:?} {invalid}");
         }
     }

@@ -1,6 +1,7 @@
 //! Shrinks a failing case to the least that fails in the same way. See `docs/reducer.md`.
 
 mod edit;
+mod flags;
 mod frame;
 mod narrow;
 mod nodes;
@@ -149,6 +150,7 @@ fn reduce_tree(specimen: Specimen, mut trials: Trials) -> Result<Reduction, Erro
     if best.is_empty() {
         return Err(Error::EmptyShaderFails);
     }
+    let best = flags::drop_needless(best, &mut trials);
     let twin = if trials.options.twin { twin::find(&best, &mut trials) } else { None };
     let validity = if best.trace.is_some() { Validity::Defined } else { Validity::Typed };
     Ok(Reduction { case: best.case, compiles: trials.compiles(), finished, validity, twin })

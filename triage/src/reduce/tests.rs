@@ -232,6 +232,28 @@ fn what_we_cannot_parse_is_reduced_as_text() {
 }
 
 #[test]
+fn an_ill_formed_statement_that_the_fault_does_not_need_is_no_reason_to_reduce_as_text() {
+    let source = SHADER.replace("n5++;", "n5++; undeclared = 1u;");
+    let case = Case { source, ..case(SHADER) };
+    let judge = crashes_if(|source| source.contains("countbits("));
+    let reduction = reduce(&case, Goal::Compilation, &judge, &Options::default()).unwrap();
+    assert_eq!(reduction.validity, Validity::Defined);
+}
+
+#[test]
+fn only_the_flags_that_the_fault_needs_are_kept() {
+    let mut case = case(SHORT);
+    case.flags.arguments =
+        ["-HV", "202x", "-Zpr", "-fvk-use-dx-layout", "-Od"].map(String::from).into();
+    let judge = |case: &Case| match case.flags.has("-Zpr") && case.source.contains("max(") {
+        true => Judgement::Same(Vec::new()),
+        false => Judgement::Passes,
+    };
+    let reduction = reduce(&case, Goal::Compilation, &judge, &Options::default()).unwrap();
+    assert_eq!(reduction.case.flags.arguments, ["-Zpr", "-Od"]);
+}
+
+#[test]
 fn the_case_must_fail_and_an_empty_shader_must_not() {
     for (fails, error) in [(false, Error::DoesNotFail), (true, Error::EmptyShaderFails)] {
         let result =

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::thread;
 
-use hlslsmith_hlsl::case::{Case, Mismatch, Pipeline};
+use hlslsmith_hlsl::case::{Case, Flags, Mismatch, Pipeline};
 
 use super::{Goal, Judge, Judgement, Options};
 
+type Key = (String, Flags, Option<Pipeline>);
+
 pub(super) struct Trials<'a> {
-    goal: Goal,
+    pub goal: Goal,
     judge: Judge<'a>,
     pub options: &'a Options<'a>,
-    answers: HashMap<(String, Option<Pipeline>), Judgement>,
+    answers: HashMap<Key, Judgement>,
     compiles: usize,
     cut_short: bool,
 }
@@ -56,8 +58,12 @@ impl<'a> Trials<'a> {
         })
     }
 
-    fn key(&self, case: &Case) -> (String, Option<Pipeline>) {
-        (case.source.clone(), (self.goal == Goal::Execution).then(|| case.pipeline.clone()))
+    fn key(&self, case: &Case) -> Key {
+        (
+            case.source.clone(),
+            case.flags.clone(),
+            (self.goal == Goal::Execution).then(|| case.pipeline.clone()),
+        )
     }
 
     fn learn(&mut self, cases: &[&Case]) {

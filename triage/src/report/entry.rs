@@ -23,7 +23,7 @@ pub struct Entry<'a> {
     hits: u64,
     source: String,
     source_lines: usize,
-    variants: Vec<(&'a str, String)>,
+    variants: Vec<(usize, String, String)>,
     message: String,
     evidence: &'static str,
     caveats: Vec<&'static str>,
@@ -77,8 +77,8 @@ impl<'a> Entry<'a> {
             variants: account
                 .variants
                 .iter()
-                .map(|(signature, source)| {
-                    (*signature, clipped(source.trim_end(), SHOWN_CHARACTERS))
+                .map(|(number, signature, source)| {
+                    (*number, signature.clone(), clipped(source.trim_end(), SHOWN_CHARACTERS))
                 })
                 .collect(),
             message: clipped(finding.message.trim_end(), SHOWN_CHARACTERS),

@@ -70,7 +70,7 @@ document.addEventListener("click", ({ target }) => {
   ACTIONS[target.dataset.action]?.(target.parentElement.nextElementSibling.textContent);
 });
 for (const finding of findings) {
-  finding.addEventListener("toggle", () => highlight(finding.querySelector(".hlsl")), { once: true });
+  finding.addEventListener("toggle", () => finding.querySelectorAll(".hlsl").forEach(highlight), { once: true });
 }
 filters.addEventListener("input", applyFilters);
 filters.addEventListener("submit", (event) => event.preventDefault());

@@ -112,7 +112,7 @@ fn error(finished: &Finished) -> Option<String> {
     let failure = (!finished.succeeded()).then(|| failure(finished.ending, &finished.stderr));
     let Outcome::Rejected { message } = failure? else { return None };
     let numeric = pattern!(
-        r" \((aka|vector of) [^)]*\)|'[^']*(bool|int|half|float|double|long|short)[^']*'|\d+"
+        r" \((aka|vector of) [^)]*\)|\b(bool|u?int|half|float|double)(\d+_t)?[\dx]*\b|\d+"
     );
     Some(numeric.replace_all(&message, "").into_owned())
 }

@@ -1,5 +1,8 @@
 //! The bugs that a hunt knows: whether a failure is one of them, and the recording of new ones.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
@@ -7,12 +10,12 @@ use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::Construct;
 
 use crate::dossier::Dossier;
-use crate::failure::{Failure, Inquiry};
+use crate::failure::Inquiry;
 use crate::findings::{Attachment, Finding, Folder, FolderError, Status, Writer};
 use crate::kinship::Site;
 use crate::lab;
 use crate::reduce::{Judgement, without};
-use crate::signature::{Traits, same_bug};
+use crate::signature::{Likeness, Traits, likest, same_bug};
 use crate::subject::Subject;
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
@@ -81,7 +84,7 @@ impl Casebook {
             let is_named = match Site::of(&inquiry.failure.symptom) {
                 _ if verdict.needs_execution() => false,
                 Site::Named(_) => true,
-                Site::ControlFlow if !has_switch => true,
+                Site::Instruction(_) if finding.niche.is_none() => true,
                 _ => {
                     verdict == Verdict::Rejected
                         || finding.trigger.is_empty() && subject.features.is_empty()
@@ -89,6 +92,11 @@ impl Casebook {
             };
             if is_named {
                 return Ok(Explanation::Named(finding.id.clone()));
+            }
+            // Any program has branches, and taking them out would prove nothing.
+            let is_flow = Site::of(&inquiry.failure.symptom) == Site::ControlFlow;
+            if is_flow && !has_switch && !finding.traits().trigger.has_switch() {
+                return Ok(Explanation::Known(finding.id.clone()));
             }
             let present = finding.triggers().filter(|trigger| trigger.is_in(&subject.features));
             suspects.extend(present.map(|trigger| (finding, trigger)));
@@ -116,6 +124,11 @@ impl Casebook {
         *self.unsaved_hits.lock().unwrap().entry(id.into()).or_default() += 1;
     }
 
+    /// Whether [`Self::recognise`] would keep the case of such a failure.
+    pub fn would_keep(&self, traits: &Traits) -> bool {
+        self.with_findings(|all| likest(all, traits).is_none_or(|same| same.would_keep(traits)))
+    }
+
     /// The reduced finding, if any, that a reduced failure is a duplicate of. It learns the
     /// failure's trigger, and keeps `case` as a variant if that looks different from its own.
     pub fn recognise(
@@ -126,10 +139,8 @@ impl Casebook {
     ) -> Result<Option<Finding>> {
         let writer = self.folder.writer()?;
         let findings = writer.findings()?.sound;
-        let reduced = findings.iter().filter(|finding| finding.reduced);
-        let likest =
-            reduced.filter_map(|it| Some((it.likeness(traits)?, it))).max_by_key(|it| it.0);
-        let Some((_, same)) = likest.filter(|(_, same)| same.status != Status::Fixed) else {
+        let Some(same) = likest(&findings, traits).filter(|same| same.status != Status::Fixed)
+        else {
             return Ok(None);
         };
         let unreduced = findings.iter().find(|f| !f.reduced && Some(f.id.as_str()) == unreduced);
@@ -148,11 +159,11 @@ impl Casebook {
     }
 
     /// Whether `case`, which shows the same bug, would make a clearly better report of `finding`.
-    pub fn is_plainer(&self, case: &Case, failure: &Failure, finding: &Finding) -> bool {
+    pub fn is_plainer(&self, case: &Case, traits: &Traits, finding: &Finding) -> bool {
         let is_shorter = |own: Case| 4 * case.source.len() < 3 * own.source.len();
         finding.status == Status::New
             && finding.link.is_none()
-            && finding.class() == failure.class()
+            && finding.likeness(traits) == Some(Likeness::Same)
             && self.folder.case(&finding.id).is_ok_and(is_shorter)
     }
 
@@ -166,6 +177,13 @@ impl Casebook {
         let Some(old) = writer.finding(id).ok().filter(is_untouched) else {
             return Ok(());
         };
+        let is_as_sound = (better.verdict, better.blame) == (old.verdict, old.blame)
+            && better.caveats.iter().all(|caveat| old.caveats.contains(caveat));
+        if !is_as_sound {
+            return Ok(());
+        }
+        // If we are killed among the writes that follow, the next hunt reduces whichever case is there.
+        writer.update(id, |finding| finding.reduced = false)?;
         let mut other_triggers = old.other_triggers.clone();
         other_triggers.retain(|names| *names != better.trigger);
         other_triggers.push(old.trigger.clone());
@@ -192,15 +210,18 @@ impl Casebook {
         let findings = writer.findings()?.sound;
         let replaced = findings.iter().find(|f| !f.reduced && Some(f.id.as_str()) == unreduced);
         // Another thread or hunt may have got there first.
-        let rival = findings.iter().filter(|other| other.reduced || !finding.reduced);
-        let recorded = if let Some(same) = rival.into_iter().find(|other| same_bug(other, &finding))
-        {
+        let same = match finding.reduced {
+            true => likest(&findings, &finding.traits()),
+            // Only a reduction can show that a reduced bug is back.
+            false => findings.iter().find(|other| {
+                same_bug(other, &finding) && !(other.reduced && other.status == Status::Fixed)
+            }),
+        };
+        let recorded = if let Some(same) = same {
             let finding = writer.update(&same.id, |same| {
                 self.count(same, 1);
                 replaced.inspect(|replaced| same.join(replaced));
-                if finding.reduced {
-                    same.observe(true);
-                }
+                same.observe(true);
             })?;
             replaced.map(|replaced| writer.remove(&replaced.id)).transpose()?;
             Recorded { finding, new: false }
