@@ -150,6 +150,30 @@ fn a_template_that_plays_no_part_goes() {
 }
 
 #[test]
+fn bases_widths_and_arrays_of_resources_go_unless_they_are_needed() {
+    let source = "
+        RWStructuredBuffer<uint> Out : register(u0);
+        struct A { uint a; }; struct B { uint low : 12; uint high : 20; }; struct C : A, B { uint c; };
+        RWStructuredBuffer<B> Data[3] : register(u1);
+        static C make(uint x) { C c; c.a = x; c.low = 1u; c.high = 2u; c.c = 3u; return c; }
+        [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+          C c = make(Data[NonUniformResourceIndex(id.x % 3u)][id.x].low);
+          Out[id.x] = c.a + c.high;
+        }";
+    let table: [(&[&str], &[&str]); 3] = [
+        (&["struct C", ".high"], &["struct A", "struct B", " : 20", "make"]),
+        (&["A, B"], &["Data", " : 12"]),
+        (&["<B> Data", ".low"], &["[3]", "NonUniform"]),
+    ];
+    for (needed, gone) in table {
+        let judge = crashes_if(|source| needed.iter().all(|text| source.contains(text)));
+        let Reduction { case, validity, .. } = reduced(source, Goal::Compilation, &judge);
+        assert_eq!(validity, Validity::Defined);
+        assert!(!gone.iter().any(|text| case.source.contains(text)), "{}", case.source);
+    }
+}
+
+#[test]
 fn an_atomic_that_only_carries_the_value_becomes_a_plain_store() {
     let source = SHORT.replace("Out[2] = a", "InterlockedAdd(Out[2], countbits(a))");
     let reduction = reduced(&source, Goal::Compilation, &crashes_if(|it| it.contains("max(")));
