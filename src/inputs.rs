@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hlslsmith_harness::spirv::{Number, Reflection};
-use hlslsmith_hlsl::case::bare::{self, Slot};
+use hlslsmith_hlsl::bare::{self, Slot};
 use hlslsmith_hlsl::case::{self, Binding, Case, Pipeline, ReadCase, ReadError};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_triage::lab::{Care, Lab};

@@ -8,7 +8,7 @@ use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Variable};
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
-use crate::stmt::ROOMY;
+use crate::goal::ROOMY;
 use crate::types::{Home, MAX_COMPONENTS, named_fields};
 
 impl Generator<'_> {

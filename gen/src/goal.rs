@@ -11,6 +11,9 @@ pub const ANY: u32 = 64;
 /// The size of a number fresh from the inputs.
 pub const SMALL: u32 = 3;
 
+/// The size of variables that cannot grow, since more than one function relies on it.
+pub const ROOMY: u32 = 12;
+
 /// The largest size that arithmetic may aim at, leaving room for the estimate to be too low.
 pub fn ceiling(scalar: Scalar) -> u32 {
     match scalar {

@@ -8,9 +8,8 @@ use hlslsmith_hlsl::syntax::{
 use hlslsmith_hlsl::typed::{Direction, Type};
 
 use crate::generator::{FunctionState, Generator, require};
-use crate::goal::{ANY, Goal, SMALL};
+use crate::goal::{ANY, Goal, ROOMY, SMALL};
 use crate::profile::Switch;
-use crate::stmt::ROOMY;
 use crate::types::{Home, NamedType};
 use crate::variables::{Binding, Residence};
 

@@ -82,20 +82,8 @@ impl Inputs {
             if slot.stride > 0 || (invocation, round) == (0, 0) {
                 let start = (slot.offset + invocation * slot.stride) as usize;
                 let bytes = &mut pipeline.resources[slot.resource].buffer.data[slot.buffer];
-                slot.store(value, &mut bytes[start..]);
+                slot.scalar.store(slot.scalar.encode_whole(value), slot.bits, &mut bytes[start..]);
             }
-        }
-    }
-}
-
-impl Slot {
-    /// Little-endian, in the leading `bytes`. The neighbours of a bit-field are left as they are.
-    fn store(&self, value: i64, bytes: &mut [u8]) {
-        let (lowest, width) = self.bits.unwrap_or((0, self.scalar.bits() as u8));
-        let mask = u64::MAX >> (64 - width) << lowest;
-        let new = (encode(value, self.scalar) << lowest).to_le_bytes();
-        for ((byte, new), mask) in bytes.iter_mut().zip(new).zip(mask.to_le_bytes()) {
-            *byte = *byte & !mask | new & mask;
         }
     }
 }
@@ -124,14 +112,5 @@ fn draw(rng: &mut Xoshiro256PlusPlus, slot: &Slot, earlier: &[i64]) -> i64 {
             (1_i64 << rng.random_range(0..width)).wrapping_add(rng.random_range(-1..=1))
         }
         (_, Domain::Any) => rng.next_u64() as i64,
-    }
-}
-
-fn encode(value: i64, scalar: Scalar) -> u64 {
-    match scalar {
-        Scalar::Half => half::f16::from_f32(value as f32).to_bits().into(),
-        Scalar::Float => (value as f32).to_bits().into(),
-        Scalar::Double => (value as f64).to_bits(),
-        _ => value as u64,
     }
 }

@@ -4,21 +4,19 @@
 use hlslsmith_hlsl::case::Flags;
 use hlslsmith_hlsl::case::ResourceKind::{self, *};
 use hlslsmith_hlsl::feature::{Access, Construct, Part, Subject};
-use hlslsmith_hlsl::layout::Layout;
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{
     self, BinaryOp, Block, Declaration, Expr, ExprKind, Path, TemplateArgument,
 };
 use hlslsmith_hlsl::typed::Intrinsic::NonUniformResourceIndex;
-use hlslsmith_hlsl::typed::Type;
+use hlslsmith_hlsl::typed::{Layout, Type};
 
 use crate::frame::{INPUT, THREAD_ID_TYPE, UINT, thread_id};
 use crate::generator::{Generator, require};
-use crate::goal::{Goal, SMALL};
+use crate::goal::{Goal, ROOMY, SMALL};
 use crate::helper::Returned;
 use crate::pipeline::{register, resource_declaration, slot_of};
 use crate::profile::Switch;
-use crate::stmt::ROOMY;
 use crate::types::{Home, MAX_COMPONENTS, scalars};
 use crate::variables::{Binding, Residence};
 

@@ -6,9 +6,8 @@ use hlslsmith_hlsl::syntax::{Block, Declaration, ExprKind, Function, Modifier, P
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
-use crate::goal::{Goal, SMALL};
+use crate::goal::{Goal, ROOMY, SMALL};
 use crate::helper::Signature;
-use crate::stmt::ROOMY;
 use crate::types::{Home, named_fields};
 use crate::variables::{Binding, Residence};
 

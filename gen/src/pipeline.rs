@@ -3,13 +3,12 @@
 use hlslsmith_hlsl::case::ResourceKind::{self, *};
 use hlslsmith_hlsl::case::{self, Binding, Flags, Format, Pipeline, Resource};
 use hlslsmith_hlsl::check;
-use hlslsmith_hlsl::layout::Placement;
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{
     Annotation, Declaration, Path, Program, TemplateArgument, Type, Variable,
 };
 
-use hlslsmith_hlsl::typed::Checked;
+use hlslsmith_hlsl::typed::{Checked, Placement};
 
 use crate::frame::{INPUT, INVOCATIONS, OUTPUT, domain};
 use crate::generator::Generator;

@@ -11,10 +11,9 @@ use hlslsmith_hlsl::typed::{AtomicOp, Type};
 use crate::expr::{Spelling, literal_of};
 use crate::frame::{GROUP_INDEX, UINT};
 use crate::generator::{Generator, require};
-use crate::goal::{ANY, Goal, SMALL};
+use crate::goal::{ANY, Goal, ROOMY, SMALL};
 use crate::memory::Storage;
 use crate::profile::Switch;
-use crate::stmt::ROOMY;
 use crate::types::Home;
 use crate::variables::{Binding, Residence};
 

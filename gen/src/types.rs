@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hlslsmith_hlsl::feature::{Construct, Subject, rules};
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{self, Annotation, Declaration, Expr, Modifier, NodeId, Variable};
-use hlslsmith_hlsl::typed::{EnumType, Field, StructType, Type};
+use hlslsmith_hlsl::typed::{Component, EnumType, Field, StructType, Type};
 
 use crate::choices::Choices;
 use crate::generator::{Generator, require};
@@ -339,11 +339,7 @@ pub fn named_fields(structure: &StructType) -> Vec<&Field> {
 
 /// The element type of each component, in order.
 pub fn scalars(ty: &Type) -> Vec<Scalar> {
-    match ty {
-        Type::Array(array) => scalars(&array.element).repeat(array.length.unwrap_or(0) as usize),
-        Type::Struct(structure) => structure.fields.iter().flat_map(|f| scalars(&f.ty)).collect(),
-        _ => ty.numeric().map_or(Vec::new(), |n| vec![n.scalar; n.shape.components()]),
-    }
+    ty.flatten().into_iter().filter_map(Component::scalar).collect()
 }
 
 /// A prefix for the name of a variable, which says what it holds.

@@ -1,29 +1,11 @@
-//! Where the components of a type lie in a buffer.
+//! The rules by which each compiler lays a type out in a buffer.
 
 use crate::case::{Dialect, LayoutRule};
 use crate::numeric::{Numeric, Scalar};
-use crate::typed::{ArrayType, StructType, Type};
+use crate::typed::{ArrayType, Layout, Placement, StructType, Type};
 
 /// The bytes in one register of a constant buffer.
 const REGISTER: u32 = 16;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Layout {
-    /// One for each component of the type, in order.
-    pub components: Vec<Placement>,
-    /// Bytes from one element of a buffer to the next.
-    pub stride: u32,
-    /// Another compiler's layout, where it is not this one, which is DXC's.
-    pub disputed: Option<Box<Layout>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Placement {
-    pub offset: u32,
-    pub scalar: Scalar,
-    /// The lowest bit and the width of a bit-field within the scalar at `offset`.
-    pub bits: Option<(u8, u8)>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Usage {

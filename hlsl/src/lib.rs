@@ -1,10 +1,11 @@
 //! The HLSL language and the `.test` files that hold it.
 
+pub mod bare;
 pub mod case;
 mod check;
 pub mod diagnostic;
 pub mod feature;
-pub mod layout;
+mod layout;
 pub mod numeric;
 pub mod parse;
 mod print;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use half::f16;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
@@ -74,6 +75,49 @@ impl Scalar {
             _ => 32,
         }
     }
+
+    /// The encoding of the value of this float type that is nearest to `value`.
+    #[inline]
+    pub fn encode_float(self, value: f64) -> u64 {
+        match self {
+            Self::Half => f16::from_f64(value).to_bits().into(),
+            Self::Double => value.to_bits(),
+            _ => (value as f32).to_bits().into(),
+        }
+    }
+
+    /// The number that `bits` stand for in this float type.
+    #[inline]
+    pub fn decode_float(self, bits: u64) -> f64 {
+        match self {
+            Self::Half => f16::from_bits(bits as u16).to_f64(),
+            Self::Double => f64::from_bits(bits),
+            _ => f32::from_bits(bits as u32).into(),
+        }
+    }
+
+    /// The encoding of a whole number, of which the low [`Self::bits`] count.
+    pub fn encode_whole(self, value: i64) -> u64 {
+        if self.is_float() { self.encode_float(value as f64) } else { value as u64 }
+    }
+
+    /// Writes an encoding to the leading `bytes`, little-endian. A `field` is the lowest bit and
+    /// the width of a bit-field, whose neighbours are left as they are.
+    #[inline]
+    pub fn store(self, bits: u64, field: Option<(u8, u8)>, bytes: &mut [u8]) {
+        let (lowest, width) = field.unwrap_or((0, self.bits() as u8));
+        let mask = u64::MAX >> (64 - width) << lowest;
+        let new = (bits << lowest).to_le_bytes();
+        for ((byte, new), mask) in bytes.iter_mut().zip(new).zip(mask.to_le_bytes()) {
+            *byte = *byte & !mask | new & mask;
+        }
+    }
+}
+
+/// The number in up to eight little-endian bytes.
+#[inline]
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 /// Every extent is from 1 to 4. `int`, `int1` and `int1x1` are three different types.

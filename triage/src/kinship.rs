@@ -107,7 +107,7 @@ impl Niche {
         let is_splat = |it: &Feature| {
             matches!(it.construct, Splat | BinaryWithScalar(_) | CompoundWithScalar(_))
         };
-        let is_wave = |it: &Feature| matches!(it.construct, Intrinsic(name) if name.to_string().starts_with("Wave"));
+        let is_wave = |it: &Feature| matches!(it.construct, Intrinsic(name) if name.is_wave());
         let niches = [
             (Self::BoolsInBuffers, in_buffer(&is_bool)),
             (Self::ThinShapesInBuffers, in_buffer(&|it| it.shape.is_thin())),

@@ -31,14 +31,11 @@ pub fn other_values(editor: &mut Editor) -> Option<()> {
 
 fn new_value(format: Format, choices: &mut Choices) -> u64 {
     let small = i64::from(choices.below(25)) - 8;
-    let quarters = small as f32 / 4.0;
     let sign_bit = 1 << (8 * format.size() - 1);
-    match format {
-        Format::Bool => choices.below(2).into(),
-        Format::Float16 => half::f16::from_f32(quarters).to_bits().into(),
-        Format::Float32 => quarters.to_bits().into(),
-        Format::Float64 => f64::from(quarters).to_bits(),
-        _ => {
+    match format.float_type() {
+        Some(float) => float.encode_float(small as f64 / 4.0),
+        None if format == Format::Bool => choices.below(2).into(),
+        None => {
             let any = choices.word();
             choices.one_of([small as u64, small.unsigned_abs(), sign_bit, sign_bit - 1, any])
         }

@@ -8,6 +8,7 @@ use strum::IntoEnumIterator;
 use super::Seed;
 use super::editor::{Editor, pick};
 use super::value::{COMPARISONS, PORTABLE};
+use crate::expr::component_name;
 
 pub fn other_operator(editor: &mut Editor) -> Option<()> {
     use ExprKind::{Assign, Binary, Step, Unary};
@@ -46,7 +47,6 @@ pub fn other_intrinsic(editor: &mut Editor) -> Option<()> {
     };
     let scalar =
         arguments.first().and_then(|first| seed.numeric_type(first.node)).map(|ty| ty.scalar);
-    let is_wave = |intrinsic: Intrinsic| <&str>::from(intrinsic).starts_with("Wave");
     let shape = |intrinsic: Intrinsic| {
         let signature = intrinsic.signature();
         (signature.parameters, signature.outputs, signature.result)
@@ -55,7 +55,7 @@ pub fn other_intrinsic(editor: &mut Editor) -> Option<()> {
         other != called
             && shape(other) == shape(called)
             && scalar.is_none_or(|scalar| other.signature().elements.contains(scalar))
-            && if is_wave(called) { is_wave(other) } else { PORTABLE.contains(&other) }
+            && if called.is_wave() { other.is_wave() } else { PORTABLE.contains(&other) }
     })?;
     editor.replace(old, Expr::call(other.to_string(), arguments.clone()))
 }
@@ -82,13 +82,9 @@ pub fn other_swizzle(editor: &mut Editor) -> Option<()> {
     let old = editor.expression(|expr| matches!(&expr.kind, ExprKind::Member { object, .. } if seed.numeric_type(object.node).is_some()))?;
     let ExprKind::Member { object, .. } = &old.kind else { return None };
     let shape = seed.numeric_type(object.node)?.shape;
-    let columns = usize::from(shape.columns());
     let mut order: Vec<usize> = (0..shape.components()).collect();
     editor.choices.shuffle(&mut order);
-    let spell = |&index: &usize| match shape.is_matrix() {
-        true => format!("_m{}{}", index / columns, index % columns),
-        false => "xyzw"[index..=index].into(),
-    };
+    let spell = |&index: &usize| component_name(shape, index, false);
     // Without repeats where that is possible, so that it can still be assigned to.
     let length = seed.numeric_type(old.node)?.shape.components();
     editor.replace(

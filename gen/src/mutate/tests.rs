@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use hlslsmith_hlsl::case::bare;
+use hlslsmith_hlsl::bare;
 use hlslsmith_hlsl::{parse, print};
 
 use super::*;

@@ -6,13 +6,10 @@ use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Modifier, StmtKind, Varia
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
-use crate::goal::{Goal, SMALL};
+use crate::goal::{Goal, ROOMY, SMALL};
 use crate::profile::Switch;
 use crate::types::{Home, prefix};
 use crate::variables::{Binding, Residence};
-
-/// The size of variables that cannot grow, since more than one function relies on it.
-pub const ROOMY: u32 = 12;
 
 /// Past this many components in scope, new variables are scalars: each may cost a line of output.
 const CROWDED: usize = 64;

@@ -9,7 +9,6 @@ use hlslsmith_hlsl::feature::{Access, Construct, Subject};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{Attribute, BinaryOp, Block, Expr, Stmt};
 
-pub use self::declare::ROOMY;
 use crate::expr::Spelling;
 use crate::generator::{Generator, Production, productions, require};
 use crate::goal::Goal;

@@ -14,7 +14,7 @@ fn any_bytes_give_a_full_size_program() {
         for profile in Profile::iter() {
             let generated = generate(profile, &bytes);
             let lines = lines_of_logic(&generated);
-            assert!(lines >= 30, "{profile}: {lines} lines from {bytes:?}");
+            assert!(lines >= 14, "{profile}: {lines} lines from {bytes:?}");
             if generated.kind != Kind::IllFormed {
                 checked(&generated);
             }

@@ -1,7 +1,6 @@
 //! A case: a shader, how to compile it, what to run it on and what it should leave behind.
 
 mod annotations;
-pub mod bare;
 mod expectation;
 mod filecheck;
 mod flags;
@@ -44,7 +43,7 @@ impl Case {
 
 /// Whether the source has one of the `scalars`, or a vector or matrix of one. This works on text,
 /// because a source need not be one that we can parse.
-fn names_a_type(source: &str, scalars: &[&str]) -> bool {
+pub(crate) fn names_a_type(source: &str, scalars: &[&str]) -> bool {
     let code = source.lines().filter_map(|line| line.split("//").next());
     code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'))
         .any(|word| scalars.contains(&word.trim_end_matches(['1', '2', '3', '4', 'x'])))

@@ -1,10 +1,20 @@
 //! The values of a buffer as text, in the syntax of LLVM's YAML reader.
 
 use super::Format;
+use crate::numeric::{Scalar, little_endian};
 
 impl Format {
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
+        self.float_type().is_some()
+    }
+
+    pub fn float_type(self) -> Option<Scalar> {
+        match self {
+            Self::Float16 => Some(Scalar::Half),
+            Self::Float32 => Some(Scalar::Float),
+            Self::Float64 => Some(Scalar::Double),
+            _ => None,
+        }
     }
 
     fn is_signed(self) -> bool {
@@ -18,8 +28,6 @@ impl Format {
 
     /// The bit patterns in `bytes`, without a partial one at the end.
     pub fn values(self, bytes: &[u8]) -> impl Iterator<Item = u64> + '_ {
-        let little_endian =
-            |value: &[u8]| value.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         bytes.chunks_exact(self.size()).map(little_endian)
     }
 
@@ -31,12 +39,8 @@ impl Format {
     }
 
     /// The number that `bits` stand for in a floating-point format.
-    pub(super) fn float(self, bits: u64) -> f64 {
-        match self {
-            Self::Float16 => half::f16::from_bits(bits as u16).to_f64(),
-            Self::Float32 => f32::from_bits(bits as u32).into(),
-            _ => f64::from_bits(bits),
-        }
+    pub(crate) fn float(self, bits: u64) -> f64 {
+        self.float_type().unwrap_or(Scalar::Double).decode_float(bits)
     }
 
     /// Text that reads back as `bits`, but for the payload of a NaN.

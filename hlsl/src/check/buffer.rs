@@ -23,18 +23,9 @@ pub struct Interlocked {
 
 impl Interlocked {
     pub fn named(name: &str) -> Option<Self> {
-        let (op, returns) = match name.strip_prefix("Interlocked")? {
-            "Add" => (AtomicOp::Add, None),
-            "And" => (AtomicOp::And, None),
-            "Or" => (AtomicOp::Or, None),
-            "Xor" => (AtomicOp::Xor, None),
-            "Min" => (AtomicOp::Min, None),
-            "Max" => (AtomicOp::Max, None),
-            "Exchange" => (AtomicOp::Exchange, Some(true)),
-            "CompareExchange" => (AtomicOp::CompareExchange, Some(true)),
-            "CompareStore" => (AtomicOp::CompareExchange, Some(false)),
-            _ => return None,
-        };
+        let op = AtomicOp::of_function(name)?;
+        let exchanges = matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange);
+        let returns = exchanges.then(|| name.ends_with("Exchange"));
         Some(Self { op, returns })
     }
 }

@@ -23,9 +23,7 @@ impl Constant {
     pub(super) fn cast(self, to: Scalar) -> Self {
         match to {
             Scalar::Bool => Integer(self.is_true().into()),
-            Scalar::Half => Float(half::f16::from_f64(self.as_float()).into()),
-            Scalar::Double => Float(self.as_float()),
-            _ if to.is_float() => Float((self.as_float() as f32).into()),
+            _ if to.is_float() => Float(to.decode_float(to.encode_float(self.as_float()))),
             _ => {
                 let unused = 128 - to.bits();
                 let high = match self {

@@ -113,12 +113,7 @@ impl<'a> Checker<'a> {
             unsupported!(node, "a groupshared parameter");
         }
         require_complete(&declared.ty, node)?;
-        let direction = match (syntax.has(Modifier::In), syntax.has(Modifier::Out)) {
-            _ if syntax.has(Modifier::Inout) => Direction::Inout,
-            (true, true) => Direction::Inout,
-            (false, true) => Direction::Out,
-            (_, false) => Direction::In,
-        };
+        let direction = Direction::of(syntax);
         if direction != Direction::In && (declared.is_const || syntax.initializer.is_some()) {
             invalid!(node, "an output parameter can be neither const nor have a default");
         }

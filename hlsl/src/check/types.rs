@@ -6,10 +6,10 @@ use super::scope::{Symbol, undeclared};
 use super::template::Bound;
 use super::{Checker, Result};
 use crate::case::ResourceKind;
-use crate::layout::{Layout, Usage};
+use crate::layout::Usage;
 use crate::numeric::{Numeric, Scalar, Shape};
 use crate::syntax::{self, Modifier, Node, Path};
-use crate::typed::{ResourceType, Type};
+use crate::typed::{Layout, ResourceType, Type};
 
 /// The most components in a type, and in all variables of one storage together.
 pub const MAX_COMPONENTS: usize = 1 << 20;

@@ -172,12 +172,7 @@ impl<'a> Extractor<'a> {
     }
 
     fn parameter(&mut self, parameter: &Variable) {
-        let direction = match (parameter.has(Modifier::In), parameter.has(Modifier::Out)) {
-            (true, true) => Direction::Inout,
-            (false, true) => Direction::Out,
-            _ if parameter.has(Modifier::Inout) => Direction::Inout,
-            _ => Direction::In,
-        };
+        let direction = Direction::of(parameter);
         let constructs = [
             Some(Construct::Parameter(direction)),
             self.is_exported.then_some(Construct::ExportedParameter(direction)),

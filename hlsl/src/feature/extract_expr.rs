@@ -186,7 +186,7 @@ impl Extractor<'_> {
                     self.implicit(argument, &parameter.ty);
                 }
             }
-        } else if let Some(op) = atomic_named(name) {
+        } else if let Some(op) = AtomicOp::of_function(name) {
             let subject = arguments.first().map_or(Subject::NONE, |a| self.subject(a.node));
             self.note(node, Construct::Atomic(op), subject);
             self.arguments(arguments, |position| position == 0);
@@ -228,7 +228,7 @@ impl Extractor<'_> {
             self.note(node, Construct::Load(resource.kind), self.subject(node));
         } else if name.starts_with("Store") {
             self.note(node, Construct::Store(resource.kind), value);
-        } else if let Some(op) = atomic_named(name) {
+        } else if let Some(op) = AtomicOp::of_function(name.trim_end_matches("64")) {
             self.note(node, Construct::Atomic(op), value);
         }
         self.arguments(arguments, |_| false);
@@ -264,9 +264,4 @@ impl Extractor<'_> {
     fn index(&mut self, index: Option<&Expr>) -> bool {
         index.inspect(|index| self.expr(index, Access::Read)).is_some_and(|i| !is_constant(i))
     }
-}
-
-fn atomic_named(name: &str) -> Option<AtomicOp> {
-    let name = name.strip_prefix("Interlocked")?;
-    if name == "CompareStore" { Some(AtomicOp::CompareExchange) } else { name.parse().ok() }
 }

@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use strum::{Display, EnumIter, EnumString};
 
-use super::{FunctionId, Intrinsic, ResourceId, Type, VariableId};
-use crate::layout::Layout;
+use super::{FunctionId, Intrinsic, Layout, ResourceId, Type, VariableId};
 use crate::numeric::{Numeric, Scalar, Shape};
-use crate::syntax::{BinaryOp, Node, StepOp, UnaryOp};
+use crate::syntax::{self, BinaryOp, Modifier, Node, StepOp, UnaryOp};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -214,6 +213,17 @@ pub enum Direction {
     Inout,
 }
 
+impl Direction {
+    pub(crate) fn of(parameter: &syntax::Variable) -> Self {
+        match (parameter.has(Modifier::In), parameter.has(Modifier::Out)) {
+            _ if parameter.has(Modifier::Inout) => Self::Inout,
+            (true, true) => Self::Inout,
+            (false, true) => Self::Out,
+            (_, false) => Self::In,
+        }
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, EnumString,
 )]
@@ -227,6 +237,16 @@ pub enum AtomicOp {
     Exchange,
     /// Also `InterlockedCompareStore`, which has no `original`.
     CompareExchange,
+}
+
+impl AtomicOp {
+    /// What a function such as `InterlockedAdd` does.
+    pub(crate) fn of_function(name: &str) -> Option<Self> {
+        match name.strip_prefix("Interlocked")? {
+            "CompareStore" => Some(Self::CompareExchange),
+            op => op.parse().ok(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

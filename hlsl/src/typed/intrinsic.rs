@@ -140,6 +140,14 @@ macro_rules! intrinsics {
     };
 }
 
+impl Intrinsic {
+    /// Whether it works on the lanes of a wave, or of a quad within one.
+    pub fn is_wave(self) -> bool {
+        let name: &str = self.into();
+        name.starts_with("Wave") || name.starts_with("Quad")
+    }
+}
+
 const BOOL: Pattern = Pattern::Fixed(Scalar::Bool, Shape::Scalar);
 const UINT: Pattern = Pattern::Fixed(Scalar::Uint, Shape::Scalar);
 const UINT4: Pattern = Pattern::Fixed(Scalar::Uint, Shape::Vector(4));

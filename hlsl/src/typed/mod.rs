@@ -6,12 +6,14 @@
 
 mod expr;
 mod intrinsic;
+mod placement;
 mod program;
 mod stmt;
 mod ty;
 
 pub use expr::*;
 pub use intrinsic::*;
+pub use placement::*;
 pub use program::*;
 pub use stmt::*;
 pub use ty::*;

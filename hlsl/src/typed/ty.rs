@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Layout;
 use crate::case::ResourceKind;
-use crate::layout::Layout;
 use crate::numeric::{Numeric, Scalar};
 use crate::syntax::NodeId;
 
@@ -92,6 +92,15 @@ pub enum Component {
     Scalar(Scalar),
     BitField(Scalar, u8),
     Handle,
+}
+
+impl Component {
+    pub fn scalar(self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(scalar) | Self::BitField(scalar, _) => Some(scalar),
+            Self::Handle => None,
+        }
+    }
 }
 
 impl Type {

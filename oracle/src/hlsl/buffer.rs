@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use hlslsmith_hlsl::case::{Dialect, Resource, ResourceKind};
 use hlslsmith_hlsl::diagnostic::Diagnostic;
-use hlslsmith_hlsl::layout::Placement;
-use hlslsmith_hlsl::numeric::Scalar;
+use hlslsmith_hlsl::typed::Placement;
+use hlslsmith_hlsl::numeric::{Scalar, little_endian};
 
 use super::Reason;
-use super::number::{Cell, Computed, low_bits};
+use super::number::{Cell, Computed};
 use super::race::{Actor, Shadows, Use};
 use super::rules::Rules;
 
@@ -105,16 +105,12 @@ impl Buffer {
     /// Returns whether the bytes changed.
     pub fn write(&mut self, rules: &mut Rules, span: &Span, cell: Cell) -> Result<bool, Reason> {
         let old = self.word(span);
-        let mut new = rules.bits_of(span.scalar, cell)?;
-        if let Some((lowest, width)) = span.bits {
-            let mask = low_bits(width.into()) << lowest;
-            new = old & !mask | (new << lowest) & mask;
-        }
+        let new = rules.bits_of(span.scalar, cell)?;
         if cell.has_history() {
             self.floats.insert(span.bytes.start, (span.scalar, cell));
         }
-        self.bytes[span.bytes.clone()].copy_from_slice(&new.to_le_bytes()[..span.bytes.len()]);
-        Ok(new != old)
+        span.scalar.store(new, span.bits, &mut self.bytes[span.bytes.clone()]);
+        Ok(self.word(span) != old)
     }
 
     pub fn actor(&self, lane: usize, group: u32, phase: u32) -> Actor {
@@ -134,6 +130,6 @@ impl Buffer {
     }
 
     fn word(&self, span: &Span) -> u64 {
-        self.bytes[span.bytes.clone()].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        little_endian(&self.bytes[span.bytes.clone()])
     }
 }

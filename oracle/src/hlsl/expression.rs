@@ -326,11 +326,7 @@ impl<'a> Machine<'a> {
         let Some(trace) = self.trace.as_mut().filter(|_| !implicit && value.width > 0) else {
             return;
         };
-        let scalar = |component| match component {
-            Component::Scalar(scalar) | Component::BitField(scalar, _) => Some(scalar),
-            Component::Handle => None,
-        };
-        let Some(scalars) = expr.ty.flatten().into_iter().map(scalar).collect::<Option<Vec<_>>>()
+        let Some(scalars) = expr.ty.flatten().into_iter().map(Component::scalar).collect::<Option<Vec<_>>>()
         else {
             return;
         };

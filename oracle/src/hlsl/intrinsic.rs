@@ -12,7 +12,7 @@ use super::machine::{Machine, Run};
 use super::number::{self, Cell, Computed};
 use super::rules::Rules;
 use super::stack::Value;
-use super::{Reason, Reliance, wave};
+use super::{Reason, Reliance};
 
 impl<'a> Machine<'a> {
     pub fn intrinsic(
@@ -35,7 +35,7 @@ impl<'a> Machine<'a> {
         if self.active.is_empty() || self.barrier(node, intrinsic)? {
             return self.allocate_for(expr.ty.components(), 1);
         }
-        if wave::is_wave_operation(intrinsic) {
+        if intrinsic.is_wave() {
             return self.wave(expr, intrinsic, inputs.first().map(|input| &input.expr), values);
         }
         let values = &values[..inputs.len()];

@@ -21,6 +21,7 @@ mod lanes;
 mod machine;
 mod number;
 mod place;
+mod query;
 mod race;
 mod rules;
 mod sequencing;

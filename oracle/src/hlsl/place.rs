@@ -2,8 +2,7 @@
 
 use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::diagnostic::Diagnostic;
-use hlslsmith_hlsl::layout::Layout;
-use hlslsmith_hlsl::typed::{Expr, ExprKind, Storage, Type};
+use hlslsmith_hlsl::typed::{Expr, ExprKind, Layout, Storage, Type};
 
 use super::machine::{Machine, Run};
 use super::number::Cell;

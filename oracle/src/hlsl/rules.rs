@@ -158,7 +158,11 @@ pub enum Reliance {
 impl Reliance {
     /// DXC does this and the draft specification does not spell it out.
     pub fn specification_is_silent(self) -> bool {
-        self < Self::ShiftCountMasked
+        use Reliance::*;
+        match self {
+            SignedConversionWraps | MixedShift | BoolArithmetic | ComparisonAsNumber | SwitchAsInC | ElementwiseMatrixOperator | BitFieldOrder => true,
+            ShiftCountMasked | StaticsStartAtZero | ShortCircuit | AggregateSplat | RoundTiesToEven | MixedCompoundAssignment | WidenedLiteral | NonFloatColumns => false,
+        }
     }
 
     /// DXC and clang do this; glslang or Slang differs by design.

@@ -1,8 +1,7 @@
 //! Loads and stores, with the checks that each kind of memory needs.
 
-use hlslsmith_hlsl::layout::Layout;
 use hlslsmith_hlsl::syntax::Node;
-use hlslsmith_hlsl::typed::{Conversion, Type};
+use hlslsmith_hlsl::typed::{Conversion, Layout, Type};
 
 use super::buffer::Span;
 use super::machine::{Machine, Run};

@@ -62,11 +62,6 @@ pub fn depends_on_device(entry: &EntryPoint) -> bool {
     entry.wave_size.is_none() && entry.threads.iter().product::<u32>() as usize > SMALLEST
 }
 
-pub fn is_wave_operation(intrinsic: Intrinsic) -> bool {
-    let name: &str = intrinsic.into();
-    name.starts_with("Wave") || name.starts_with("Quad")
-}
-
 /// One component of an operand across a wave, by lane index. Inactive lanes have none.
 struct Column<'a> {
     cells: &'a [Option<Cell>],

@@ -2,9 +2,13 @@
 //!
 //! A module is split into instructions (`binary`), lowered once to scalar steps on numbered
 //! registers (`lower`, `program`), and run one invocation at a time (`machine`).
+//!
+//! It encodes floats and bytes by itself, not with `hlslsmith_hlsl::numeric`: a mistake that both
+//! interpreters shared would not show when they are compared.
 
 mod arithmetic;
 mod binary;
+mod bindings;
 mod fault;
 mod flow;
 mod lower;
@@ -47,8 +51,6 @@ pub struct Execution {
     pub steps: u64,
     /// Back edges taken, summed over all invocations.
     pub loop_iterations: u64,
-    /// Back edges taken by the invocation that took the most.
-    pub most_loop_iterations: u64,
     pub latitude: Latitude,
 }
 

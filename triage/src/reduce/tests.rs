@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hlslsmith_gen::{Profile, bytes_for_seed, generate};
-use hlslsmith_hlsl::case::{Expectation, bare};
+use hlslsmith_hlsl::bare;
+use hlslsmith_hlsl::case::Expectation;
 use hlslsmith_hlsl::feature::{Construct, Feature, features};
 use hlslsmith_hlsl::syntax::BinaryOp;
 use hlslsmith_hlsl::{check, parse, print};

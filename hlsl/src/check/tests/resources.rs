@@ -1,8 +1,7 @@
 //! Layouts and bindings. The offsets are those in the SPIR-V of DXC and clang.
 
 use super::accepted;
-use crate::layout::Layout;
-use crate::typed::Type;
+use crate::typed::{Layout, Type};
 
 const DIRECT_X: &[&str] = &["-fvk-use-dx-layout"];
 

@@ -7,7 +7,7 @@
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::BinaryOp;
 
-use super::{Cell, Computed, Origin, Reason, Rules, compare, encode};
+use super::{Cell, Computed, Origin, Reason, Rules, compare};
 
 /// The multiples of `2^step` whose magnitude is at most `bound`.
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl Cell {
     }
 
     fn result(scalar: Scalar, value: f64, grid: Grid) -> Self {
-        Self { origin: Origin::FloatOperation, ..Self::raw(encode(scalar, value)).on(grid) }
+        Self { origin: Origin::FloatOperation, ..Self::raw(scalar.encode_float(value)).on(grid) }
     }
 
     /// Multiplying by a constant power of two only moves the other factor's grid.
@@ -193,7 +193,7 @@ impl Rules {
             let fits = value.is_finite() && integer.integer(to) == value as i128;
             return if fits { Ok(integer) } else { Err(Reason::FloatOutOfRange) };
         }
-        let converted = Cell { bits: encode(to, value), ..cell };
+        let converted = Cell { bits: to.encode_float(value), ..cell };
         // An optimiser may do the operations that made the value in the narrower type.
         let regroups = cell.has_history() && to.bits() < from.bits() && !cell.grid().fits(to);
         self.require(converted.float(to) == value && !regroups, Reason::InexactFloat)?;

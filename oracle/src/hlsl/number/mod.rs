@@ -3,7 +3,6 @@
 mod float;
 mod integer;
 
-use half::f16;
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{BinaryOp, UnaryOp};
 
@@ -70,7 +69,7 @@ impl Cell {
 
     /// The float of type `scalar` that is nearest to `value`.
     pub fn from_float(scalar: Scalar, value: f64) -> Self {
-        Self::from_bits(scalar, encode(scalar, value))
+        Self::from_bits(scalar, scalar.encode_float(value))
     }
 
     /// A small whole number, in any type.
@@ -136,24 +135,12 @@ impl Cell {
     }
 
     pub fn float(self, scalar: Scalar) -> f64 {
-        match scalar {
-            Scalar::Half => f16::from_bits(self.bits as u16).to_f64(),
-            Scalar::Double => f64::from_bits(self.bits),
-            _ => f32::from_bits(self.bits as u32).into(),
-        }
+        scalar.decode_float(self.bits)
     }
 }
 
-pub fn low_bits(width: u32) -> u64 {
+fn low_bits(width: u32) -> u64 {
     u64::MAX.unbounded_shr(64 - width)
-}
-
-fn encode(scalar: Scalar, value: f64) -> u64 {
-    match scalar {
-        Scalar::Half => f16::from_f64(value).to_bits().into(),
-        Scalar::Double => value.to_bits(),
-        _ => (value as f32).to_bits().into(),
-    }
 }
 
 fn compare<T: PartialOrd>(op: BinaryOp, left: T, right: T) -> Cell {

@@ -90,7 +90,6 @@ impl Machine<'_> {
         self.steps += it.steps - before;
         if it.state == State::Ended {
             self.loop_iterations += it.back_edges;
-            self.most_loop_iterations = self.most_loop_iterations.max(it.back_edges);
             self.spare_registers.push(std::mem::take(&mut it.registers));
             it.iterations = Vec::new();
         }

@@ -11,29 +11,6 @@ use crate::spirv::fault::{Fault, FaultKind, Result};
 use crate::spirv::program::{Access, Channel, Subscript};
 use crate::spirv::value::{Value, Width, address};
 
-/// Where descriptors point. Buffers are numbered in the order of [`Memory::new`]: the push
-/// constants, then each resource's buffers followed by its counters.
-pub struct Bindings<'a>(pub &'a Pipeline);
-
-impl Bindings<'_> {
-    pub const PUSH_CONSTANTS: u64 = 0;
-
-    /// The address of the first buffer at a binding, and how many there are.
-    pub fn find(&self, set: u32, binding: u32) -> Option<(u64, u32)> {
-        let mut first = 1;
-        for resource in &self.0.resources {
-            let count = resource.buffer.data.len() as u32;
-            for slot in [resource.binding.binding].into_iter().chain(resource.binding.counter) {
-                if (resource.binding.set, slot) == (set, binding) {
-                    return Some((first * address::BUFFER_STRIDE, count));
-                }
-                first += u64::from(count);
-            }
-        }
-        None
-    }
-}
-
 /// The invocation and instruction that make an access.
 #[derive(Clone, Copy)]
 pub struct Author {

@@ -19,8 +19,6 @@ use builtin::Coordinates;
 use invocation::{Invocation, State};
 use memory::Memory;
 
-pub use memory::Bindings;
-
 /// The registers of all invocations that are waiting at once: about 200 MB.
 const MAX_LIVE_REGISTERS: usize = 1 << 23;
 
@@ -35,7 +33,6 @@ struct Machine<'a> {
     allocated_registers: usize,
     steps: u64,
     loop_iterations: u64,
-    most_loop_iterations: u64,
     latitude: Latitude,
 }
 
@@ -54,7 +51,6 @@ pub fn dispatch(
         allocated_registers: 0,
         steps: 0,
         loop_iterations: 0,
-        most_loop_iterations: 0,
         latitude: Latitude { inexact_floats: program.relaxed_precision, ..Latitude::default() },
     };
     for group in builtin::grid(pipeline.group_count) {
@@ -159,7 +155,6 @@ impl Machine<'_> {
             outputs: self.memory.into_outputs(pipeline),
             steps: self.steps,
             loop_iterations: self.loop_iterations,
-            most_loop_iterations: self.most_loop_iterations,
             latitude: self.latitude,
         })
     }

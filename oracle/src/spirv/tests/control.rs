@@ -14,7 +14,7 @@ pub fn counting(step: &str, end: &str, body: &str) -> String {
 fn back_edges_are_counted() {
     let body = counting("#1", "%i", "") + "; put %i %n";
     let execution = Shader { threads: 4, ..shader(&body) }.gives(&[0, 1, 2, 3]);
-    assert_eq!((execution.loop_iterations, execution.most_loop_iterations), (6, 3));
+    assert_eq!(execution.loop_iterations, 6);
 }
 
 #[test]

@@ -3,11 +3,10 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind, names_a_type};
+use crate::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind, names_a_type};
 use crate::diagnostic::Diagnostic;
-use crate::layout::{Layout, Placement};
 use crate::numeric::Scalar;
-use crate::typed::Checked;
+use crate::typed::{Checked, Layout, Placement};
 
 const ELEMENTS_PER_THREAD: u64 = 16;
 const MIN_ELEMENTS: u64 = 256;
@@ -158,17 +157,11 @@ fn format_of(scalar: Scalar) -> Format {
 /// floating-point arithmetic on them is exact.
 fn seeded_element(layout: &Layout, rng: &mut Xoshiro256PlusPlus) -> Vec<u8> {
     let mut bytes = vec![0; layout.stride as usize];
-    for component in &layout.components {
-        let (format, value) = (format_of(component.scalar), rng.random_range(1..=9u8));
-        let bits = match format {
-            Format::Bool => u64::from(value % 2),
-            Format::Float16 => half::f16::from(value).to_bits().into(),
-            Format::Float32 => f32::from(value).to_bits().into(),
-            Format::Float64 => f64::from(value).to_bits(),
-            _ => value.into(),
-        };
-        let place = bytes.iter_mut().skip(component.offset as usize);
-        place.zip(format.bytes([bits])).for_each(|(byte, value)| *byte = value);
+    for &Placement { offset, scalar, .. } in &layout.components {
+        let value = rng.random_range(1..=9u8);
+        let value = if scalar == Scalar::Bool { value % 2 } else { value };
+        let place = bytes.get_mut(offset as usize..).unwrap_or_default();
+        scalar.store(scalar.encode_whole(value.into()), None, place);
     }
     bytes
 }
