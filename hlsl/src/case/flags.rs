@@ -25,6 +25,8 @@ pub enum LayoutRule {
 pub struct Dialect {
     /// `-HV 202x`: unsuffixed literals have C's types in every compiler.
     pub conforming_literals: bool,
+    /// `-HV 2018` or earlier.
+    pub before_2021: bool,
     /// `-enable-16bit-types`.
     pub native_16_bit: bool,
     /// `-Zpr`.
@@ -43,13 +45,26 @@ impl Flags {
         self.arguments.iter().any(|argument| argument == flag)
     }
 
-    /// The `NAME` or `NAME=VALUE` of each `-D`.
+    /// The value of each use of `flag`, whether joined to it or the next word.
+    fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
+        self.arguments.iter().enumerate().filter_map(move |(index, argument)| {
+            match argument.strip_prefix(flag)? {
+                "" => self.arguments.get(index + 1).map(String::as_str),
+                joined => Some(joined),
+            }
+        })
+    }
+
+    /// The year that `-HV` names, which `202x` is not.
+    fn year(&self) -> Option<u32> {
+        self.values("-HV").last()?.parse().ok()
+    }
+
+    /// The macros that the flags define, each as `NAME` or `NAME=VALUE`.
     pub fn defines(&self) -> Vec<String> {
-        let define = |(index, argument): (usize, &String)| match argument.strip_prefix("-D")? {
-            "" => self.arguments.get(index + 1).cloned(),
-            joined => Some(joined.into()),
-        };
-        self.arguments.iter().enumerate().filter_map(define).collect()
+        let version = self.year().map(|year| format!("__HLSL_VERSION={year}"));
+        let narrow = self.dialect().native_16_bit.then(|| "__HLSL_ENABLE_16_BIT=1".into());
+        version.into_iter().chain(narrow).chain(self.values("-D").map(String::from)).collect()
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -61,8 +76,8 @@ impl Flags {
         .into_iter()
         .find_map(|(flag, rule)| self.has(flag).then_some(rule));
         Dialect {
-            conforming_literals: self.has("-HV202x")
-                || self.arguments.windows(2).any(|pair| pair == ["-HV", "202x"]),
+            conforming_literals: self.values("-HV").last() == Some("202x"),
+            before_2021: self.year().is_some_and(|year| year < 2021),
             native_16_bit: self.has("-enable-16bit-types"),
             row_major: self.has("-Zpr"),
             legacy_matrix_order: self.has("-fspv-use-legacy-buffer-matrix-order"),

@@ -94,50 +94,82 @@ impl Constant {
     }
 }
 
+/// A constant, and why some compiler gives it another value, if one does.
+#[derive(Clone, Copy)]
+pub struct Folded {
+    pub value: Constant,
+    pub dispute: Option<&'static str>,
+}
+
 impl<'a> Checker<'a> {
+    /// Our own value, for where a dispute over it is kept in the tree or does not matter.
     pub(super) fn fold(&self, expr: &Expr) -> Option<Constant> {
+        Some(self.folded(expr)?.value)
+    }
+
+    pub(super) fn folded(&self, expr: &Expr) -> Option<Folded> {
         let scalar = expr.ty.numeric().filter(|numeric| numeric.shape == Shape::Scalar)?.scalar;
+        let mut dispute = None;
+        let mut take = |folded: Folded| {
+            dispute = dispute.or(folded.dispute);
+            folded.value
+        };
+        let mut fold = |part: &Expr| self.folded(part).map(&mut take);
         let value = match &expr.kind {
             ExprKind::Constant(value) => *value,
-            ExprKind::Variable(slot) => self.variables[slot.variable.0].value?,
-            ExprKind::Convert { operand, .. } | ExprKind::Disputed { operand, .. } => {
-                self.fold(operand)?
+            ExprKind::Variable(slot) => take(self.variables[slot.variable.0].value?),
+            ExprKind::Convert { operand, .. } => fold(operand)?,
+            ExprKind::Disputed { operand, reason, unless_fits } => {
+                let value = fold(operand)?;
+                let agreed = unless_fits.is_some_and(|other| value.fits(other));
+                take(Folded { value, dispute: (!agreed).then_some(*reason) })
             }
-            ExprKind::Construct(parts) => self.fold(parts.first()?)?,
-            ExprKind::Unary { op, operand } => self.fold(operand)?.unary(*op)?,
+            ExprKind::Construct(parts) => fold(parts.first()?)?,
+            ExprKind::Unary { op, operand } => fold(operand)?.unary(*op)?,
             ExprKind::Binary { op, left, right } => {
-                self.fold(left)?.binary(*op, self.fold(right)?, scalar.bits())?
+                fold(left)?.binary(*op, fold(right)?, scalar.bits())?
             }
             ExprKind::Conditional { condition, then, otherwise } => {
-                self.fold(if self.fold(condition)?.is_true() { then } else { otherwise })?
+                let chosen = if fold(condition)?.is_true() { then } else { otherwise };
+                fold(chosen)?
             }
             ExprKind::Intrinsic {
                 intrinsic: intrinsic @ (Intrinsic::Min | Intrinsic::Max),
                 arguments,
             } => {
-                let (a, b) = (self.fold(&arguments[0].expr)?, self.fold(&arguments[1].expr)?);
+                let (a, b) = (fold(&arguments[0].expr)?, fold(&arguments[1].expr)?);
                 let is_less = a.binary(BinaryOp::Less, b, scalar.bits())?.is_true();
                 if is_less == (*intrinsic == Intrinsic::Min) { a } else { b }
             }
             _ => return None,
         };
-        Some(value.cast(scalar))
+        Some(Folded { value: value.cast(scalar), dispute })
     }
 
-    pub(super) fn integer_value(&self, expr: &Expr, what: &str) -> Result<i128> {
-        match self.fold(expr) {
-            Some(Integer(value)) => Ok(value),
+    /// The value of an integer that is used as a `scalar`. A dispute cannot wait for the program
+    /// to run, since the value goes into a type or a label.
+    pub(super) fn integer_value(&self, expr: &Expr, scalar: Scalar, what: &str) -> Result<i128> {
+        match self.folded(&self.settle_literal(expr.clone(), scalar)) {
+            Some(Folded { value: Integer(value), dispute: None }) => Ok(value),
+            Some(Folded { value: Integer(_), dispute: Some(reason) }) => {
+                unsupported!(expr.node, "{what} with no one value: {reason}")
+            }
             _ => invalid!(expr.node, "{what} must be a constant integer"),
         }
     }
 
-    pub(super) fn integer(&mut self, expr: &'a syntax::Expr, what: &str) -> Result<i128> {
+    pub(super) fn integer(
+        &mut self,
+        expr: &'a syntax::Expr,
+        scalar: Scalar,
+        what: &str,
+    ) -> Result<i128> {
         let expr = self.expr(expr)?;
-        self.integer_value(&expr, what)
+        self.integer_value(&expr, scalar, what)
     }
 
     pub(super) fn count(&mut self, expr: &'a syntax::Expr, what: &str) -> Result<u32> {
-        let value = self.integer(expr, what)?;
+        let value = self.integer(expr, Scalar::Int64, what)?;
         u32::try_from(value).or_else(|_| invalid!(expr.node, "{what} cannot be {value}"))
     }
 }

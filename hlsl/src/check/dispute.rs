@@ -2,7 +2,7 @@
 
 use super::typed;
 use crate::numeric::{Scalar, Shape};
-use crate::syntax::BinaryOp;
+use crate::syntax::{BinaryOp, StepOp};
 use crate::typed::{Constant, Expr, ExprKind, Pattern, Type};
 
 const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes differently";
@@ -61,13 +61,41 @@ pub fn narrowed(expr: Expr, to: &Type) -> Expr {
 
 /// Only clang promotes a narrow `uint` bit-field to `int`, and only DXC an enum based on `uint`.
 fn has_open_sign(operand: &Expr) -> bool {
-    match &operand.ty {
-        Type::Enum(enumeration) => enumeration.underlying == Scalar::Uint,
-        ty => {
-            *ty == Scalar::Uint.into()
-                && matches!(operand.kind, ExprKind::Field { bits: Some(..32), .. })
-        }
+    use ExprKind::*;
+    match (&operand.ty, &operand.kind) {
+        (Type::Enum(enumeration), _) => enumeration.underlying == Scalar::Uint,
+        (ty, _) if ty.numeric().is_none_or(|numeric| numeric.scalar != Scalar::Uint) => false,
+        (_, Field { bits: Some(..32), .. } | Disputed { reason: SIGN, .. }) => true,
+        // These stand for the bit-field itself, as in C++.
+        (
+            _,
+            Assign { target: field, .. }
+            | Compound { target: field, .. }
+            | Step { op: StepOp::PreIncrement | StepOp::PreDecrement, target: field }
+            | Binary { op: BinaryOp::Comma, right: field, .. },
+        ) => has_open_sign(field),
+        _ => false,
     }
+}
+
+/// Whether we combine the operands as `uint`, and some compiler as `int`.
+fn may_combine_as_int(operands: [&Expr; 2]) -> bool {
+    use Scalar::*;
+    let may_be_int = |operand: &Expr| {
+        let element = operand.ty.numeric().map(|numeric| numeric.scalar);
+        has_open_sign(operand) || matches!(element, Some(Bool | Int16 | Uint16 | Int))
+    };
+    operands.into_iter().any(has_open_sign) && operands.into_iter().all(may_be_int)
+}
+
+/// The type of the other sign, of which an operand must be a value too for its sign not to matter.
+fn other_sign(operand: &Expr) -> Scalar {
+    if has_open_sign(operand) { Scalar::Int } else { Scalar::Uint }
+}
+
+fn of_either_sign(operand: Expr) -> Expr {
+    let other = other_sign(&operand);
+    disputed(operand, SIGN, Some(other))
 }
 
 /// Amends the agreement on a binary operation that is signed in only one of the compilers.
@@ -77,14 +105,7 @@ pub fn sign_dispute(
     agreement: Agreement,
 ) -> (Agreement, [Expr; 2]) {
     use BinaryOp::*;
-    let element = |operand: &Expr| operand.ty.numeric().map(|numeric| numeric.scalar);
-    let may_be_int = |operand: &Expr| {
-        has_open_sign(operand)
-            || element(operand).is_some_and(|s| {
-                matches!(s, Scalar::Bool | Scalar::Int16 | Scalar::Uint16 | Scalar::Int)
-            })
-    };
-    let is_open = operands.iter().any(has_open_sign) && operands.iter().all(may_be_int);
+    let is_open = may_combine_as_int(operands.each_ref());
     match op {
         _ if !is_open || matches!(agreement, Agreement::Never(_)) => (agreement, operands),
         ShiftLeft | Equal | NotEqual => (agreement, operands),
@@ -92,17 +113,39 @@ pub fn sign_dispute(
             (Agreement::IfFits(Scalar::Int, SIGN), operands)
         }
         _ => {
-            let either_way = |operand| {
-                let other = if has_open_sign(&operand) { Scalar::Int } else { Scalar::Uint };
-                disputed(operand, SIGN, Some(other))
-            };
             let result = if op.is_comparison() {
                 Agreement::Always
             } else {
                 Agreement::IfFits(Scalar::Int, SIGN)
             };
-            (result, operands.map(either_way))
+            (result, operands.map(of_either_sign))
         }
+    }
+}
+
+/// As [`sign_dispute`] for `target op= value`, where the store ends any dispute over the result.
+/// Gives what the target's old value must fit, and the value.
+pub fn compound_sign_dispute(
+    op: BinaryOp,
+    target: &Expr,
+    value: Expr,
+) -> (Option<(Scalar, &'static str)>, Expr) {
+    if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && may_combine_as_int([target, &value])
+    {
+        (Some((other_sign(target), SIGN)), of_either_sign(value))
+    } else {
+        (None, value)
+    }
+}
+
+/// As [`sign_dispute`] for the arms of `?:`. No compiler promotes a pair of bit-fields.
+pub fn choice_sign_dispute(arms: [&Expr; 2], agreement: Agreement) -> Agreement {
+    let is_bit_field = |arm: &Expr| matches!(arm.kind, ExprKind::Field { bits: Some(_), .. });
+    let is_pair = arms[0].ty == arms[1].ty && arms.into_iter().all(is_bit_field);
+    match agreement {
+        Agreement::Never(_) => agreement,
+        _ if may_combine_as_int(arms) && !is_pair => Agreement::IfFits(Scalar::Int, SIGN),
+        _ => agreement,
     }
 }
 

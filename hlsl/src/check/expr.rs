@@ -1,7 +1,8 @@
 //! Expressions: one case for each kind of syntax, and names.
 
 use super::access::contents;
-use super::dispute::{disputed, narrowed};
+use super::constant::Folded;
+use super::dispute::{Agreement, disputed, narrowed};
 use super::scope::{Symbol, undeclared};
 use super::{Checker, Result, typed};
 use crate::layout::Usage;
@@ -43,6 +44,7 @@ impl<'a> Checker<'a> {
     /// An operand that decides whether another is evaluated.
     pub(super) fn truth(&mut self, expr: Expr) -> Result<Expr> {
         if expr.ty.numeric().is_none_or(|numeric| numeric.shape != Shape::Scalar) {
+            self.require_2021("a condition that is no scalar", expr.node)?;
             invalid!(expr.node, "a condition must be a scalar, not {}", expr.ty);
         }
         self.coerce(expr, &Scalar::Bool.into())
@@ -106,8 +108,11 @@ impl<'a> Checker<'a> {
 
     /// A struct declared in a function may use that function's constants, but not its frame.
     fn foreign_local(&self, local: &Expr, name: &str, node: Node) -> Result<Expr> {
-        match self.fold(local) {
-            Some(value) => Ok(typed(node, local.ty.clone(), ExprKind::Constant(value))),
+        match self.folded(local) {
+            Some(Folded { value, dispute }) => {
+                let constant = typed(node, local.ty.clone(), ExprKind::Constant(value));
+                Ok(dispute.map_or(Agreement::Always, Agreement::Never).mark(constant))
+            }
             None => invalid!(node, "`{name}` belongs to an enclosing function"),
         }
     }

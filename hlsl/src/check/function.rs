@@ -38,7 +38,11 @@ impl<'a> Checker<'a> {
         if !syntax.name.arguments.is_empty() {
             unsupported!(node, "template specialisation");
         }
+        if is_operator(name) {
+            self.require_2021("an overloaded operator", node)?;
+        }
         if !syntax.template.is_empty() {
+            self.require_2021("a template", node)?;
             if qualifier.is_some() || syntax.body.is_none() {
                 unsupported!(node, "a template declared apart from its definition");
             }

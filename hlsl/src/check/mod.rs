@@ -173,6 +173,14 @@ impl<'a> Checker<'a> {
         result
     }
 
+    /// Refuses, under an earlier `-HV`, what has another meaning or none there.
+    fn require_2021(&self, construct: &str, node: Node) -> Result<()> {
+        if self.out.dialect.before_2021 {
+            unsupported!(node, "{construct} before HLSL 2021");
+        }
+        Ok(())
+    }
+
     fn spend(&mut self, work: usize, node: Node) -> Result<()> {
         self.work += work;
         if self.work > MAX_WORK {

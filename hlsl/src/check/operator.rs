@@ -1,7 +1,10 @@
 //! Unary, binary, assignment and conditional operators.
 
 use super::convert::{common_scalar, common_shape, converted, is_scoped_enum};
-use super::dispute::{Agreement, disputed, mark_mixed_shapes, narrowed, sign_dispute};
+use super::dispute::{
+    Agreement, choice_sign_dispute, compound_sign_dispute, disputed, mark_mixed_shapes, narrowed,
+    sign_dispute,
+};
 use super::{Checker, Result, typed};
 use crate::numeric::{Numeric, Scalar, Shape};
 use crate::syntax::{self, BinaryOp, Node, StepOp, UnaryOp};
@@ -32,13 +35,12 @@ impl<'a> Checker<'a> {
             }
             _ => promoted(numeric.scalar),
         }));
-        let operand = if op == UnaryOp::Not {
-            self.convert(operand, &ty, false)
+        let (agreement, operand) = if op == UnaryOp::Not {
+            (Agreement::Always, self.convert(operand, &ty, false))
         } else {
             self.note_untyped(node, self.untyped_value(&operand).and_then(|value| value.unary(op)));
-            converted(operand, &ty, false)
+            (Agreement::following(&operand), converted(operand, &ty, false))
         };
-        let agreement = Agreement::following(&operand);
         Ok(agreement.mark(typed(node, ty, ExprKind::Unary { op, operand: operand.into() })))
     }
 
@@ -155,14 +157,20 @@ impl<'a> Checker<'a> {
             && operation.scalar.is_integer()
             && !matches!(op, Divide | Remainder);
         let value = if wraps_alike { narrowed(value, &target.ty) } else { value };
+        let (target_fits, value) = compound_sign_dispute(op, &target, value);
         let mut value = agreement.mark(self.coerce(value, &second.into())?);
         if stored.shape != Shape::Scalar && operation != stored && !wraps_alike {
             let loses_sign =
                 stored.scalar.is_signed_integer() && operation.scalar.is_unsigned_integer();
             value = disputed(value, MIXED_COMPOUND, Some(stored.scalar).filter(|_| !loses_sign));
         }
-        let compound =
-            ExprKind::Compound { op, target: target.into(), value: value.into(), operation };
+        let compound = ExprKind::Compound {
+            op,
+            target: target.into(),
+            value: value.into(),
+            operation,
+            target_fits,
+        };
         Ok(mark_mixed_shapes(typed(node, stored, compound), stored.shape, given.shape))
     }
 
@@ -188,7 +196,9 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let common = common(arithmetic(&then)?, arithmetic(&otherwise)?, node)?;
-                (common.into(), self.literal_dispute(None, [&then, &otherwise], common.scalar))
+                let arms = [&then, &otherwise];
+                let agreement = self.literal_dispute(None, arms, common.scalar);
+                (common.into(), choice_sign_dispute(arms, agreement))
             }
         };
         let (then, otherwise) =

@@ -1,6 +1,6 @@
 //! Names: declaring them and looking them up.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::types::Qualified;
@@ -24,6 +24,8 @@ pub struct Scope<'a> {
     /// The struct whose scope this is, once it is complete.
     pub owner: Option<Type>,
     names: HashMap<&'a str, Symbol<'a>>,
+    /// The variables of the `for` loops that have ended here, which DXC keeps before HLSL 2021.
+    loop_variables: HashSet<&'a str>,
 }
 
 #[derive(Clone)]
@@ -69,6 +71,7 @@ impl<'a> Checker<'a> {
         if name.is_empty() {
             return Ok(());
         }
+        self.scope_mut(self.scope).loop_variables.remove(name);
         let is_value = matches!(symbol, Symbol::Value(..) | Symbol::Field);
         match self.scope_mut(self.scope).names.insert(name, symbol) {
             None => Ok(()),
@@ -128,9 +131,30 @@ impl<'a> Checker<'a> {
     pub(super) fn lookup(&self, path: &Path, node: Node) -> Result<Option<(Symbol<'a>, ScopeId)>> {
         let found = match self.qualifier(path, node)? {
             Some(scope) => self.member_symbol(scope, &path.name),
-            None => self.lookup_outwards(&path.name),
+            None => {
+                if self.names_an_ended_loops_variable(&path.name) {
+                    unsupported!(node, "a loop's variable after the loop, before HLSL 2021");
+                }
+                self.lookup_outwards(&path.name)
+            }
         };
         Ok(found.map(|(symbol, scope)| (symbol.clone(), scope)))
+    }
+
+    pub(super) fn end_loop(&mut self, init: &'a [syntax::Stmt]) {
+        for stmt in init {
+            if let syntax::StmtKind::Variable(variable) = &stmt.kind {
+                self.scope_mut(self.scope).loop_variables.insert(&variable.name.name);
+            }
+        }
+    }
+
+    fn names_an_ended_loops_variable(&self, name: &str) -> bool {
+        let has_ended = |&scope: &ScopeId| self.scopes[scope.0].loop_variables.contains(name);
+        let has_name =
+            |scope: &ScopeId| has_ended(scope) || self.own_symbol(*scope, name).is_some();
+        self.out.dialect.before_2021
+            && self.enclosing(self.scope).find(has_name).as_ref().is_some_and(has_ended)
     }
 
     fn lookup_outwards(&self, name: &str) -> Option<(&Symbol<'a>, ScopeId)> {

@@ -83,9 +83,13 @@ impl<'a> Checker<'a> {
             Written::Switch { selector, arms } => {
                 self.in_new_scope(|this| this.switch(selector, arms))
             }
-            Written::For { init, condition, step, body } => self.in_new_scope(|this| {
-                this.repeat(init, condition.as_ref(), true, step.as_ref(), body)
-            }),
+            Written::For { init, condition, step, body } => {
+                let checked = self.in_new_scope(|this| {
+                    this.repeat(init, condition.as_ref(), true, step.as_ref(), body)
+                });
+                self.end_loop(init);
+                checked
+            }
             Written::While { condition, body } | Written::DoWhile { body, condition } => {
                 let test_first = matches!(stmt.kind, Written::While { .. });
                 self.in_new_scope(|this| this.repeat(&[], Some(condition), test_first, None, body))
@@ -178,7 +182,7 @@ impl<'a> Checker<'a> {
         {
             invalid!(label.node, "a label of type {} in a switch on {selector}", label.ty);
         }
-        let value = self.integer_value(&label, "a case label")?;
+        let value = self.integer_value(&label, scalar, "a case label")?;
         // C++ forbids narrowing here, but first widens a 16-bit selector.
         match Constant::Integer(value).fits(scalar) {
             true => Ok(value),

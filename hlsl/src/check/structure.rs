@@ -36,6 +36,7 @@ impl<'a> Checker<'a> {
         let symbol = if syntax.template.is_empty() {
             Symbol::Type(self.define_struct(syntax, self.scope, Vec::new())?.into())
         } else {
+            self.require_2021("a template", syntax.node)?;
             Symbol::StructTemplate(syntax, self.scope)
         };
         self.declare(&syntax.name, symbol, syntax.node)
@@ -154,6 +155,7 @@ impl<'a> Checker<'a> {
     }
 
     fn bit_width(&mut self, width: &'a syntax::Expr, ty: &Type) -> Result<u8> {
+        self.require_2021("a bit-field", width.node)?;
         let Some(scalar) =
             integer_scalar(ty).or((*ty == Scalar::Bool.into()).then_some(Scalar::Bool))
         else {
@@ -219,7 +221,9 @@ impl<'a> Checker<'a> {
         let mut value = -1;
         for enumerator in &syntax.enumerators {
             value = match &enumerator.value {
-                Some(given) => self.within(so_far, |this| this.integer(given, "an enumerator"))?,
+                Some(given) => {
+                    self.within(so_far, |this| this.integer(given, underlying, "an enumerator"))?
+                }
                 None => value + 1,
             };
             let constant = Constant::Integer(value);

@@ -57,11 +57,13 @@ impl<'a> Checker<'a> {
         const WHAT: &str = "a template argument";
         Ok(match (symbol, argument) {
             (Some((Symbol::Value(value, _), _)), TemplateArgument::Type(_)) => {
-                Bound::Value(self.integer_value(&value, WHAT)?)
+                Bound::Value(self.integer_value(&value, Scalar::Int64, WHAT)?)
             }
             (Some((Symbol::Type(_), path)), _) => Bound::Type(self.named_type(path, node)?),
             (_, TemplateArgument::Type(ty)) => Bound::Type(self.qualified(ty, &[], node)?),
-            (_, TemplateArgument::Value(value)) => Bound::Value(self.integer(value, WHAT)?),
+            (_, TemplateArgument::Value(value)) => {
+                Bound::Value(self.integer(value, Scalar::Int64, WHAT)?)
+            }
         })
     }
 

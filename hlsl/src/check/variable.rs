@@ -1,5 +1,6 @@
 //! Variables and their initialisers.
 
+use super::constant::Folded;
 use super::dispute::narrowed;
 use super::scope::Symbol;
 use super::structure::require_single_bases;
@@ -12,7 +13,7 @@ use crate::typed::*;
 pub struct VariableInfo {
     pub is_const: bool,
     /// The value of a `const` scalar with a constant initialiser.
-    pub value: Option<Constant>,
+    pub value: Option<Folded>,
     /// The function in whose body it is declared.
     pub function: Option<FunctionId>,
 }
@@ -145,7 +146,7 @@ impl<'a> Checker<'a> {
 
     fn remember_value(&mut self, slot: Slot, value: &Expr) {
         if self.variables[slot.variable.0].is_const {
-            self.variables[slot.variable.0].value = self.fold(value);
+            self.variables[slot.variable.0].value = self.folded(value);
         }
     }
 

@@ -16,9 +16,26 @@ use crate::syntax::Span;
 /// A few lines of macros can take for ever to expand.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
-/// The predefined macros that tell compilers apart, under which a program has no one meaning.
-const COMPILER_MACROS: [&str; 5] =
-    ["__clang__", "__hlsl_dx_compiler", "__DXC_VERSION_MAJOR", "__spirv__", "__SPIRV__"];
+/// How the predefined macros start that only some compilers have, under which a program has no one
+/// meaning.
+#[rustfmt::skip]
+const COMPILER_MACROS: [&str; 9] = [
+    "__clang_", "__hlsl_clang", "__hlsl_dx_compiler", "__DXC_VERSION_", "__spirv", "__SPIRV",
+    "__HLSL_202", "__SHADER_TARGET_MAJOR", "__SHADER_TARGET_MINOR",
+];
+
+/// What DXC and clang both predefine for a compute shader, whatever the flags.
+#[rustfmt::skip]
+const STAGE_MACROS: [&str; 10] = [
+    "__SHADER_TARGET_STAGE=5", "__SHADER_STAGE_PIXEL=0", "__SHADER_STAGE_VERTEX=1",
+    "__SHADER_STAGE_GEOMETRY=2", "__SHADER_STAGE_HULL=3", "__SHADER_STAGE_DOMAIN=4",
+    "__SHADER_STAGE_COMPUTE=5", "__SHADER_STAGE_LIBRARY=6", "__SHADER_STAGE_MESH=13",
+    "__SHADER_STAGE_AMPLIFICATION=14",
+];
+
+const VERSION_MACRO: &str = "__HLSL_VERSION";
+/// Its values unless `-HV` names a year: DXC's default, clang's 202x and default, and DXC's 202x.
+const VERSIONS: [u32; 3] = [2021, 2028, 2029];
 
 const INCLUDE_MARK: &str = "hlslsmith_include";
 
@@ -33,21 +50,44 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
 static LINE_MARKER: LazyLock<Regex> = LazyLock::new(|| regex(r#"^# ([0-9]+) ""#));
 static ERROR: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:<stdin>:([0-9]+).*)?error: (.*)"));
 
+/// The `NAME` of `NAME=VALUE`.
+fn name_of(define: &str) -> &str {
+    define.split_once('=').map_or(define, |(name, _)| name)
+}
+
 pub(super) fn is_needed(source: &str, defines: &[String]) -> bool {
-    !defines.is_empty()
+    let all = defines.iter().map(String::as_str).chain(STAGE_MACROS).chain([VERSION_MACRO]);
+    all.map(name_of).any(|name| source.contains(name))
         || SPLICE.is_match(source)
         || (source.contains('#') && lexer::tokens(source).any(|token| token.text == "#"))
 }
 
-/// The output of `cpp`, with its line markers.
+/// The output of `cpp`, with its line markers, if that is the same in every compiler.
 pub(super) fn expand(source: &str, defines: &[String]) -> Parsed<String> {
-    if let Some(token) = lexer::tokens(source).find(|token| COMPILER_MACROS.contains(&token.text)) {
+    let tells_apart = |name: &str| COMPILER_MACROS.iter().any(|start| name.starts_with(start));
+    if let Some(token) = lexer::tokens(source).find(|token| tells_apart(token.text)) {
         let construct = format!("`{}`, which depends on the compiler", token.text);
         return Err(Diagnostic::unsupported(construct, Some(token.span)));
     }
+    let [first, others @ ..] = VERSIONS;
+    let expanded = expand_as(first, source, defines);
+    let asks_version =
+        source.contains(VERSION_MACRO) || defines.iter().any(|it| it.contains(VERSION_MACRO));
+    if asks_version && others.into_iter().any(|other| expand_as(other, source, defines) != expanded)
+    {
+        let span = lexer::tokens(source).find(|it| it.text == VERSION_MACRO).map(|it| it.span);
+        let construct = format!("`{VERSION_MACRO}`, which depends on the compiler: add `-HV 2021`");
+        return Err(Diagnostic::unsupported(construct, span));
+    }
+    expanded
+}
+
+/// `version` holds unless `defines` give one.
+fn expand_as(version: u32, source: &str, defines: &[String]) -> Parsed<String> {
+    let defines = [&[format!("{VERSION_MACRO}={version}")], defines].concat();
     // An inclusion becomes an error, which a comment or a false condition still hides.
     let input = INCLUDE.replace_all(&splice(source), format!("${{1}}error {INCLUDE_MARK}")).into();
-    let (output, messages) = run_cpp(input, defines)?;
+    let (output, messages) = run_cpp(input, &defines)?;
     let Some(error) = ERROR.captures(&messages) else { return Ok(output) };
     let line = error.get(1).and_then(|line| line.as_str().parse::<usize>().ok());
     let span = line.and_then(|line| line_spans(source).get(line.wrapping_sub(1)).copied());
@@ -77,7 +117,8 @@ fn splice(source: &str) -> String {
 /// Returns standard output and standard error.
 fn run_cpp(input: String, defines: &[String]) -> Parsed<(String, String)> {
     let mut child = Command::new("cpp")
-        .args(["-undef", "-nostdinc", "-w", "-Wfatal-errors", "-D__HLSL_VERSION=2021"])
+        .args(["-undef", "-nostdinc", "-w", "-Wfatal-errors"])
+        .args(STAGE_MACROS.iter().flat_map(|define| ["-D", define]))
         .args(defines.iter().flat_map(|define| ["-D", define]))
         .env("LC_ALL", "C")
         .stdin(Stdio::piped())
@@ -96,6 +137,8 @@ fn run_cpp(input: String, defines: &[String]) -> Parsed<(String, String)> {
         let complete = output.len() <= MAX_SOURCE_BYTES;
         Ok(if complete { Some((output, messages.recv_timeout(TIME_LIMIT)?)) } else { None })
     });
+    // GCC's `cpp` works in a child, which this misses: `std` cannot signal a process group. That
+    // child ends with its work, or when it writes to the pipe that `collect` has closed.
     // Either fails only if the process has already gone.
     let _ = (child.kill(), child.wait());
     let too_slow = format!("the macros take more than {} s to expand", TIME_LIMIT.as_secs());

@@ -1,4 +1,5 @@
 use super::*;
+use crate::case::Flags;
 use crate::diagnostic::DiagnosticKind;
 use crate::print;
 
@@ -111,6 +112,24 @@ fn other_spellings_give_the_same_tree() {
         assert_eq!(reprint(one), reprint(other));
     }
     assert_eq!(parse("T a;", &["T=int".into()]), parse("int a;", &[]));
+}
+
+#[test]
+fn predefined_macros_have_a_value_only_where_the_compilers_agree() {
+    let under = |flags: &[&str], source| parse(source, &Flags::new("cs_6_5", flags).defines());
+    let narrow = "#ifdef __HLSL_ENABLE_16_BIT\nint a = 16;\n#else\nint a = 32;\n#endif";
+    for (flags, source, value) in [
+        (&["-HV", "2018"][..], "int a = __HLSL_VERSION;", 2018),
+        (&["-HV", "202x"], "#if __HLSL_VERSION >= 2021\nint a = 1;\n#endif", 1),
+        (&["-enable-16bit-types"], narrow, 16),
+        (&[], narrow, 32),
+        (&[], "int a = __SHADER_TARGET_STAGE;", 5),
+    ] {
+        assert_eq!(under(flags, source), parse(&format!("int a = {value};"), &[]), "{source}");
+    }
+    for source in ["int a = __HLSL_VERSION;", "#if __SHADER_TARGET_MINOR > 2\n#endif"] {
+        assert_eq!(under(&["-HV", "202x"], source).unwrap_err().kind, DiagnosticKind::Unsupported);
+    }
 }
 
 #[test]

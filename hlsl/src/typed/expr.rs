@@ -96,6 +96,8 @@ pub enum ExprKind {
         target: Box<Expr>,
         value: Box<Expr>,
         operation: Numeric,
+        /// The compilers differ, for this reason, unless the target holds a value of this type.
+        target_fits: Option<(Scalar, &'static str)>,
     },
     Conditional {
         condition: Box<Expr>,

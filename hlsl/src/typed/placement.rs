@@ -19,4 +19,3 @@ pub struct Placement {
     /// The lowest bit and the width of a bit-field within the scalar at `offset`.
     pub bits: Option<(u8, u8)>,
 }
-

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use hlslsmith_hlsl::case::{Dialect, Resource, ResourceKind};
 use hlslsmith_hlsl::diagnostic::Diagnostic;
-use hlslsmith_hlsl::typed::Placement;
 use hlslsmith_hlsl::numeric::{Scalar, little_endian};
+use hlslsmith_hlsl::typed::Placement;
 
 use super::Reason;
 use super::number::{Cell, Computed};

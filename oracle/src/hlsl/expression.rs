@@ -1,10 +1,12 @@
 //! Expressions, evaluated for their values.
 
+use hlslsmith_hlsl::diagnostic::Diagnostic;
 use hlslsmith_hlsl::numeric::{Numeric, Scalar};
 use hlslsmith_hlsl::syntax::{BinaryOp, Node, StepOp};
 use hlslsmith_hlsl::typed::{Component, Constant, Conversion, Expr, ExprKind, Type};
 
 use super::inspect::{self, scalar};
+use super::lanes::Lanes;
 use super::machine::{Machine, Run};
 use super::number::{Cell, Computed};
 use super::rules::Rules;
@@ -93,8 +95,8 @@ impl<'a> Machine<'a> {
             Step { op, target } => self.step(expr.node, *op, target),
             Binary { op, left, right } => self.binary(expr.node, *op, left, right),
             Assign { target, value } => self.assign(expr.node, target, value),
-            Compound { op, target, value, operation } => {
-                self.compound(expr.node, *op, target, value, *operation)
+            Compound { op, target, value, operation, target_fits } => {
+                self.compound(expr.node, *op, target, value, *operation, *target_fits)
             }
             Conditional { condition, then, otherwise } => {
                 let condition = self.value(condition)?;
@@ -235,15 +237,32 @@ impl<'a> Machine<'a> {
         let others = self.keep_where(condition);
         let sides = [self.active, others];
         for (side, arm) in arms.into_iter().enumerate() {
-            if !sides[1 - side].is_empty() && arm.is_some_and(inspect::is_unsafe_to_speculate) {
-                self.rules.rely_on(Reliance::ShortCircuit);
+            if let Some(arm) = arm.filter(|_| !sides[1 - side].is_empty()) {
+                self.skip(arm, sides[1 - side])?;
             }
-            self.active = sides[side];
+            self.active = sides[side] & self.alive;
             let value = arm.map_or(Ok(condition), |arm| self.value(arm))?;
             self.copy(value, result);
         }
         self.active = (sides[0] | sides[1]) & self.alive;
         Ok(result)
+    }
+
+    /// Notes that `lanes` do not need `arm`. Before HLSL 2021, DXC evaluates it all the same.
+    fn skip(&mut self, arm: &'a Expr, lanes: Lanes) -> Run {
+        let is_eager = self.program.dialect.before_2021;
+        if is_eager && inspect::is_observable(arm) {
+            let construct = "skipping a call or side effect in `&&`, `||` or `?:` before HLSL 2021";
+            return Err(Diagnostic::unsupported(construct, arm.node.span).into());
+        }
+        if inspect::is_unsafe_to_speculate(arm) {
+            self.rules.rely_on(Reliance::ShortCircuit);
+            if is_eager {
+                self.active = lanes & self.alive;
+                self.value(arm)?;
+            }
+        }
+        Ok(())
     }
 
     fn assign(&mut self, node: Node, target: &'a Expr, value: &'a Expr) -> Run<Value> {
@@ -274,6 +293,7 @@ impl<'a> Machine<'a> {
         target: &'a Expr,
         value: &'a Expr,
         operation: Numeric,
+        target_fits: Option<(Scalar, &'static str)>,
     ) -> Run<Value> {
         let (place, old, value) = self.unsequenced(|machine| {
             let value = machine.value(value)?;
@@ -281,6 +301,7 @@ impl<'a> Machine<'a> {
             let place = machine.place(target)?;
             Ok((place, machine.load(target.node, &place)?, value))
         })?;
+        let old = target_fits.map_or(Ok(old), |(to, why)| self.fitting(target, old, to, why))?;
         let common = Type::from(operation);
         let old = self.convert(node, old, &target.ty, &common, Conversion::Leading)?;
         let new = self.operate(node, op, operation.scalar, [old, value])?;
@@ -314,6 +335,17 @@ impl<'a> Machine<'a> {
             self.fault_all(operand.node, Reason::Disputed(why));
             return Ok(value);
         };
+        self.fitting(operand, value, to, why)
+    }
+
+    /// Faults where `value`, which is that of `operand`, is no value of the type `to`.
+    fn fitting(
+        &mut self,
+        operand: &Expr,
+        value: Value,
+        to: Scalar,
+        why: &'static str,
+    ) -> Run<Value> {
         let from = scalar(operand);
         self.elementwise(operand.node, [value], |_, [cell]| {
             if cell.is_value_of(from, to) { Ok(cell) } else { Err(Reason::Disputed(why)) }
@@ -326,7 +358,8 @@ impl<'a> Machine<'a> {
         let Some(trace) = self.trace.as_mut().filter(|_| !implicit && value.width > 0) else {
             return;
         };
-        let Some(scalars) = expr.ty.flatten().into_iter().map(Component::scalar).collect::<Option<Vec<_>>>()
+        let Some(scalars) =
+            expr.ty.flatten().into_iter().map(Component::scalar).collect::<Option<Vec<_>>>()
         else {
             return;
         };

@@ -73,6 +73,14 @@ pub fn has_inner_effects(expr: &Expr) -> bool {
     }
 }
 
+/// Whether evaluating it may change a variable, or what another lane computes.
+pub fn is_observable(expr: &Expr) -> bool {
+    contains(expr, |kind| {
+        is_effect(kind)
+            || matches!(kind, ExprKind::Intrinsic { intrinsic, .. } if intrinsic.is_wave())
+    })
+}
+
 /// Whether evaluating it needlessly could do harm.
 pub fn is_unsafe_to_speculate(expr: &Expr) -> bool {
     contains(expr, |kind| match kind {

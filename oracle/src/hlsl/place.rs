@@ -28,7 +28,10 @@ pub enum Home<'a> {
     /// Variables that no other invocation sees, temporaries and resource handles.
     Private(Value),
     /// All of `groupshared`.
-    Shared,
+    Shared {
+        /// For a bit-field, how many others come right before it. They are one memory location.
+        earlier_bit_fields: usize,
+    },
     Buffer(Element<'a>),
 }
 
@@ -77,6 +80,13 @@ impl<'a> Place<'a> {
     }
 }
 
+/// The length of the run of bit-fields that ends just before component `offset` of a struct.
+fn bit_fields_before(ty: &Type, offset: usize) -> usize {
+    let Type::Struct(structure) = ty else { unreachable!("a field is in a struct") };
+    let earlier = structure.fields.iter().rev().skip_while(|field| field.offset >= offset);
+    earlier.take_while(|field| field.bits.is_some()).count()
+}
+
 impl<'a> Machine<'a> {
     #[inline]
     pub fn resolve(&self, offset: Offset, lane: usize) -> usize {
@@ -92,7 +102,7 @@ impl<'a> Machine<'a> {
         let width = expr.ty.components();
         Ok(match &expr.kind {
             ExprKind::Variable(slot) if slot.storage == Storage::Shared => {
-                Place::new(Home::Shared, slot.offset, width)
+                Place::new(Home::Shared { earlier_bit_fields: 0 }, slot.offset, width)
             }
             ExprKind::Variable(slot) => Place::of(self.variable(*slot, width)),
             ExprKind::This => self.frame.this.expect("`this` is checked to be in a method"),
@@ -107,6 +117,9 @@ impl<'a> Machine<'a> {
             ExprKind::Field { object, offset, bits } => {
                 let mut place = self.place(object)?;
                 place.offset.fixed += offset;
+                if let (Home::Shared { earlier_bit_fields }, Some(_)) = (&mut place.home, bits) {
+                    *earlier_bit_fields = bit_fields_before(&object.ty, *offset);
+                }
                 Place { width, bits: *bits, ..place }
             }
             ExprKind::Swizzle { object, components } => {

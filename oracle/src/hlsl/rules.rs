@@ -160,8 +160,21 @@ impl Reliance {
     pub fn specification_is_silent(self) -> bool {
         use Reliance::*;
         match self {
-            SignedConversionWraps | MixedShift | BoolArithmetic | ComparisonAsNumber | SwitchAsInC | ElementwiseMatrixOperator | BitFieldOrder => true,
-            ShiftCountMasked | StaticsStartAtZero | ShortCircuit | AggregateSplat | RoundTiesToEven | MixedCompoundAssignment | WidenedLiteral | NonFloatColumns => false,
+            SignedConversionWraps
+            | MixedShift
+            | BoolArithmetic
+            | ComparisonAsNumber
+            | SwitchAsInC
+            | ElementwiseMatrixOperator
+            | BitFieldOrder => true,
+            ShiftCountMasked
+            | StaticsStartAtZero
+            | ShortCircuit
+            | AggregateSplat
+            | RoundTiesToEven
+            | MixedCompoundAssignment
+            | WidenedLiteral
+            | NonFloatColumns => false,
         }
     }
 

@@ -15,7 +15,11 @@ use super::{Access, Reason, Reliance, Tracing};
 /// Where one component of a place lies, for one lane.
 pub enum Site {
     Private(Value),
-    Shared(usize),
+    /// `location` is the component by which races on this one are tracked.
+    Shared {
+        component: usize,
+        location: usize,
+    },
     Buffer(usize, Span),
     /// A channel that the format of a typed buffer lacks: it reads as this and ignores writes.
     Absent(Cell),
@@ -111,7 +115,9 @@ impl Machine<'_> {
     fn site_in(&mut self, home: Home, lane: usize, component: usize) -> Result<Site, Reason> {
         match home {
             Home::Private(value) => Ok(Site::Private(value.part(component, 1))),
-            Home::Shared => Ok(Site::Shared(component)),
+            Home::Shared { earlier_bit_fields } => {
+                Ok(Site::Shared { component, location: component - earlier_bit_fields })
+            }
             Home::Buffer(element) => self.site_in_buffer(element, lane, component),
         }
     }
@@ -156,7 +162,9 @@ impl Machine<'_> {
     pub fn read(&mut self, site: &Site, lane: usize) -> Computed {
         match site {
             Site::Private(value) => initialised(self.stack.get(*value, lane, 0)),
-            Site::Shared(component) => initialised(self.stack.get(self.shared, 0, *component)),
+            Site::Shared { component, .. } => {
+                initialised(self.stack.get(self.shared, 0, *component))
+            }
             Site::Buffer(handle, span) => self.buffers[*handle].read(&mut self.rules, span),
             Site::Absent(cell) => Ok(*cell),
         }
@@ -167,7 +175,7 @@ impl Machine<'_> {
     pub fn write(&mut self, site: &Site, lane: usize, cell: Cell) -> Result<bool, Reason> {
         match site {
             Site::Private(value) => self.stack.set(*value, lane, 0, cell),
-            Site::Shared(component) => {
+            Site::Shared { component, .. } => {
                 let old = self.stack.get(self.shared, 0, *component);
                 self.stack.set(self.shared, 0, *component, cell);
                 return Ok(!old.is_same(cell));
@@ -185,7 +193,7 @@ impl Machine<'_> {
     pub fn touch(&mut self, site: &Site, lane: usize, touch: Touch) -> Result<(), Reason> {
         let location = match *site {
             Site::Private(value) => Location::Private(value.position(lane, 0)),
-            Site::Shared(position) => Location::Shared { lane, position },
+            Site::Shared { component: position, .. } => Location::Shared { lane, position },
             Site::Buffer(buffer, ref span) if self.buffers[buffer].writable => {
                 Location::Buffer { lane, buffer, bit: span.first_bit() }
             }
@@ -205,9 +213,9 @@ impl Machine<'_> {
     ) -> Result<(), Reason> {
         match site {
             Site::Private(_) | Site::Absent(_) => Ok(()),
-            Site::Shared(component) => {
+            Site::Shared { location, .. } => {
                 let actor = Actor { lane: lane as u32, group: None, phase: self.phases.shared };
-                self.shared_shadows.record(&mut self.rules, *component, actor, usage)
+                self.shared_shadows.record(&mut self.rules, *location, actor, usage)
             }
             Site::Buffer(handle, span) => {
                 if self.options.trace == Tracing::Full {

@@ -173,3 +173,29 @@ fn invalid_programs_are_refused_with_the_cause() {
 fn what_we_lack_is_named() {
     assert_refused(UNSUPPORTED, DiagnosticKind::Unsupported);
 }
+
+/// Each is accepted under `-HV 202x`, and unsupported under the version after ` => `.
+const OF_ONE_VERSION: &str = "
+    enum E { A = (1 << 31) >> 31 }; @ ; => 2021
+    int a[((1 << 31) >> 31) + 2]; => 2021
+    const int n = (1 << 31) >> 31; int a[n + 2]; => 2021
+    switch (1) { case (1 << 31) >> 31: break; } => 2021
+    vector<int, ((1 << 31) >> 31) + 2> v; => 2021
+    int i = 7; for (int i = 0; i < 2; i++) {} i++; => 2018
+    struct S { uint a : 3; }; @ ; => 2018
+    template <typename T> T f(T x) { return x; } @ ; => 2018
+    struct S { int x; int operator+(int y) { return y; } }; @ ; => 2018
+";
+
+#[test]
+fn what_another_version_reads_differently_is_unsupported() {
+    let kind = |line, version| checked_with(line, &["-HV", version]).err().map(|error| error.kind);
+    for (line, version) in rows(OF_ONE_VERSION) {
+        assert_eq!(kind(line, "202x"), None, "{line}");
+        assert_eq!(kind(line, version), Some(DiagnosticKind::Unsupported), "{line}");
+    }
+    assert_eq!(kind("bool2 b = true; b = b && b;", "2018"), Some(DiagnosticKind::Unsupported));
+    let alike =
+        "enum E { A = 1 << 31 }; @ for (int i = 0; i < 2; i++) {} for (int i = 0; i < 2;) i++;";
+    assert_eq!(kind(alike, "2018"), None);
+}

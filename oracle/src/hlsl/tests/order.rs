@@ -76,3 +76,14 @@ fn a_callee_must_not_reach_its_argument_by_another_name() {
     with_helpers("add_out(Out[1]);").is_undefined(Reason::CalleeTouchesArgument);
     with_helpers("add_g(h); x = h;").gives(&[11]);
 }
+
+#[test]
+fn before_2021_an_operand_that_is_not_needed_may_be_evaluated() {
+    let old = |body| with_helpers(body).flags(&["-HV", "2018"]);
+    for body in ["y = In[0] && x++;", "y = In[1] || bump();", "y = In[1] ? 1 : WaveActiveSum(1);"] {
+        assert_eq!(evaluate_case(&old(body).case()).status, Status::Unsupported, "{body}");
+    }
+    old("x = In[0] ? 1 / In[0] : 2;").is_undefined(Reason::DivisionByZero);
+    old("x = In[0] ? In[3] : In[4];").gives(&[4]);
+    old("y = In[1] && x++;").gives(&[2]);
+}

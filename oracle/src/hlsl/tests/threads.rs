@@ -88,3 +88,16 @@ fn approximate_waves_follow_the_active_mask() {
         .gives(&[213, 313, 13, 113]);
     wave("if (t > 0) Out[t] = WaveReadLaneAt(t, 0);").is_undefined(Reason::InactiveLane);
 }
+
+#[test]
+fn neighbouring_bit_fields_are_one_location() {
+    let fields = |body| {
+        shader(body).threads(2).with(
+            "struct S { uint a : 16; uint b : 16; uint gap; uint c : 32; }; groupshared S s[2];",
+        )
+    };
+    fields("if (t) s[0].a = 1; else s[0].b = 2;").is_undefined(Reason::DataRace);
+    fields("if (t) s[0] = (S)0; else s[0].b = 2;").is_undefined(Reason::DataRace);
+    fields("if (t) s[0].b = 1; else s[0].c = 2; Out[t] = t ? s[0].b : s[0].c;").gives(&[2, 1]);
+    fields("if (t) s[0].c = 1; else s[1].a = 2; Out[t] = t ? s[0].c : s[1].a;").gives(&[2, 1]);
+}

@@ -120,3 +120,33 @@ fn indices_are_checked_in_each_dimension() {
             .is_undefined(Reason::IndexOutOfRange);
     }
 }
+
+#[test]
+fn the_sign_of_an_unsigned_bit_field_or_enum_must_not_matter() {
+    let with_x = |x: i32, text: &str| {
+        shader(&format!("S s = {{ 2 }}; E e = A; int x = {x}; Out[0] = {text};"))
+            .with("struct S { uint f : 3; }; enum E : uint { A = 2 };")
+    };
+    for (text, if_positive) in [
+        ("x /= s.f", 2),
+        ("x %= e", 0),
+        ("s.f /= x", 0),
+        ("(x == 0 ? s.f : x) < 0", 0),
+        ("(x == 0 ? e : x) < 0", 0),
+        ("(s.f + 1) / x", 0),
+        ("(s.f = 2u) < x", 1),
+        ("(s.f += 1u) < x", 1),
+        ("++s.f < x", 1),
+        ("(x, s.f) < x", 1),
+    ] {
+        with_x(4, text).gives(&[if_positive]);
+        with_x(-4, text).is_disputed();
+    }
+    with_x(0, "-e < 0").is_disputed();
+    with_x(0, "~e < 0").is_disputed();
+    for (text, value) in
+        [("x += s.f", -2), ("x ? -1 : s.f", -1), ("s.f++ < x", 1), ("(x ? s.f : s.f) < x", 1)]
+    {
+        with_x(-4, text).gives(&[value]);
+    }
+}

@@ -7,8 +7,8 @@ use rspirv::spirv::{
 use super::types::Kind;
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::{Fault, FaultKind, Result};
 use crate::spirv::bindings::Bindings;
+use crate::spirv::fault::{Fault, FaultKind, Result};
 use crate::spirv::program::{Slot, Step};
 use crate::spirv::value::Value;
 
