@@ -82,7 +82,10 @@ impl Inputs {
             if slot.stride > 0 || (invocation, round) == (0, 0) {
                 let start = (slot.offset + invocation * slot.stride) as usize;
                 let bytes = &mut pipeline.resources[slot.resource].buffer.data[slot.buffer];
-                slot.scalar.store(slot.scalar.encode_whole(value), slot.bits, &mut bytes[start..]);
+                // No value computed at minimum precision is compared, so any bits will do there.
+                let is_raw = slot.scalar.is_min_precision();
+                let bits = if is_raw { value as u64 } else { slot.scalar.encode_whole(value) };
+                slot.scalar.store(bits, slot.bits, &mut bytes[start..]);
             }
         }
     }
