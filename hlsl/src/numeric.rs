@@ -129,6 +129,33 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// The components, counted row by row, that a member such as `zx` or `_m01` selects.
+    pub fn swizzle(self, name: &str) -> Option<Vec<u8>> {
+        let components = match self {
+            Self::Matrix { rows, columns } => {
+                [("_m", b'0'), ("_", b'1')].into_iter().find_map(|(prefix, first)| {
+                    let element = |digits: &str| match *digits.as_bytes() {
+                        [row, column] => {
+                            let (row, column) =
+                                (row.wrapping_sub(first), column.wrapping_sub(first));
+                            (row < rows && column < columns).then(|| row * columns + column)
+                        }
+                        _ => None,
+                    };
+                    name.strip_prefix(prefix)?
+                        .split(prefix)
+                        .map(element)
+                        .collect::<Option<Vec<_>>>()
+                })
+            }
+            shape => ["xyzw", "rgba"].into_iter().find_map(|letters| {
+                let letters = &letters[..shape.components()];
+                name.chars().map(|letter| Some(letters.find(letter)? as u8)).collect()
+            }),
+        };
+        components.filter(|components| (1..=4).contains(&components.len()))
+    }
+
     /// Scalars and vectors count as one row.
     pub fn rows(self) -> u8 {
         match self {

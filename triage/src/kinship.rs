@@ -29,12 +29,15 @@ const NAMED_SITES: &[(&str, &str)] = &[
     (r"Merge must immediately precede|must appear in a block", "placing of merge instructions"),
     (r"^Atomic\w+: Memory Semantics", "semantics of atomics"),
     (r"^In Logical addressing, variables can only allocate", "variables that hold pointers"),
-    (r"OpTypeInt type with a width|Unsupported Integer width", "integers of odd widths"),
-    (r"\bG_BITCAST\b|operand types in a bitcast", "bit casts"),
+    (r"^Using pointers with OpPhi", "choices between pointers"),
+    (
+        r"OpTypeInt type with a width|Unsupported Integer width|\bG_BITCAST\b|types in a bitcast",
+        "vectors taken for integers",
+    ),
     (r"\bG_[SU](ADD|SUB)SAT\b", "saturating arithmetic"),
     (r"\bG_(FPEXT|FPTRUNC|FPTO[SU]I|[SU]ITOFP|[SZ]EXT|ANYEXT|TRUNC)\b", "conversions"),
     (r"\bG_[IF]CMP\b", "comparisons"),
-    (r"\bG_(BUILD_VECTOR|(UN)?MERGE_VALUES|CONCAT_VECTORS)\b", "splitting of vectors"),
+    (r"\bG_((BUILD|SHUFFLE)_VECTOR|(UN)?MERGE_VALUES|CONCAT_VECTORS)\b", "splitting of vectors"),
 ];
 
 const INSTRUCTION: &str = r"\bG_[A-Z_]+( intrinsic\([^)]*\))?";
@@ -77,6 +80,9 @@ pub enum Niche {
     PartsOfBoolMatrices,
     MatrixSplats,
     WavesOfMatrices,
+    FlatCastsOfMatrices,
+    ArraysOfResources,
+    StaticVectorsAndMatrices,
 }
 
 impl Niche {
@@ -108,6 +114,14 @@ impl Niche {
             matches!(it.construct, Splat | BinaryWithScalar(_) | CompoundWithScalar(_))
         };
         let is_wave = |it: &Feature| matches!(it.construct, Intrinsic(name) if name.is_wave());
+        let is_flat_cast = |it: &Feature| {
+            matches!(it.construct, ReshapeFrom(from) if from.is_matrix())
+                && it.shape >= ShapeClass::Array
+        };
+        let is_shaped_static = |it: &Feature| {
+            it.construct == StaticGlobal
+                && (ShapeClass::Vector1..ShapeClass::Array).contains(&it.shape)
+        };
         let niches = [
             (Self::BoolsInBuffers, in_buffer(&is_bool)),
             (Self::ThinShapesInBuffers, in_buffer(&|it| it.shape.is_thin())),
@@ -122,6 +136,9 @@ impl Niche {
                 any(&|it| is_bool_matrix(it) && part(it).is_some())
                     && !any(&|it| is_bool_matrix(it) && works_on_whole(it)),
             ),
+            (Self::FlatCastsOfMatrices, any(&is_flat_cast)),
+            (Self::ArraysOfResources, any(&|it| it.construct == ResourceArray)),
+            (Self::StaticVectorsAndMatrices, any(&is_shaped_static)),
         ];
         niches.into_iter().find_map(|(niche, applies)| applies.then_some(niche))
     }

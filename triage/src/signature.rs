@@ -141,6 +141,8 @@ impl Traits {
                 format!("{} of control flow, switch: {}", self.verdict, self.trigger.has_switch())
             }
             (_, Some(niche)) if self.is_before_execution() => niche.clone(),
+            // A value that is read wrongly spoils whatever is done with it.
+            _ if self.trigger.reads_row_swizzle() => format!("{} of a row swizzle", self.verdict),
             _ => return format!("{} {}", self.class(), self.trigger.gist()),
         };
         qualify(self.contrast.as_ref(), format!("{} {part}", self.culprit))
@@ -151,14 +153,11 @@ impl Traits {
         matches!(self.verdict, CompilerCrash | CompilerHang | InvalidSpirv)
     }
 
-    /// Wrong results are the prize, and are never joined on evidence this loose.
     fn is_akin(&self, other: &Self) -> bool {
         let is_one_fault = self.verdict == other.verdict
             && self.symptom != other.symptom
             && self.trigger.is_same(&other.trigger);
-        self.is_before_execution()
-            && other.is_before_execution()
-            && (is_one_fault || self.family_name() == other.family_name())
+        is_one_fault && self.is_before_execution() || self.family_name() == other.family_name()
     }
 }
 
@@ -212,6 +211,15 @@ mod tests {
         let first = invalid("Selection must be structured", MAX);
         assert!(same_bug(&first, &invalid("Back-edges can only be formed", ROW)));
         assert!(!same_bug(&first, &invalid("Back-edges can only be formed", SWITCH)));
+    }
+
+    #[test]
+    fn wrong_results_are_joined_only_by_a_value_that_both_read_wrongly() {
+        let wrong = |trigger: &[&str]| finding(Verdict::WrongResult, "wrong value", trigger);
+        let (abs, dot) = ("intrinsic(abs) uint scalar *", "intrinsic(dot) uint vector *");
+        assert!(same_bug(&wrong(&[ROW, MAX]), &wrong(&[ROW, abs, dot])));
+        let written = "write(row-swizzle) uint matrix2x2 *";
+        assert!(!same_bug(&wrong(&[written, MAX]), &wrong(&[written, abs, dot])));
     }
 
     #[test]

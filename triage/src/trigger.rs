@@ -62,6 +62,11 @@ impl Trigger {
         self.key().is_some_and(|key| resembles(key, feature))
     }
 
+    pub fn reads_row_swizzle(&self) -> bool {
+        self.patterns()
+            .any(|it| it.construct.map(family) == Some(Construct::Read(Part::RowSwizzle)))
+    }
+
     pub fn has_switch(&self) -> bool {
         self.patterns().any(|pattern| pattern.construct == Some(Construct::Switch))
     }
@@ -239,6 +244,14 @@ fn kind(construct: Construct, element: Option<Scalar>, shape: Option<ShapeClass>
         }
         Construct::ReshapeFrom(_) if shape == Some(ShapeClass::Struct) => {
             Construct::ReshapeFrom(ShapeClass::Struct)
+        }
+        Construct::Resource(resource) | Construct::Load(resource) | Construct::Store(resource) => {
+            Construct::Resource(match resource {
+                ResourceKind::RWStructuredBuffer => ResourceKind::StructuredBuffer,
+                ResourceKind::RWByteAddressBuffer => ResourceKind::ByteAddressBuffer,
+                ResourceKind::RWBuffer => ResourceKind::Buffer,
+                other => other,
+            })
         }
         Construct::ColumnMajor => Construct::RowMajor,
         Construct::Intrinsic(Intrinsic::AsInt | Intrinsic::AsFloat) => {

@@ -185,26 +185,7 @@ pub fn constant_buffer_element(ty: &Type) -> Option<&Type> {
 }
 
 fn swizzle(object: Expr, numeric: Numeric, name: &str, node: Node) -> Result<Expr> {
-    let components = match numeric.shape {
-        Shape::Matrix { rows, columns } => {
-            [("_m", b'0'), ("_", b'1')].into_iter().find_map(|(prefix, first)| {
-                let element = |digits: &str| match *digits.as_bytes() {
-                    [row, column] => {
-                        let (row, column) = (row.wrapping_sub(first), column.wrapping_sub(first));
-                        (row < rows && column < columns).then(|| row * columns + column)
-                    }
-                    _ => None,
-                };
-                name.strip_prefix(prefix)?.split(prefix).map(element).collect::<Option<Vec<_>>>()
-            })
-        }
-        shape => ["xyzw", "rgba"].into_iter().find_map(|letters| {
-            let letters = &letters[..shape.components()];
-            name.chars().map(|letter| Some(letters.find(letter)? as u8)).collect()
-        }),
-    };
-    let Some(components) = components.filter(|components| (1..=4).contains(&components.len()))
-    else {
+    let Some(components) = numeric.shape.swizzle(name) else {
         invalid!(node, "{numeric} has no member `{name}`")
     };
     let shape =

@@ -164,6 +164,7 @@ impl Casebook {
         finding.status == Status::New
             && finding.link.is_none()
             && finding.likeness(traits) == Some(Likeness::Same)
+            && finding.traits().trigger.has_switch() == traits.trigger.has_switch()
             && self.folder.case(&finding.id).is_ok_and(is_shorter)
     }
 

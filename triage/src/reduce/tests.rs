@@ -279,6 +279,16 @@ fn only_the_flags_that_the_fault_needs_are_kept() {
 }
 
 #[test]
+fn a_swizzle_that_the_fault_does_not_need_becomes_subscripts() {
+    let source = "RWStructuredBuffer<uint> Out : register(u0); [numthreads(1, 1, 1)] void main() {
+        uint2x2 m = uint2x2(1u, 2u, 3u, 4u); m *= m; Out[0] = m[1].yx[0]; }";
+    let judge =
+        crashes_if(|it| it.contains("uint2x2") && it.contains("*=") && it.contains("= m[1]"));
+    let code = code(&reduced(source, Goal::Compilation, &judge).case);
+    assert!(code.contains("= m[1][") && !code.contains('.'), "{code}");
+}
+
+#[test]
 fn the_case_must_fail_and_an_empty_shader_must_not() {
     for (fails, error) in [(false, Error::DoesNotFail), (true, Error::EmptyShaderFails)] {
         let result =

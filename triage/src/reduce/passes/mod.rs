@@ -21,6 +21,7 @@ mod resources;
 pub(super) mod shapes;
 mod signatures;
 pub(super) mod statements;
+mod swizzles;
 pub(super) mod values;
 mod variables;
 
@@ -59,6 +60,7 @@ pub(super) const SHRINKING: &[Pass] = &[
     pass("inline", inline::edits, 0.9),
     pass("effects", observe::effects, 1.0),
     pass("signatures", signatures::edits, 0.5),
+    pass("swizzles", swizzles::edits, 0.9),
     pass("parts", parts::edits, 0.9),
     pass("bases", bases::edits, 1.0),
     pass("resources", resources::edits, 1.0),
