@@ -1,11 +1,10 @@
 //! The leading bytes of the input, which say what the program may be made of.
 
-use std::collections::BTreeMap;
-
 use arbitrary::Unstructured;
 use hlslsmith_hlsl::feature::{Construct, Context, Feature, Pattern, ShapeClass};
 use hlslsmith_hlsl::numeric::Scalar;
 use rand::Rng;
+use rustc_hash::FxHashMap;
 use strum::{EnumCount, IntoEnumIterator};
 
 use crate::choices::{BODY_BYTES, digest, random};
@@ -76,7 +75,7 @@ impl Mask {
             let chance = if usual >= ESSENTIAL { usual } else { usual * density / 100 };
             u32::from(!self.swarm[1 + switch as usize]) * 100 < chance * 256
         };
-        let mut bans = BTreeMap::<_, Vec<_>>::new();
+        let mut bans = FxHashMap::<_, Vec<_>>::default();
         for &pattern in &self.banned {
             bans.entry(pattern.construct).or_default().push(pattern);
         }
@@ -120,7 +119,7 @@ fn decode(&[low, high, element, shape, context]: &[u8; 5]) -> Pattern {
 #[derive(Default)]
 pub struct Rules {
     switches: u128,
-    bans: BTreeMap<Option<Construct>, Vec<Pattern>>,
+    bans: FxHashMap<Option<Construct>, Vec<Pattern>>,
 }
 
 impl Rules {

@@ -11,10 +11,10 @@ use rand::{Rng, RngExt};
 use super::Campaign;
 use super::program::{has_matrix_in_loop, statements};
 
-const CANDIDATES: usize = 8;
-const MAX_DRAWS: usize = 24;
+const CANDIDATES: usize = 4;
+const MAX_DRAWS: usize = 12;
 /// A program that is this likely to run everywhere ends the search.
-const GOOD_ENOUGH: f64 = 0.8;
+const GOOD_ENOUGH: f64 = 0.65;
 /// Unsteered programs that are generated to learn what is usual for a profile.
 const SAMPLE: u64 = 200;
 /// Of the programs that run, where the profile usually has at least as many.

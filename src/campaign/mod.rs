@@ -158,9 +158,14 @@ impl Campaign {
 
     /// Writes all that has been counted and learned to the folder.
     pub fn save(&self) -> Result<()> {
+        self.steering.save(self.casebook.folder())?;
+        self.save_counts()
+    }
+
+    /// As [`Self::save`], without steering, which is megabytes.
+    pub fn save_counts(&self) -> Result<()> {
         let folder = self.casebook.folder();
         self.casebook.synchronise()?;
-        self.steering.save(folder)?;
         let mut log = self.log.lock().unwrap().clone();
         for (compiler, tally) in &mut log.compilers {
             tally.blocked =

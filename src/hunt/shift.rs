@@ -32,6 +32,7 @@ const OFFSPRING_SHARE: f64 = 0.2;
 const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
+const SAVES_PER_STEERING: u32 = 6;
 
 struct Shift<'a> {
     campaign: &'a Campaign,
@@ -95,7 +96,7 @@ impl Shift<'_> {
 
     /// Shows progress and saves, until the threads have ended.
     fn supervise(&self, end: &mpsc::Receiver<Vec<Result<()>>>) -> Result<()> {
-        let mut saved = Instant::now();
+        let (mut saved, mut saves) = (Instant::now(), 0);
         let mut announced = HashSet::new();
         loop {
             let results = end.recv_timeout(TICK);
@@ -128,7 +129,11 @@ impl Shift<'_> {
                     anyhow::bail!("a thread of the hunt panicked")
                 }
                 Err(RecvTimeoutError::Timeout) if due => {
-                    self.campaign.save()?;
+                    match saves % SAVES_PER_STEERING {
+                        0 => self.campaign.save()?,
+                        _ => self.campaign.save_counts()?,
+                    }
+                    saves += 1;
                     saved = Instant::now();
                 }
                 Err(RecvTimeoutError::Timeout) => {}

@@ -149,7 +149,8 @@ fn the_warm_route_is_really_taken() {
     let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
     // A crash prints the command line, and a frame for each library on the stack.
     let log = |options| clang.compile(&shader, &options).unwrap().log;
-    let [_, warm, plain] = [CompileOptions::default(), CompileOptions::default(), fresh()].map(log);
+    let whole_stack = CompileOptions { symbolise: true, ..CompileOptions::default() };
+    let [_, warm, plain] = [CompileOptions::default(), whole_stack, fresh()].map(log);
     for mark in ["-include-pch", "fork_server.so"] {
         assert!(warm.contains(mark) && !plain.contains(mark), "{mark}\n{warm}\n{plain}");
     }

@@ -40,6 +40,8 @@ const BLOCKING_CHANCE: f64 = 0.25;
 /// A failure is no surprise in a program with this much risk.
 pub const FORESEEN_RISK: f64 = 0.5;
 const NEGLIGIBLE_CHANCE: f64 = 0.02;
+/// Most hazards end below this, and are not worth looking for.
+const CLEARED_CHANCE: f64 = 0.002;
 /// Keeps the model's size flat; the least likely hazards are forgotten first.
 const MAX_HAZARDS: usize = 6000;
 
@@ -124,7 +126,8 @@ impl Hazards {
 
     /// The chance that a program fails in a known way.
     pub fn risk(&self, cues: &Cues) -> f64 {
-        let present = self.hazards.iter().filter(|hazard| cues.contain_all(&hazard.cues));
+        let possible = self.hazards.iter().filter(|hazard| hazard.chance > CLEARED_CHANCE);
+        let present = possible.filter(|hazard| cues.contain_all(&hazard.cues));
         any_of(present.map(|hazard| hazard.chance))
     }
 

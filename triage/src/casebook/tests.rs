@@ -6,7 +6,8 @@ const SECOND: &str = "unable to legalize instruction G_SITOFP";
 
 fn crash(id: &str, symptom: &str) -> Finding {
     let (verdict, symptom) = (Verdict::CompilerCrash, symptom.into());
-    Finding { verdict, symptom, ..samples::finding(id, "clang") }
+    let trigger = vec!["intrinsic(abs) uint scalar *".into()];
+    Finding { verdict, symptom, trigger, ..samples::finding(id, "clang") }
 }
 
 fn casebook(findings: &[Finding]) -> (tempfile::TempDir, Casebook) {

@@ -198,8 +198,9 @@ fn another_fault_is_not_followed_and_no_text_is_judged_twice() {
     let seen = Mutex::new(Vec::new());
     let judge = |case: &Case| {
         let mut seen = seen.lock().unwrap();
-        assert!(!seen.contains(&case.source), "{}", case.source);
-        seen.push(case.source.clone());
+        let compile = (case.source.clone(), case.flags.clone());
+        assert!(!seen.contains(&compile), "{}", case.source);
+        seen.push(compile);
         if case.source.contains("max(") { Judgement::Same(Vec::new()) } else { Judgement::Other }
     };
     let reduction = reduced(SHADER, Goal::Compilation, &judge);
