@@ -34,12 +34,15 @@ pub struct Speed {
 type Words = Option<Vec<u32>>;
 
 /// The three ways take turns program by program, so that a machine's moods reach them alike.
-pub fn measure(lab: &Lab, sample: Sample, progress: &ProgressBar) -> Result<Speed> {
-    warm_up(lab, sample)?;
+/// Each policy has a lab of its own, or the second would find that the first had learned its errors.
+pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Result<Speed> {
+    labs.iter().try_for_each(|lab| warm_up(lab, sample))?;
+    let [lab, frugal_lab] = labs;
     let mut speed = Speed::default();
     let mut novelty = Novelty::in_mid_hunt();
     for seed in sample.seeds() {
-        let way = |costs: &mut Costs,
+        let way = |lab: &Lab,
+                   costs: &mut Costs,
                    test: &mut dyn FnMut(&Compiler, &Subject) -> Result<Words>| {
             let generated = costs
                 .meter(Own::Generator, || generate(sample.profile, &bytes_for_seed(seed, None)));
@@ -51,14 +54,15 @@ pub fn measure(lab: &Lab, sample: Sample, progress: &ProgressBar) -> Result<Spee
                 compilers.map(|it| test(it, &prepared.subject)).collect::<Result<Vec<_>>>()
             })
         };
-        let plain =
-            way(&mut speed.baseline, &mut |compiler, subject| plainly(lab, compiler, subject))?;
-        let fast = way(&mut speed.all_devices, &mut |compiler, subject| {
+        let plain = way(lab, &mut speed.baseline, &mut |compiler, subject| {
+            plainly(lab, compiler, subject)
+        })?;
+        let fast = way(lab, &mut speed.all_devices, &mut |compiler, subject| {
             let trial = lab.trial(compiler, subject, Reach::All, Care::Quick)?;
             Ok(trial.module().map(|module| module.words().to_vec()))
         })?;
-        way(&mut speed.default, &mut |compiler, subject| {
-            let mut trial = lab.build(compiler, &subject.case, Care::Quick)?;
+        way(frugal_lab, &mut speed.default, &mut |compiler, subject| {
+            let mut trial = frugal_lab.build(compiler, &subject.case, Care::Quick)?;
             let Some(module) = trial.module().filter(|_| subject.proof().is_some()) else {
                 return Ok(None);
             };
@@ -67,7 +71,7 @@ pub fn measure(lab: &Lab, sample: Sample, progress: &ProgressBar) -> Result<Spee
             speed.modules += 1;
             speed.modules_on_drivers += u64::from(earned);
             let reach = if earned { Reach::All } else { Reach::Cpu };
-            lab.execute(&mut trial, subject, reach, Care::Quick)?;
+            frugal_lab.execute(&mut trial, subject, reach, Care::Quick)?;
             Ok(None)
         })?;
         speed.differing_modules += plain.iter().zip(&fast).filter(|(a, b)| a != b).count() as u64;

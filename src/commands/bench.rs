@@ -57,7 +57,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         format!("{programs} programs of profile {} from seed {}", sample.profile, args.seed),
     )];
     if args.only != Some(Part::Detection) {
-        let speed = speed::measure(&lab, sample, &progress)?;
+        let speed = speed::measure([&lab, &Lab::open(&options)?], sample, &progress)?;
         if speed.differing_modules > 0 {
             warn(format_args!(
                 "{} warm compiles differed from the plain command's",

@@ -111,7 +111,8 @@ impl<'a> Account<'a> {
 
 /// A feature pattern such as `cast int * loop` as `cast of int (loop)`.
 fn in_words(pattern: &str) -> String {
-    let mut words = pattern.splitn(4, ' ').map(|word| if word == "*" { "" } else { word });
+    let mut words =
+        pattern.splitn(4, ' ').map(|word| if matches!(word, "*" | "none") { "" } else { word });
     let [construct, element, shape, context] = [(); 4].map(|()| words.next().unwrap_or_default());
     let of = if construct.is_empty() || (element, shape) == ("", "") { "" } else { "of" };
     let context = if context.is_empty() { String::new() } else { format!("({context})") };
@@ -133,6 +134,12 @@ pub fn clipped(text: &str, characters: usize) -> String {
 #[cfg(test)]
 mod tests {
     use std::process::Command;
+
+    #[test]
+    fn a_construct_without_a_type_is_named_alone() {
+        assert_eq!(super::in_words("do-while * none *"), "do-while");
+        assert_eq!(super::in_words("splat int vector loop"), "splat of int vector (loop)");
+    }
 
     #[test]
     fn a_shell_reads_a_quoted_path_back() {
