@@ -36,7 +36,7 @@ type Words = Option<Vec<u32>>;
 /// The three ways take turns program by program, so that a machine's moods reach them alike.
 /// Each policy has a lab of its own, or the second would find that the first had learned its errors.
 pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Result<Speed> {
-    labs.iter().try_for_each(|lab| warm_up(lab, sample))?;
+    warm_up(labs, sample)?;
     let [lab, frugal_lab] = labs;
     let mut speed = Speed::default();
     let mut novelty = Novelty::in_mid_hunt();
@@ -82,7 +82,7 @@ pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Resul
 
 /// A hunt starts its workers once, and precompiles a header once for each set of flags, so it
 /// must not pay for either in every few programs.
-fn warm_up(lab: &Lab, sample: Sample) -> Result<()> {
+fn warm_up(labs: [&Lab; 2], sample: Sample) -> Result<()> {
     let frame = bare_frame();
     let mut flag_sets = Vec::new();
     for seed in sample.seeds() {
@@ -91,11 +91,17 @@ fn warm_up(lab: &Lab, sample: Sample) -> Result<()> {
             flag_sets.push(flags);
         }
     }
-    for compiler in &lab.toolchain.compilers {
-        lab.trial(compiler, &frame, Reach::All, Care::Quick)?;
-        // A header is built when its flags come for the second time.
-        for flags in flag_sets.iter().chain(&flag_sets) {
-            lab.build(compiler, &Case { flags: flags.clone(), ..frame.case.clone() }, Care::Quick)?;
+    for lab in labs {
+        for compiler in &lab.toolchain.compilers {
+            lab.trial(compiler, &frame, Reach::All, Care::Quick)?;
+            // A header is built when its flags come for the second time.
+            for flags in flag_sets.iter().chain(&flag_sets) {
+                lab.build(
+                    compiler,
+                    &Case { flags: flags.clone(), ..frame.case.clone() },
+                    Care::Quick,
+                )?;
+            }
         }
     }
     Ok(())

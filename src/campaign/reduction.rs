@@ -156,16 +156,21 @@ impl Campaign {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
         };
+        // A case is proved before it is kept, and a mere duplicate is not proved at all.
+        let mut proof = None;
+        if self.casebook.would_keep(&traits) {
+            let Some(trial) = inquiry.proof(&subject)? else { return Ok(None) };
+            proof = Some(trial);
+        }
         let dossier = || -> Result<Option<Dossier>> {
-            let mut dossier = inquiry.final_dossier(&subject, reduction.twin.as_ref())?;
+            let proof = if proof.is_some() { proof } else { inquiry.proof(&subject)? };
+            let Some(proof) = proof else { return Ok(None) };
+            let mut dossier = inquiry.final_dossier(proof, &subject, reduction.twin.as_ref())?;
             if let Some(dossier) = &mut dossier {
                 dossier.attachments.insert(Attachment::Original, suspect.original.to_test_file());
             }
             Ok(dossier)
         };
-        if self.casebook.would_keep(&traits) && inquiry.proof(&subject)?.is_none() {
-            return Ok(None);
-        }
         let Some(finding) = self.casebook.recognise(&traits, &subject.case, unreduced)? else {
             return Ok(dossier()?.map(|it| self.casebook.record(it, unreduced)).transpose()?);
         };

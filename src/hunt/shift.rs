@@ -103,10 +103,13 @@ impl Shift<'_> {
             let findings = self.campaign.casebook.with_findings(<[_]>::len);
             let waiting = self.campaign.waiting();
             let due = saved.elapsed() >= SAVE_INTERVAL;
+            let samples = due || results.is_ok();
+            if samples {
+                process::release_free_memory();
+            }
             let mut log = self.campaign.log.lock().unwrap();
             log.seconds = self.started.elapsed().as_secs_f64();
-            if due || results.is_ok() {
-                process::release_free_memory();
+            if samples {
                 let memory_bytes = process::own_usage().memory;
                 let sample = Sample {
                     seconds: log.seconds,

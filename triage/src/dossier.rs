@@ -31,8 +31,11 @@ impl<'lab> Inquiry<'lab> {
 
     /// The dossier of a case as it stands, or `None` if there is no [`Self::proof`].
     pub fn dossier(&self, subject: &Subject) -> lab::Result<Option<Dossier>> {
-        let Some(confirming) = self.proof(subject)? else { return Ok(None) };
-        let mut trials = vec![confirming];
+        self.proof(subject)?.map_or(Ok(None), |proof| self.dossier_on(proof, subject))
+    }
+
+    fn dossier_on(&self, proof: Trial<'lab>, subject: &Subject) -> lab::Result<Option<Dossier>> {
+        let mut trials = vec![proof];
         if trials[0].module().is_some() {
             self.lab.execute(&mut trials[0], subject, Reach::All, Care::Thorough)?;
         }
@@ -53,13 +56,16 @@ impl<'lab> Inquiry<'lab> {
         Ok(Some(dossier))
     }
 
-    /// As [`Self::dossier`] for a reduced case, with what is too dear to gather for any other.
+    /// As [`Self::dossier`] for a reduced case and its [`Self::proof`], with what is too dear to
+    /// gather for any other.
     pub fn final_dossier(
         &self,
+        proof: Trial<'lab>,
         subject: &Subject,
         twin: Option<&Twin>,
     ) -> lab::Result<Option<Dossier>> {
-        let Some(Dossier { mut finding, mut attachments }) = self.dossier(subject)? else {
+        let Some(Dossier { mut finding, mut attachments }) = self.dossier_on(proof, subject)?
+        else {
             return Ok(None);
         };
         finding.reduced = true;

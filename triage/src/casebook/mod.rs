@@ -80,8 +80,9 @@ impl Casebook {
         let verdict = inquiry.failure.verdict;
         let mut suspects: Vec<(&Finding, Trigger)> = Vec::new();
         let has_switch = subject.features.iter().any(|it| it.construct == Construct::Switch);
+        let site = Site::of(&inquiry.failure.symptom);
         for finding in open {
-            let is_named = match Site::of(&inquiry.failure.symptom) {
+            let is_named = match site {
                 _ if verdict.needs_execution() => false,
                 Site::Named(_) => true,
                 Site::Instruction(_) if finding.niche.is_none() => true,
@@ -94,8 +95,7 @@ impl Casebook {
                 return Ok(Explanation::Named(finding.id.clone()));
             }
             // Any program has branches, and taking them out would prove nothing.
-            let is_flow = Site::of(&inquiry.failure.symptom) == Site::ControlFlow;
-            if is_flow && !has_switch && !finding.traits().trigger.has_switch() {
+            if site == Site::ControlFlow && !has_switch && !finding.traits().trigger.has_switch() {
                 return Ok(Explanation::Known(finding.id.clone()));
             }
             let present = finding.triggers().filter(|trigger| trigger.is_in(&subject.features));
@@ -161,7 +161,7 @@ impl Casebook {
     /// Whether `case`, which shows the same bug, would make a clearly better report of `finding`.
     pub fn is_plainer(&self, case: &Case, traits: &Traits, finding: &Finding) -> bool {
         let is_shorter = |own: Case| 4 * case.source.len() < 3 * own.source.len();
-        finding.status == Status::New
+        self.is_untouched(finding)
             && finding.link.is_none()
             && finding.likeness(traits) == Some(Likeness::Same)
             && finding.traits().trigger.has_switch() == traits.trigger.has_switch()
@@ -172,10 +172,7 @@ impl Casebook {
     pub fn improve(&self, id: &str, dossier: Dossier) -> Result<()> {
         let writer = self.folder.writer()?;
         let Dossier { finding: better, attachments } = dossier;
-        // A draft may have been read, or sent under the fingerprint of the old case.
-        let is_untouched =
-            |old: &Finding| old.status == Status::New && !writer.draft_path(id).exists();
-        let Some(old) = writer.finding(id).ok().filter(is_untouched) else {
+        let Some(old) = writer.finding(id).ok().filter(|old| self.is_untouched(old)) else {
             return Ok(());
         };
         let is_as_sound = (better.verdict, better.blame) == (old.verdict, old.blame)
@@ -252,6 +249,11 @@ impl Casebook {
             }
         }
         self.refresh(&writer)
+    }
+
+    /// A draft may have been read, or sent under the fingerprint of the case that it has now.
+    fn is_untouched(&self, finding: &Finding) -> bool {
+        finding.status == Status::New && !self.folder.draft_path(&finding.id).exists()
     }
 
     fn count(&self, finding: &mut Finding, hits: u64) {
