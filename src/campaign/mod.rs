@@ -224,7 +224,7 @@ impl Campaign {
             && !subject.features.is_empty();
         let mut case = &subject.case;
         let stripped;
-        let purpose = if !is_reportable(inquiry) {
+        let purpose = if !is_reportable(inquiry) || inquiry.without_its_flags(case)?.is_some() {
             lesson.then_some(Purpose::Lesson)
         } else {
             match self.casebook.explain(inquiry, subject)? {

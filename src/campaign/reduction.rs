@@ -143,15 +143,18 @@ impl Campaign {
     ) -> Result<Option<Recorded>> {
         let failure = inquiry.failure;
         let subject = Subject::recomputed(reduction.case);
-        let traits = failure.traits(&subject);
         if !failure.drivers_fault {
             self.steering.with_hazards(&failure.compiler, |hazards| {
-                hazards.learn(&setback(failure), &traits.trigger)
+                hazards.learn(&setback(failure), &failure.trigger(&subject))
             });
         }
         if !is_reportable(inquiry) {
             return Ok(None);
         }
+        let plainer = inquiry.without_its_flags(&subject.case)?;
+        let inquiry =
+            plainer.as_ref().and_then(|it| Inquiry::new(&self.lab, it)).unwrap_or(inquiry);
+        let traits = inquiry.failure.traits(&subject);
         let unreduced = match &suspect.purpose {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,

@@ -51,6 +51,23 @@ fn a_faulty_device_is_blamed_even_alone() {
 }
 
 #[test]
+fn a_device_is_blamed_for_a_non_uniform_index_only_if_it_was_told_of_it() {
+    let project = Project::impatient();
+    let body = "Out[0] = Data[NonUniformResourceIndex(In[0] % 2u)][0] + In[1] * In[2] + 1u;";
+    let data = "RWStructuredBuffer<uint> Data[2] : register(u2);";
+    project.write("a.hlsl", format!("{data}\n{}", shader(body))).driver("x", "MISCOMPILES");
+    project.wrapper("forgetful", "glslang", "compile && edit '/OpDecorate.*NonUniform/d'");
+    let runs = |compiler| {
+        project
+            .run(&format!("--json check a.hlsl --device x --compiler {compiler}"))
+            .exits(1)
+            .runs()
+    };
+    assert_eq!(runs("dxc"), ["dxc x wrong-result device"]);
+    assert_eq!(runs("forgetful"), ["forgetful x wrong-result unknown"]);
+}
+
+#[test]
 fn without_cpu_blame_goes_by_agreement_between_devices() {
     let project = with_product();
     project.wrapper("right", "glslang", &baffling_cpu("compile"));

@@ -46,6 +46,18 @@ fn arrays_of_writable_buffers_are_indexed_at_run_time() {
 }
 
 #[test]
+fn the_words_that_dxil_loads_and_does_not_use_may_lie_past_the_buffer() {
+    let project = Project::new();
+    for element in ["uint", "int", "float"] {
+        let mut case = case("Out[0] = asuint(In[0]);", &[0x4000_0000], &[0x4000_0000]);
+        case.source = case.source.replace("<uint> In", &format!("<{element}> In"));
+        project.write("a.test", case.to_test_file());
+        let ran = project.run("--json check a.test --compiler dxc-dxil --device cpu");
+        assert_eq!(ran.exits(0).runs(), ["dxc-dxil cpu ok"], "{element}");
+    }
+}
+
+#[test]
 fn packing_that_vulkan_cannot_describe_is_not_invalid_spirv() {
     let block = "cbuffer C : register(b2) { uint a[2]; uint b; };";
     assert_eq!(runs("clang", block, "Out[0] = a[1] + b;"), ["clang unsupported"]);

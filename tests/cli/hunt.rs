@@ -78,3 +78,20 @@ fn a_bug_that_keeps_coming_is_one_finding_and_the_next_hunt_steers_round_it() {
     let steered = executed(project.run(hunt).exits(0).record());
     assert!(1.0 - steered < (1.0 - unsteered) / 2.0, "{steered} against {unsteered}");
 }
+
+#[test]
+fn a_bug_that_needs_no_flag_is_one_finding_of_the_plain_build() {
+    for (script, culprit) in [
+        (CRASHES.to_owned(), "plain"),
+        (format!("case $* in *-Od*) {CRASHES};; esac; compile"), "flagged"),
+    ] {
+        let project = Project::new();
+        project.write("a.test", product()).wrapper("plain", "glslang", &script);
+        project
+            .configure("[compilers.flagged]\nkind = 'glslang'\npath = 'plain.sh'\nflags = ['-Od']");
+        let compilers = "--compiler flagged --compiler plain";
+        project.run(&format!("hunt --like a.test --programs 1 --device cpu {compilers}")).exits(0);
+        let finding = project.run("--json findings findings").exits(0).record();
+        assert_eq!(finding["compiler"], culprit);
+    }
+}

@@ -41,13 +41,11 @@ fn recheck_marks_fixed_and_back_again_and_leaves_alone_what_it_cannot_judge() {
 }
 
 #[test]
-fn a_finding_is_not_fixed_while_a_variant_of_it_fails() {
+fn a_finding_is_not_fixed_while_a_variant_of_it_fails_now_and_then() {
     let project = Project::new();
-    behave(
-        project.old_folder("out"),
-        "crashy",
-        "grep -q variant source.hlsl && kill -SEGV $$; compile",
-    );
+    let third_time = r#"grep -q variant source.hlsl && echo >>"$0.tries" &&
+        [ $(wc -l <"$0.tries") = 3 ] && kill -SEGV $$; compile"#;
+    behave(project.old_folder("out"), "crashy", third_time);
     let variant = json!([{ "verdict": "compiler-crash", "symptom": "another", "trigger": [] }]);
     project.edit_finding("out", CRASH, |finding| finding["variants"] = variant);
     project.write(

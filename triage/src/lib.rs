@@ -3,6 +3,7 @@
 mod account;
 pub mod baseline;
 pub mod casebook;
+mod configurations;
 pub mod diagnosed;
 pub mod dossier;
 pub mod failure;

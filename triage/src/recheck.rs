@@ -66,7 +66,7 @@ pub fn recheck(
     let mut attempts = Vec::new();
     let mut latest = Outcome::CannotTell;
     for build in builds {
-        let (mut outcome, mut detail) = attempt(lab, build, finding, &subject)?;
+        let (mut outcome, mut detail) = attempt(lab, build, finding, finding.verdict, &subject)?;
         if outcome == Outcome::Passes
             && let Some(file) = failing_variant(lab, build, folder, finding)?
         {
@@ -96,13 +96,10 @@ fn failing_variant(
     folder: &Folder,
     finding: &Finding,
 ) -> lab::Result<Option<Attachment>> {
-    for file in (1..=finding.variants.len()).map(Attachment::Variant) {
+    for (file, variant) in (1..).map(Attachment::Variant).zip(&finding.variants) {
         if let Ok(case) = folder.case_in(&finding.id, file)
-            && lab
-                .trial(build, &Subject::of(case), Reach::Cpu, Care::Thorough)?
-                .faults()
-                .next()
-                .is_some()
+            && let (Outcome::Fails | Outcome::FailsDifferently, _) =
+                attempt(lab, build, finding, variant.verdict, &Subject::of(case))?
         {
             return Ok(Some(file));
         }
@@ -110,10 +107,12 @@ fn failing_variant(
     Ok(None)
 }
 
+/// `subject` is the finding's case or a variant of it, which was seen to give `verdict`.
 fn attempt(
     lab: &Lab,
     build: &Compiler,
     finding: &Finding,
+    verdict: Verdict,
     subject: &Subject,
 ) -> lab::Result<(Outcome, Option<String>)> {
     let cannot_tell = |reason| Ok((Outcome::CannotTell, Some(reason)));
@@ -127,12 +126,11 @@ fn attempt(
         Some(name) => Reach::Device(name),
         None => Reach::Cpu,
     };
-    if let (Meaning::Disputed(doubt), true) = (&subject.meaning, failure.verdict.needs_execution())
-    {
+    if let (Meaning::Disputed(doubt), true) = (&subject.meaning, verdict.needs_execution()) {
         return cannot_tell(format!("its expected values are in doubt: {doubt}"));
     }
     let failure = Failure { compiler: build.name().into(), contrast: None, ..failure.clone() };
-    let crash = matches!(failure.verdict, Verdict::CompilerCrash | Verdict::DeviceCrash);
+    let crash = matches!(verdict, Verdict::CompilerCrash | Verdict::DeviceCrash);
     let mut answer = (Outcome::Passes, None);
     for _ in 0..if crash { CRASH_TRIES } else { 1 } {
         match judge(&lab.trial(build, subject, reach, Care::Thorough)?, &failure) {

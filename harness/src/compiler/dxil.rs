@@ -153,13 +153,23 @@ fn drop_spare_loads(module: &mut Module) {
     let users_of = |value: &Instruction| {
         value.result_id.and_then(|id| users.get(&id)).map_or(&[][..], Vec::as_slice)
     };
+    let has_four_components = |value: &Instruction| {
+        let ty = module.types_global_values.iter().find(|ty| ty.result_id == value.result_type);
+        ty.is_some_and(|ty| {
+            matches!(ty.operands[..], [Operand::IdRef(_), Operand::LiteralBit32(4)])
+        })
+    };
     let is_spare = |load: &&Instruction| {
         let [vector] = users_of(load) else { return false };
-        let takes_another = |user: &&Instruction| match (user.class.opcode, &user.operands[..]) {
+        let extracts_another = |user: &&Instruction| match (user.class.opcode, &user.operands[..]) {
             (Op::CompositeExtract, [_, Operand::LiteralBit32(index)]) => {
                 vector.operands[*index as usize].id_ref_any() != load.result_id
             }
             _ => false,
+        };
+        let takes_another = |user: &&Instruction| match user.class.opcode {
+            Op::Bitcast => has_four_components(user) && users_of(user).iter().all(extracts_another),
+            _ => extracts_another(user),
         };
         let is_four_words =
             vector.class.opcode == Op::CompositeConstruct && vector.operands.len() == 4;

@@ -55,6 +55,14 @@ impl Installation {
         self.files.extend(files.into_iter().map(|file| (file.clone(), stamp(&file))));
     }
 
+    /// The first of the libraries that it is linked with whose name begins with `prefix`.
+    pub fn library(&self, prefix: &str) -> Option<&Path> {
+        let mut libraries = self.files.iter().skip(1).map(|(file, _)| file.as_path());
+        libraries.find(|file| {
+            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
+        })
+    }
+
     pub fn changed_on_disk(&self) -> bool {
         self.files.iter().any(|(file, before)| stamp(file) != *before)
     }

@@ -9,6 +9,7 @@ mod log;
 mod outcome;
 mod pace;
 mod run;
+mod slang;
 mod spec;
 mod stage;
 
@@ -19,6 +20,7 @@ use hlslsmith_hlsl::case::Flags;
 use self::{clang::Clang, dxil::Translator, installation::Installation};
 pub(crate) use self::{
     dxc::{DxcLibrary, library_beside},
+    slang::SlangLibrary,
     spec::Spec,
 };
 pub use self::{
@@ -80,14 +82,15 @@ enum Runner {
     Program,
     Clang(Clang),
     Library(Pool<DxcLibrary>),
+    Slang(Pool<SlangLibrary>),
 }
 
 impl Compiler {
     pub(crate) fn open(spec: Spec, worker: &Path) -> Result<Self, Error> {
         let mut installation = Installation::of(&spec)?;
+        let stage = process::Stage::Compile(spec.name.clone());
         let (version, runner) = if spec.is_library() {
-            let pool =
-                Pool::new(worker, spec.path.clone(), process::Stage::Compile(spec.name.clone()));
+            let pool = Pool::new(worker, spec.path.clone(), stage);
             let version = installation.remember("version", || dxc::version(&pool))?;
             (Some(version), Runner::Library(pool))
         } else {
@@ -96,6 +99,10 @@ impl Compiler {
                 Kind::Clang => {
                     Runner::Clang(Clang::open(&spec, &mut installation, version.is_some())?)
                 }
+                Kind::Slang => match installation.library("libslang") {
+                    Some(library) => Runner::Slang(Pool::new(worker, library.into(), stage)),
+                    None => Runner::Program,
+                },
                 _ => Runner::Program,
             };
             (version, runner)

@@ -5,12 +5,12 @@ use std::{fs, path::Path, process::Command};
 use super::{
     CompileOptions, Compiler, Crash, Error, Outcome, Runner, Shader,
     arguments::{OUTPUT_FILE, SOURCE_FILE},
-    clang, dxc, log,
+    clang, dxc, log, slang,
 };
 use crate::{
-    process::{self, Finished, Limits, Stage},
+    process::{self, Ending, Finished, Limits, Stage},
     scratch::Scratch,
-    worker::Warmth,
+    worker::{Reply, Warmth},
 };
 
 pub(super) struct Output {
@@ -32,6 +32,19 @@ impl Output {
         let file = file.filter(|bytes| finished.succeeded() && !bytes.is_empty());
         let log = finished.stdout + &finished.stderr;
         Self { product: file.ok_or_else(|| log::failure(finished.ending, &log)), log }
+    }
+}
+
+/// From a library's output and messages.
+impl From<Reply<(Option<Vec<u8>>, String)>> for Output {
+    fn from(reply: Reply<(Option<Vec<u8>>, String)>) -> Self {
+        match reply {
+            Reply::Answered { response: (output, messages), log } => {
+                let ending = Ending::Exited(output.is_none().into());
+                Self::new(Finished { ending, stdout: messages, stderr: log }, output)
+            }
+            Reply::Died(finished) => Self::new(finished, None),
+        }
     }
 }
 
@@ -72,7 +85,7 @@ impl Compiler {
         };
         let mut output = match &self.runner {
             Runner::Library(pool) => dxc::compile(pool, shader.source, job)?,
-            Runner::Clang(_) | Runner::Program => self.run_program(shader.source, job)?,
+            _ => self.run_program(shader.source, job)?,
         };
         if let Err(outcome) = &mut output.product {
             self.refine(outcome, options, &output.log)?;
@@ -85,6 +98,10 @@ impl Compiler {
         let folder = scratch.path();
         let finished = match &self.runner {
             Runner::Clang(clang) => clang.run(job, folder)?,
+            Runner::Slang(pool) if job.warmth == Warmth::Warm => {
+                job.arguments.extend(self.file_arguments().map(String::from));
+                return slang::compile(pool, job, folder);
+            }
             _ => {
                 job.arguments.extend(self.file_arguments().map(String::from));
                 job.run_plainly(self.path(), folder, &Stage::Compile(self.name().into()))?

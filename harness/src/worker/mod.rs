@@ -31,6 +31,7 @@ pub fn worker_main() -> ! {
     serve_if_asked::<crate::vulkan::Driver>();
     serve_if_asked::<crate::vulkan::Census>();
     serve_if_asked::<crate::compiler::DxcLibrary>();
+    serve_if_asked::<crate::compiler::SlangLibrary>();
     eprintln!("error: `worker` is started by hlslsmith itself, and this is not a service it has");
     std::process::exit(2)
 }

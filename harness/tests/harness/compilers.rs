@@ -129,14 +129,18 @@ fn warm_and_plain_runs_give_the_same_bytes_and_crashes() {
         RUN_TIME_LANE,
         "Out[0] = nowhere;",
         "uint size; Bytes.GetDimensions(size); Out[0] = size;",
+        "Out[0] = (uint)Matrices[0][0][1];",
     ];
     let flag_sets =
         [Flags::default(), Flags::new("cs_6_2", &["-enable-16bit-types", "-O1", "-Zpr"])];
-    for compiler in [compiler("clang"), compiler("dxc")] {
+    for compiler in ["clang", "dxc", "slang"].map(compiler) {
         for (body, flags) in
             bodies.iter().flat_map(|body| flag_sets.iter().map(move |flags| (body, flags)))
         {
-            let source = source("ByteAddressBuffer Bytes : register(t2);", body);
+            let source = source(
+                "ByteAddressBuffer Bytes : register(t2); StructuredBuffer<float2x3> Matrices : register(t3);",
+                body,
+            );
             let run = |options| outcome_with(&compiler, &source, flags, &options);
             assert_eq!(run(CompileOptions::default()), run(fresh()), "{}: {body}", compiler.name());
         }

@@ -11,11 +11,13 @@ use hlslsmith_hlsl::feature::Construct;
 
 use crate::dossier::Dossier;
 use crate::failure::Inquiry;
-use crate::findings::{Attachment, Finding, Folder, FolderError, Status, Writer};
+use crate::findings::{
+    Attachment, Finding, Folder, FolderError, Likeness, Status, Writer, likest, same_bug,
+};
 use crate::kinship::Site;
 use crate::lab;
 use crate::reduce::{Judgement, without};
-use crate::signature::{Likeness, Traits, likest, same_bug};
+use crate::signature::Traits;
 use crate::subject::Subject;
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
@@ -206,6 +208,7 @@ impl Casebook {
         let Dossier { mut finding, mut attachments } = dossier;
         let writer = self.folder.writer()?;
         let findings = writer.findings()?.sound;
+        let unreduced = unreduced.or(finding.reduced.then_some(&finding.id));
         let replaced = findings.iter().find(|f| !f.reduced && Some(f.id.as_str()) == unreduced);
         // Another thread or hunt may have got there first.
         let same = match finding.reduced {
@@ -215,11 +218,15 @@ impl Casebook {
                 same_bug(other, &finding) && !(other.reduced && other.status == Status::Fixed)
             }),
         };
-        let recorded = if let Some(same) = same {
+        // An id is a hash of the first case, which a pack or a seed can bring again.
+        let namesake = findings.iter().find(|it| replaced.is_none() && it.goes_by(&finding.id));
+        let recorded = if let Some(same) = same.or(namesake) {
             let finding = writer.update(&same.id, |same| {
                 self.count(same, 1);
                 replaced.inspect(|replaced| same.join(replaced));
-                same.observe(true);
+                if finding.reduced || !same.reduced {
+                    same.observe(true);
+                }
             })?;
             replaced.map(|replaced| writer.remove(&replaced.id)).transpose()?;
             Recorded { finding, new: false }

@@ -68,3 +68,15 @@ fn a_merge_keeps_apart_what_its_source_did_and_keeps_the_case_of_what_it_joins()
     assert_eq!(ours.finding("a").unwrap().variants.len(), 1);
     assert!(ours.path("a", Attachment::Variant(1)).exists());
 }
+
+#[test]
+fn the_first_case_of_a_fixed_finding_does_not_replace_it() {
+    let fixed = Finding { status: Status::Fixed, ..crash("a", FIRST) };
+    let (_directory, casebook) = casebook(std::slice::from_ref(&fixed));
+    let attachments = [(Attachment::Case, case(&casebook, "// long\n").to_test_file())].into();
+    let finding = Finding { reduced: false, trigger: Vec::new(), ..crash("a", FIRST) };
+    assert!(!casebook.record(Dossier { finding, attachments }, None).unwrap().new);
+    let kept = casebook.folder.finding("a").unwrap();
+    assert_eq!(Finding { hits: fixed.hits.clone(), ..kept }, fixed);
+    assert!(!casebook.folder.case("a").unwrap().source.contains("// long"));
+}

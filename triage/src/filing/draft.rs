@@ -88,8 +88,16 @@ pub fn fingerprint(finding: &Finding) -> String {
 }
 
 /// The same for a bug that another machine met with another message, or reduced to other types.
-pub fn family_fingerprint(finding: &Finding) -> String {
-    hashed(&format!("family {}", finding.traits().family_name()))
+/// Its own comes first, then those of its variants.
+pub fn family_fingerprints(finding: &Finding) -> Vec<String> {
+    let mut fingerprints = Vec::new();
+    for traits in [finding.traits()].into_iter().chain(finding.variant_traits()) {
+        let fingerprint = hashed(&format!("family {}", traits.family_name()));
+        if !fingerprints.contains(&fingerprint) {
+            fingerprints.push(fingerprint);
+        }
+    }
+    fingerprints
 }
 
 fn hashed(text: &str) -> String {
@@ -115,7 +123,7 @@ impl Draft {
         body += &format!(
             "Found and reduced by the fuzzer hlslsmith {version}. Fingerprints: {} {}\n",
             fingerprint(finding),
-            family_fingerprint(finding)
+            family_fingerprints(finding).join(" ")
         );
         Self {
             title: clipped(&(form.title_prefix + &account.headline()), MAX_TITLE),

@@ -11,12 +11,13 @@ mod outcome;
 mod tests;
 mod tracker;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
 use hlslsmith_hlsl::case::{Condition, ExpectedFailure};
 
-use self::draft::{Draft, family_fingerprint, fingerprint};
+use self::draft::{Draft, family_fingerprints, fingerprint};
 use self::github::Found;
 pub use self::github::{GitHub, Issue};
 pub use self::outcome::{Action, Outcome};
@@ -70,6 +71,9 @@ pub struct Filer {
     listing: Option<Found>,
     /// The reports of the folder's findings.
     links: Vec<String>,
+    /// By finding, the report of what is only likely the same bug. It is not stored in the folder,
+    /// so that a person can still have the finding filed.
+    filed_kin: BTreeMap<String, String>,
     /// Without sending, a failed look-up does not stop the drafts, and is reported after them.
     failed_lookup: Option<Error>,
 }
@@ -82,7 +86,8 @@ impl Filer {
         if options.send && !github.as_ref().is_some_and(GitHub::has_token) {
             return Err(Error::NoToken);
         }
-        Ok(Self { options, github, listing: None, links: Vec::new(), failed_lookup: None })
+        let (links, filed_kin) = Default::default();
+        Ok(Self { options, github, listing: None, links, filed_kin, failed_lookup: None })
     }
 
     /// For a hunt, which may file only into the user's own tracker.
@@ -130,6 +135,10 @@ impl Filer {
         if let Some(link) = finding.link.clone().filter(|link| tracker.holds(link)) {
             return Ok(Outcome::new(&finding.id, Action::AlreadyFiled { link }));
         }
+        if let Some(link) = self.filed_kin.get(&finding.id).cloned() {
+            self.links.push(link.clone());
+            return Ok(Outcome::new(&finding.id, Action::AlreadyFiled { link }));
+        }
         let action = match tracker.standing(finding) {
             Standing::Barred(reason) => {
                 return Ok(Outcome::new(&finding.id, Action::Skipped { reason }));
@@ -151,7 +160,7 @@ impl Filer {
             }
         }
         if let (Action::Filed { link } | Action::AlreadyFiled { link }, true) =
-            (&outcome.action, self.options.send)
+            (&outcome.action, self.options.send && !self.filed_kin.contains_key(&finding.id))
         {
             record(folder, &finding.id, link)?;
         }
@@ -175,7 +184,7 @@ impl Filer {
             )?),
         };
         let mut earlier =
-            earlier_report(github, tracker, listing, &fingerprint(account.finding), |_| true)?;
+            earlier_report(github, tracker, listing, &[fingerprint(account.finding)], |_| true)?;
         // A person who names a finding has seen the duplicates. A closed report is of a bug that
         // is gone, and one of this folder's is of a finding that it keeps apart.
         if earlier.is_none() && self.options.approved.is_empty() {
@@ -185,9 +194,10 @@ impl Filer {
                 github,
                 tracker,
                 listing,
-                &family_fingerprint(account.finding),
+                &family_fingerprints(account.finding),
                 is_rival,
             )?;
+            self.filed_kin.extend(earlier.clone().map(|link| (outcome.id.clone(), link)));
         }
         if let Some(link) = earlier {
             self.links.push(link.clone());
@@ -207,16 +217,18 @@ impl Filer {
     }
 }
 
+/// Only the first fingerprint is searched for beyond the listing, since searches are rationed.
 fn earlier_report(
     github: &mut GitHub,
     tracker: &Tracker,
     listing: &Found,
-    fingerprint: &str,
+    fingerprints: &[String],
     counts: impl Fn(&Issue) -> bool,
 ) -> Result<Option<String>, Error> {
     let link_in = |found: &Found| {
-        let is_ours =
-            |issue: &&Issue| issue.body.as_ref().is_some_and(|body| body.contains(fingerprint));
+        let is_ours = |issue: &&Issue| {
+            issue.body.as_ref().is_some_and(|body| fingerprints.iter().any(|it| body.contains(it)))
+        };
         found
             .issues
             .iter()
@@ -226,7 +238,7 @@ fn earlier_report(
     };
     match link_in(listing) {
         None if listing.is_partial => {
-            let older = github.search(tracker, &[fingerprint])?;
+            let older = github.search(tracker, &[&fingerprints[0]])?;
             match link_in(&older) {
                 None if older.is_partial => Err(Error::SearchIncomplete),
                 link => Ok(link),

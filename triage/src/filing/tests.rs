@@ -10,6 +10,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::findings::Variant;
 use crate::samples::{HOSTILE, finding, folder};
 use crate::verdict::{Caveat, Verdict};
 
@@ -197,6 +198,29 @@ fn a_second_machine_that_met_another_face_of_the_bug_files_only_if_asked_or_if_t
         assert_eq!(mock.actions(&first.1, sending(OWN, &[])), ["a filed"]);
         mock.state().issues[0]["state"] = state.into();
         assert_eq!(mock.actions(&second.1, sending(OWN, approved)), [expected]);
+    }
+}
+
+#[test]
+fn a_likely_duplicate_is_known_by_any_variant_and_can_still_be_filed_by_name() {
+    let (verdict, symptom) = (Verdict::CompilerCrash, "cannot select G_FPEXT".to_owned());
+    let second = Finding { verdict, symptom: symptom.clone(), ..finding("b", "clang") };
+    let variants = vec![Variant { verdict, symptom, trigger: second.trigger.clone() }];
+    let first = Finding { verdict, variants, ..finding("a", "clang") };
+    for [(early, filed), (late, expected)] in
+        [[(&first, "a"), (&second, "b")], [(&second, "b"), (&first, "a")]]
+    {
+        let [here, there] = [early, late].map(|it| folder(std::slice::from_ref(it)));
+        let mock = Mock::start();
+        assert_eq!(mock.actions(&here.1, sending(OWN, &[])), [format!("{filed} filed")]);
+        assert_eq!(
+            mock.actions(&there.1, sending(OWN, &[])),
+            [format!("{expected} already-filed")]
+        );
+        assert_eq!(
+            mock.actions(&there.1, sending(OWN, &[expected])),
+            [format!("{expected} filed")]
+        );
     }
 }
 

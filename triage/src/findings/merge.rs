@@ -1,8 +1,7 @@
 //! Joining folders: the same bug becomes one finding, and merging again changes nothing.
 
 use super::disk::Result;
-use super::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer};
-use crate::signature::same_bug;
+use super::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer, same_bug};
 
 #[derive(Debug, Default)]
 pub struct Merged {

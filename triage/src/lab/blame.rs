@@ -1,13 +1,14 @@
 //! Whose fault it is. The HLSL interpreter judges the compiler, and the SPIR-V interpreter the driver.
 
 use hlslsmith_harness::compiler::{Kind, Target};
+use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::feature::Construct;
 use hlslsmith_hlsl::typed::Intrinsic;
 use hlslsmith_oracle::spirv::{Execution, Fault};
 
-use super::{Observation, Origin, Trial};
+use super::{CPU, Observation, Origin, Trial};
 use crate::subject::{Meaning, Subject};
-use crate::verdict::{Blame, Verdict};
+use crate::verdict::{Blame, Run, Verdict};
 
 /// The first observation of `trial` is that of the SPIR-V interpreter.
 pub(super) fn assign_blame(
@@ -22,7 +23,8 @@ pub(super) fn assign_blame(
         && (proved || matches!(subject.meaning, Meaning::Stated));
     let compiler = if is_sound { Blame::Compiler } else { Blame::Unknown };
     let non_uniform = Construct::Intrinsic(Intrinsic::NonUniformResourceIndex);
-    let is_non_uniform = subject.features.iter().any(|feature| feature.construct == non_uniform);
+    let lost_non_uniform = subject.features.iter().any(|feature| feature.construct == non_uniform)
+        && !trial.module().is_some_and(ValidModule::has_non_uniform_decoration);
     let blame = |seen: &Observation| match on_cpu {
         Ok(execution) => {
             let has_one_answer = execution.latitude.is_none();
@@ -35,8 +37,8 @@ pub(super) fn assign_blame(
                 {
                     compiler
                 }
-                // The interpreter does not notice if the compiler lost a `NonUniform` decoration.
-                _ if is_non_uniform => Blame::Unknown,
+                // A driver may need the decoration, which the interpreter does not.
+                _ if lost_non_uniform => Blame::Unknown,
                 // A module with one right answer has one wrong answer too; any other is the driver's.
                 _ if has_one_answer => Blame::Device,
                 _ if cpu.run.verdict.is_fault() => compiler,
@@ -104,7 +106,10 @@ pub fn cross_examine(trials: &mut [Trial<impl Origin>], subject: &Subject) {
 fn dxc_and_clang_agree_against_us(trials: &[Trial<impl Origin>]) -> bool {
     let wrong_values = |kind| {
         let of_kind = trials.iter().filter(move |trial| trial.compiler.kind() == kind);
+        let passes_on_cpu =
+            |run: &Run| run.device.as_deref() == Some(CPU) && run.verdict == Verdict::Ok;
         of_kind
+            .filter(move |trial| !trial.runs().any(passes_on_cpu))
             .flat_map(Trial::faults)
             .filter(|seen| seen.run.blame != Some(Blame::Device))
             .filter_map(|seen| seen.outputs.as_ref())

@@ -36,30 +36,6 @@ extern "C" fn print_and_die(signal: libc::c_int) {
     unsafe { libc::raise(signal) };
 }
 
-/// The qualified name of a C++ function, as far as it consists of plain identifiers.
 fn demangle(symbol: &str) -> Option<String> {
-    let mangled = symbol.strip_prefix("_Z")?;
-    let mut rest = mangled.trim_start_matches(['N', 'K', 'L']);
-    let mut parts = Vec::new();
-    while parts.is_empty() || mangled.starts_with('N') {
-        let (length, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let Ok(length) = length.parse() else { break };
-        let (part, tail) = tail.split_at_checked(length)?;
-        parts.push(part);
-        rest = tail.trim_start_matches('L');
-    }
-    parts.retain(|part| !part.starts_with("_GLOBAL__N"));
-    (!parts.is_empty()).then(|| parts.join("::"))
-}
-
-#[test]
-fn parameters_are_no_part_of_a_name() {
-    let name = |symbol| demangle(symbol).unwrap_or_default();
-    assert_eq!(
-        name("_ZNK5clang5spirv7Emitter6doExprEPKNS_4ExprE"),
-        "clang::spirv::Emitter::doExpr"
-    );
-    assert_eq!(name("_ZN12_GLOBAL__N_14Pass3runEv"), "Pass::run");
-    assert_eq!(name("_ZL4emit4Node"), "emit");
-    assert_eq!(name("std::rt::lang_start"), "");
+    cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()
 }

@@ -12,8 +12,8 @@ use super::{
     run::{Job, Output},
 };
 use crate::{
-    process::{Ending, Finished, Limits},
-    worker::{Pool, Reply, Service, Warmth},
+    process::Limits,
+    worker::{Pool, Service, Warmth},
 };
 
 /// The library that the `dxc` program at `program` is a shell around.
@@ -48,13 +48,7 @@ pub(super) fn compile(
     mut job: Job,
 ) -> Result<Output, Error> {
     job.arguments.push(SOURCE_FILE.into());
-    Ok(match pool.call(&(source.into(), job.arguments), job.limits, job.warmth)? {
-        Reply::Answered { response: (output, messages), log } => {
-            let ending = Ending::Exited(output.is_none().into());
-            Output::new(Finished { ending, stdout: messages, stderr: log }, output)
-        }
-        Reply::Died(finished) => Output::new(finished, None),
-    })
+    Ok(pool.call(&(source.into(), job.arguments), job.limits, job.warmth)?.into())
 }
 
 /// Has the preprocessor print the version, which works in every release.
