@@ -155,6 +155,8 @@ impl Campaign {
         let inquiry =
             plainer.as_ref().and_then(|it| Inquiry::new(&self.lab, it)).unwrap_or(inquiry);
         let traits = inquiry.failure.traits(&subject);
+        // It was seen to pass only with the flags.
+        let twin = reduction.twin.filter(|_| plainer.is_none());
         let unreduced = match &suspect.purpose {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
@@ -168,7 +170,7 @@ impl Campaign {
         let dossier = || -> Result<Option<Dossier>> {
             let proof = if proof.is_some() { proof } else { inquiry.proof(&subject)? };
             let Some(proof) = proof else { return Ok(None) };
-            let mut dossier = inquiry.final_dossier(proof, &subject, reduction.twin.as_ref())?;
+            let mut dossier = inquiry.final_dossier(proof, &subject, twin.as_ref())?;
             if let Some(dossier) = &mut dossier {
                 dossier.attachments.insert(Attachment::Original, suspect.original.to_test_file());
             }

@@ -25,7 +25,13 @@ impl Inquiry<'_> {
         let Some(compiler) = plainer.min_by_key(|other| departures(other)) else { return Ok(None) };
         let failure = Failure { compiler: compiler.name().into(), ..failure.clone() };
         let judgement = Inquiry { lab, compiler, failure: &failure }.judge(case)?;
-        Ok(matches!(judgement, Judgement::Same(_)).then_some(failure))
+        let is_shared = match &judgement {
+            // A program can hold two bugs, of which only one takes the flags.
+            Judgement::Same(wrong) if !wrong.is_empty() => self.judge(case)? == judgement,
+            Judgement::Same(_) => true,
+            _ => false,
+        };
+        Ok(is_shared.then_some(failure))
     }
 }
 

@@ -29,6 +29,7 @@ const NAMED_SITES: &[(&str, &str)] = &[
     (r"Merge must immediately precede|must appear in a block", "placing of merge instructions"),
     (r"^Atomic\w+: Memory Semantics", "semantics of atomics"),
     (r"^In Logical addressing, variables can only allocate", "variables that hold pointers"),
+    (r"^Matrix types can only be parameterized with floating", "matrices of integers"),
     (r"^Using pointers with OpPhi", "choices between pointers"),
     (
         r"OpTypeInt type with a width|Unsupported Integer width|\bG_BITCAST\b|types in a bitcast",
@@ -67,6 +68,12 @@ impl Site {
             Self::Unknown
         }
     }
+}
+
+/// Whether the validator refuses an instruction of `GLSL.std.450`, none of which takes a matrix
+/// element by element.
+pub fn is_of_extended_instruction(symptom: &str) -> bool {
+    symptom.starts_with("GLSL.std.")
 }
 
 /// A corner of the language that compilers lower in one place, and that the reducer leaves in a

@@ -1,7 +1,7 @@
 //! What tells one bug from another: who fails and how, and what the reduced program needs.
 
 use crate::baseline::{Contrast, qualify};
-use crate::kinship::Site;
+use crate::kinship::{Site, is_of_extended_instruction};
 use crate::trigger::Trigger;
 use crate::verdict::Verdict;
 
@@ -59,6 +59,11 @@ impl Traits {
                 format!("{} of control flow, switch: {}", self.verdict, self.trigger.has_switch())
             }
             (_, Some(niche)) if self.is_before_execution() => niche.clone(),
+            _ if is_of_extended_instruction(&self.symptom)
+                && self.trigger.has_intrinsic_of_matrix() =>
+            {
+                "extended instructions on matrices".into()
+            }
             // A value that is read wrongly spoils whatever is done with it.
             _ if self.trigger.reads_row_swizzle() => format!("{} of a row swizzle", self.verdict),
             _ => return format!("{} {}", self.class(), self.trigger.gist()),

@@ -67,6 +67,13 @@ impl Trigger {
             .any(|it| it.construct.map(family) == Some(Construct::Read(Part::RowSwizzle)))
     }
 
+    pub(crate) fn has_intrinsic_of_matrix(&self) -> bool {
+        self.patterns().any(|it| {
+            matches!(it.construct, Some(Construct::Intrinsic(_)))
+                && it.shape.is_some_and(ShapeClass::is_matrix)
+        })
+    }
+
     pub fn has_switch(&self) -> bool {
         self.patterns().any(|pattern| pattern.construct == Some(Construct::Switch))
     }

@@ -3,12 +3,11 @@
 mod bind;
 mod declarations;
 mod library;
+mod non_uniform;
 mod reflect;
 mod structure;
 mod texel;
 mod validator;
-
-use rspirv::spirv::{Decoration, ExecutionMode, Op};
 
 pub use bind::{BoundModule, Mismatch};
 pub(crate) use bind::{Descriptor, DescriptorType};
@@ -58,28 +57,16 @@ impl ValidModule {
 
     /// The module with groups of one invocation, if it gives their size as plain numbers.
     pub fn with_one_thread(&self) -> Option<Self> {
+        use rspirv::spirv::{ExecutionMode, Op};
+        const HEADER_WORDS: usize = 5;
         let head = (6 << 16) | Op::ExecutionMode as u32;
         let mut words = self.words.clone();
-        let at = self
-            .instruction_starts()
-            .find(|&at| words[at] == head && words[at + 2] == ExecutionMode::LocalSize as u32)?;
+        let mut at = HEADER_WORDS;
+        while *words.get(at)? != head || words[at + 2] != ExecutionMode::LocalSize as u32 {
+            at += (words[at] >> 16) as usize;
+        }
         words[at + 3..at + 6].fill(1);
         Self::already_validated(words).ok()
-    }
-
-    /// Whether it tells a driver that some index into an array of resources differs among invocations.
-    pub fn has_non_uniform_decoration(&self) -> bool {
-        let head = (3 << 16) | Op::Decorate as u32;
-        let is_it = |at: usize| {
-            self.words[at] == head && self.words[at + 2] == Decoration::NonUniform as u32
-        };
-        self.instruction_starts().any(is_it)
-    }
-
-    fn instruction_starts(&self) -> impl Iterator<Item = usize> {
-        const HEADER_WORDS: usize = 5;
-        let next = |&at: &usize| Some(at + (self.words.get(at)? >> 16) as usize);
-        std::iter::successors(Some(HEADER_WORDS), next).take_while(|&at| at < self.words.len())
     }
 
     /// With specialisation constants at their defaults.

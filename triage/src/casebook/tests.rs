@@ -80,3 +80,12 @@ fn the_first_case_of_a_fixed_finding_does_not_replace_it() {
     assert_eq!(Finding { hits: fixed.hits.clone(), ..kept }, fixed);
     assert!(!casebook.folder.case("a").unwrap().source.contains("// long"));
 }
+
+#[test]
+fn a_merge_in_either_order_keeps_an_open_bug_apart_from_a_fixed_relative() {
+    let pair = [crash("a", FIRST), Finding { status: Status::Fixed, ..crash("b", SECOND) }];
+    for [ours, theirs] in [[0, 1], [1, 0]] {
+        let [ours, theirs] = [ours, theirs].map(|index| samples::folder(&pair[index..=index]));
+        assert_eq!(ours.1.merge_from(&theirs.1).unwrap().added, 1);
+    }
+}

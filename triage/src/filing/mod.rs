@@ -73,7 +73,7 @@ pub struct Filer {
     links: Vec<String>,
     /// By finding, the report of what is only likely the same bug. It is not stored in the folder,
     /// so that a person can still have the finding filed.
-    filed_kin: BTreeMap<String, String>,
+    filed_kin: BTreeMap<String, Issue>,
     /// Without sending, a failed look-up does not stop the drafts, and is reported after them.
     failed_lookup: Option<Error>,
 }
@@ -135,9 +135,10 @@ impl Filer {
         if let Some(link) = finding.link.clone().filter(|link| tracker.holds(link)) {
             return Ok(Outcome::new(&finding.id, Action::AlreadyFiled { link }));
         }
-        if let Some(link) = self.filed_kin.get(&finding.id).cloned() {
-            self.links.push(link.clone());
-            return Ok(Outcome::new(&finding.id, Action::AlreadyFiled { link }));
+        if let Some(issue) = self.filed_kin.get(&finding.id) {
+            let mut outcome = Outcome::new(&finding.id, Action::Drafted);
+            outcome.give_way_to(issue.clone());
+            return Ok(outcome);
         }
         let action = match tracker.standing(finding) {
             Standing::Barred(reason) => {
@@ -183,29 +184,28 @@ impl Filer {
                 if tracker.is_upstream() { UPSTREAM_PAGES } else { OWN_PAGES },
             )?),
         };
-        let mut earlier =
-            earlier_report(github, tracker, listing, &[fingerprint(account.finding)], |_| true)?;
-        // A person who names a finding has seen the duplicates. A closed report is of a bug that
-        // is gone, and one of this folder's is of a finding that it keeps apart.
-        if earlier.is_none() && self.options.approved.is_empty() {
-            let is_rival =
-                |issue: &Issue| issue.state == "open" && !self.links.contains(&issue.html_url);
-            earlier = earlier_report(
-                github,
-                tracker,
-                listing,
-                &family_fingerprints(account.finding),
-                is_rival,
-            )?;
-            self.filed_kin.extend(earlier.clone().map(|link| (outcome.id.clone(), link)));
+        let own = [fingerprint(account.finding)];
+        if let Some(issue) = earlier_report(github, tracker, listing, &own, |_| true)? {
+            self.links.push(issue.html_url.clone());
+            outcome.action = Action::AlreadyFiled { link: issue.html_url };
+            return Ok(());
         }
-        if let Some(link) = earlier {
-            self.links.push(link.clone());
-            outcome.action = Action::AlreadyFiled { link };
+        // A closed report is of a bug that is gone, and one of this folder's is of a finding that
+        // it keeps apart.
+        let is_rival =
+            |issue: &Issue| issue.state == "open" && !self.links.contains(&issue.html_url);
+        let family = family_fingerprints(account.finding);
+        let kin = earlier_report(github, tracker, listing, &family, is_rival)?;
+        // A person who names a finding has seen the duplicates.
+        if let Some(issue) = kin.as_ref().filter(|_| self.options.approved.is_empty()) {
+            self.filed_kin.insert(outcome.id.clone(), issue.clone());
+            outcome.give_way_to(issue.clone());
             return Ok(());
         }
         self.options.cap -= 1;
-        outcome.duplicates = github.search(tracker, &keywords(&account.headline()))?.issues;
+        let mut alike = github.search(tracker, &keywords(&account.headline()))?.issues;
+        alike.retain(|issue| kin.as_ref().is_none_or(|kin| kin.html_url != issue.html_url));
+        outcome.duplicates = kin.into_iter().chain(alike).collect();
         if self.options.send {
             let mut issue = github.create(tracker, draft)?;
             outcome.action = Action::Filed { link: issue.html_url.clone() };
@@ -224,27 +224,22 @@ fn earlier_report(
     listing: &Found,
     fingerprints: &[String],
     counts: impl Fn(&Issue) -> bool,
-) -> Result<Option<String>, Error> {
-    let link_in = |found: &Found| {
+) -> Result<Option<Issue>, Error> {
+    let report_in = |found: &Found| {
         let is_ours = |issue: &&Issue| {
             issue.body.as_ref().is_some_and(|body| fingerprints.iter().any(|it| body.contains(it)))
         };
-        found
-            .issues
-            .iter()
-            .filter(is_ours)
-            .find(|issue| counts(issue))
-            .map(|issue| issue.html_url.clone())
+        found.issues.iter().filter(is_ours).find(|issue| counts(issue)).cloned()
     };
-    match link_in(listing) {
+    match report_in(listing) {
         None if listing.is_partial => {
             let older = github.search(tracker, &[&fingerprints[0]])?;
-            match link_in(&older) {
+            match report_in(&older) {
                 None if older.is_partial => Err(Error::SearchIncomplete),
-                link => Ok(link),
+                report => Ok(report),
             }
         }
-        link => Ok(link),
+        report => Ok(report),
     }
 }
 

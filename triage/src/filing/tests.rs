@@ -213,6 +213,9 @@ fn a_likely_duplicate_is_known_by_any_variant_and_can_still_be_filed_by_name() {
         let [here, there] = [early, late].map(|it| folder(std::slice::from_ref(it)));
         let mock = Mock::start();
         assert_eq!(mock.actions(&here.1, sending(OWN, &[])), [format!("{filed} filed")]);
+        mock.state().issues[0]["state"] = "open".into();
+        let preview = mock.file(&there.1, Options { send: false, ..sending(OWN, &[expected]) });
+        assert!(preview.unwrap()[0].duplicates[0].html_url.ends_with("/issues/1"));
         assert_eq!(
             mock.actions(&there.1, sending(OWN, &[])),
             [format!("{expected} already-filed")]

@@ -69,6 +69,11 @@ impl Finding {
         }
     }
 
+    /// Whether it has been seen with that message, and with much that program.
+    pub(super) fn has_shown(&self, other: &Traits) -> bool {
+        self.has_class(&other.class()) && self.triggers().any(|it| it.is_like(&other.trigger))
+    }
+
     /// How surely a reduced failure is this bug again, if at all.
     pub(crate) fn likeness(&self, other: &Traits) -> Option<Likeness> {
         let own = self.traits();
@@ -80,13 +85,12 @@ impl Finding {
         if is_alike && own.class() == other.class() {
             return Some(Likeness::Same);
         }
-        let is_known_face = is_alike && self.has_class(&other.class());
         let is_kin = match self.status {
             // What is left of a bug after its fix is another report.
             Status::Fixed => false,
             // Nobody would look at a guess that is joined to it.
-            Status::Muted => is_known_face,
-            _ => is_known_face || own.is_akin(other),
+            Status::Muted => self.has_shown(other) || self.answers_to(other),
+            _ => is_alike && self.has_class(&other.class()) || own.is_akin(other),
         };
         is_kin.then_some(Likeness::Kin)
     }
@@ -133,6 +137,10 @@ mod tests {
         let (vague, exact) = ("fatal signal in some pass", "cannot select G_USUBSAT");
         assert!(!same_bug(&crash(vague, MAX), &crash(vague, SWITCH)));
         assert!(same_bug(&crash(exact, MAX), &crash(exact, SWITCH)));
+        assert!(same_bug(
+            &Finding { status: Status::Muted, ..crash(exact, MAX) },
+            &crash(exact, SWITCH)
+        ));
         assert!(!same_bug(&crash(exact, MAX), &crash("cannot select G_MEMSET", SWITCH)));
     }
 
@@ -142,6 +150,17 @@ mod tests {
         let first = invalid("Selection must be structured", MAX);
         assert!(same_bug(&first, &invalid("Back-edges can only be formed", ROW)));
         assert!(!same_bug(&first, &invalid("Back-edges can only be formed", SWITCH)));
+    }
+
+    #[test]
+    fn intrinsics_that_are_not_split_into_rows_are_one_bug() {
+        let invalid = |instruction, trigger| {
+            let symptom = format!("GLSL.std.N {instruction}: expected Result Type to be a float");
+            finding(Verdict::InvalidSpirv, &symptom, &[trigger])
+        };
+        let first = invalid("Fract", "intrinsic(frac) float matrix2x2 *");
+        assert!(same_bug(&first, &invalid("Trunc", "intrinsic(trunc) float matrix2x2 *")));
+        assert!(!same_bug(&first, &invalid("Fma", "intrinsic(mad) uint scalar *")));
     }
 
     #[test]

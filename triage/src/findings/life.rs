@@ -44,6 +44,10 @@ impl Finding {
             let ours = self.hits.entry(counter.clone()).or_default();
             *ours = count.max(*ours);
         }
+        // It was found under flags that it proved not to need, and must not be found again.
+        if !other.reduced && !self.has_class(&other.class()) {
+            self.other_classes.insert(other.class());
+        }
         let other_ids = other.also_known_as.iter().chain([&other.id]);
         self.also_known_as.extend(other_ids.filter(|&id| *id != self.id).cloned());
         (self.turned, self.status) = self.life_beside(other).max(other.life_beside(self));
@@ -71,9 +75,9 @@ impl Finding {
 
     /// Whether a failure that is taken for this bug looks unlike all that it has shown so far.
     pub fn would_keep(&self, other: &Traits) -> bool {
-        let is_familiar =
-            self.has_class(&other.class()) && self.triggers().any(|it| it.is_like(&other.trigger));
-        !is_familiar && self.verdict != Verdict::Rejected && self.variants.len() < MAX_VARIANTS
+        !self.has_shown(other)
+            && self.verdict != Verdict::Rejected
+            && self.variants.len() < MAX_VARIANTS
     }
 
     /// A bug that one record first saw after the other was fixed is back again.

@@ -108,5 +108,10 @@ fn is_same_bug(a: &Finding, b: &Finding) -> bool {
     // Only a reduction can show that a wrong result is a known one, or that a fixed bug is back.
     let needs_reduction =
         a.verdict.needs_execution() || [a.status, b.status].contains(&Status::Fixed);
-    a.culprit() == b.culprit() && (a.reduced == b.reduced || !needs_reduction) && same_bug(a, b)
+    // A fixed or muted finding is choosy about what it takes in, whichever folder it is in.
+    let is_closed = matches!(b.status, Status::Fixed | Status::Muted);
+    a.culprit() == b.culprit()
+        && (a.reduced == b.reduced || !needs_reduction)
+        && same_bug(a, b)
+        && (!is_closed || same_bug(b, a))
 }

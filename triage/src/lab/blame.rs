@@ -24,7 +24,7 @@ pub(super) fn assign_blame(
     let compiler = if is_sound { Blame::Compiler } else { Blame::Unknown };
     let non_uniform = Construct::Intrinsic(Intrinsic::NonUniformResourceIndex);
     let lost_non_uniform = subject.features.iter().any(|feature| feature.construct == non_uniform)
-        && !trial.module().is_some_and(ValidModule::has_non_uniform_decoration);
+        && !trial.module().is_some_and(ValidModule::declares_non_uniform_accesses);
     let blame = |seen: &Observation| match on_cpu {
         Ok(execution) => {
             let has_one_answer = execution.latitude.is_none();
