@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hlslsmith_gen::mutate::{Seed, mutants};
-use hlslsmith_gen::{Mask, Profile, generate};
+use hlslsmith_gen::{Mask, Profile};
 use hlslsmith_hlsl::case::{Annotations, Case};
 use hlslsmith_oracle::hlsl::{Options, evaluate};
 use hlslsmith_triage::findings::Measures;
 use hlslsmith_triage::subject::{Meaning, Subject, front_end};
 use rand::{Rng, RngExt};
 
-use crate::campaign::program::{Dropped, Prepared, prepare};
+use crate::campaign::program::{Dropped, Prepared, generate, prepare};
 use crate::inputs;
 use crate::output::warn;
 

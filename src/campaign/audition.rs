@@ -3,13 +3,13 @@
 //! A program costs a millisecond to generate and hundreds to test. The easy way to pass is to be
 //! small and plain, so that way is closed whenever the programs that ran have become so.
 
-use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed, generate};
+use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
 use hlslsmith_triage::findings::Measures;
 use hlslsmith_triage::subject::distinct_features;
 use rand::{Rng, RngExt};
 
 use super::Campaign;
-use super::program::{has_matrix_in_loop, statements};
+use super::program::{generate, has_matrix_in_loop, statements};
 
 const CANDIDATES: usize = 4;
 const MAX_DRAWS: usize = 12;

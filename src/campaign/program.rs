@@ -1,6 +1,10 @@
 //! From a generated program to a case with expected values.
 
-use hlslsmith_gen::{Generated, Kind};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use hlslsmith_gen::{Generated, Kind, Profile};
+use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::{Context, Feature};
 use hlslsmith_hlsl::syntax::visit::Visit;
@@ -12,6 +16,8 @@ use hlslsmith_triage::subject::{Meaning, Subject, distinct_features};
 /// Of replacing inputs. The last ones are copies of inputs that were fine.
 const MAX_ROUNDS: u32 = 5;
 
+static GENERATOR_CPU: Mutex<Duration> = Mutex::new(Duration::ZERO);
+
 pub struct Prepared {
     pub subject: Subject,
     pub measures: Measures,
@@ -20,6 +26,19 @@ pub struct Prepared {
 /// Why a program is not compiled.
 #[derive(Debug)]
 pub struct Dropped(pub String);
+
+/// The generator, with its time counted for [`generator_share`].
+pub fn generate(profile: Profile, bytes: &[u8]) -> Generated {
+    let before = process::thread_cpu();
+    let generated = hlslsmith_gen::generate(profile, bytes);
+    *GENERATOR_CPU.lock().unwrap() += process::thread_cpu() - before;
+    generated
+}
+
+/// Of all CPU time so far.
+pub fn generator_share() -> f64 {
+    process::share_of_all(*GENERATOR_CPU.lock().unwrap())
+}
 
 /// Replaces the inputs that reach undefined behaviour.
 pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {

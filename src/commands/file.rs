@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use hlslsmith_triage::filing::{Action, DEFAULT_CAP, Filer, GitHub, Options, Tracker};
 
 use super::findings::MuteArg;
+use super::options::DEFAULT_FOLDER;
 use crate::output::{Exit, Output, warn};
 
 /// Draft bug reports in DIR/drafts and, with --send, file them on GitHub
@@ -12,6 +13,7 @@ use crate::output::{Exit, Output, warn};
 #[command(after_help = "Example:\n  hlslsmith file findings --to llvm/llvm-project")]
 pub struct Args {
     /// The findings folder
+    #[arg(default_value = DEFAULT_FOLDER)]
     dir: PathBuf,
     /// Only these findings; naming one approves its report
     #[arg(value_name = "ID")]

@@ -8,6 +8,7 @@ use hlslsmith_triage::findings::{Attachment, Finding, Folder, Mutes, Status};
 use hlslsmith_triage::verdict::Verdict;
 use serde_json::json;
 
+use super::options::DEFAULT_FOLDER;
 use crate::output::{Exit, Output, table, warn};
 
 /// List the findings in a folder, mute one, or export them as tests
@@ -17,7 +18,8 @@ use crate::output::{Exit, Output, table, warn};
   hlslsmith findings findings --mute 3fa9c01b2e --link https://github.com/me/bugs/issues/7
   hlslsmith findings findings --export offload-test-suite/test/Bugs/hlslsmith")]
 pub struct Args {
-    #[arg(value_name = "DIR")]
+    /// The findings folder
+    #[arg(value_name = "DIR", default_value = DEFAULT_FOLDER)]
     folder: PathBuf,
     /// Write each finding's case to DIR/<id>.test, for the lit of llvm/offload-test-suite
     #[arg(long, value_name = "DIR")]

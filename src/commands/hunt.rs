@@ -13,8 +13,9 @@ use hlslsmith_triage::lab::Lab;
 use serde_json::json;
 
 use super::findings::{MuteArg, overview, sound_findings};
-use super::options::{Jobs, ProfileArg, ToolchainArgs};
+use super::options::{DEFAULT_FOLDER, Jobs, ProfileArg, ToolchainArgs};
 use crate::campaign::Policy;
+use crate::campaign::program::generator_share;
 use crate::hunt::{Plan, Shard, hunt, upkeep};
 use crate::output::{Exit, Output};
 use crate::seeds::Seeds;
@@ -30,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     programs: Option<u64>,
     /// The findings folder. A hunt in a folder that has been used goes on from where that one was
-    #[arg(long, value_name = "DIR", default_value = "findings")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
     /// The seed of the first program [default: random]
     #[arg(long, value_name = "N")]
@@ -143,7 +144,8 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let record = json!({
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
         "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
-        "own_share": process::own_share(), "peak_memory_bytes": process::own_usage().peak_memory,
+        "own_share": process::own_share(), "generator_share": generator_share(),
+        "peak_memory_bytes": process::own_usage().peak_memory,
     });
     output.print(&record, text);
     Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) {

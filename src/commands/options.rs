@@ -11,6 +11,8 @@ use hlslsmith_triage::lab::Lab;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use strum::IntoEnumIterator;
 
+pub const DEFAULT_FOLDER: &str = "findings";
+
 /// Enough for the deepest program that the parser lets through.
 const STACK_BYTES: usize = 16 << 20;
 

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::findings::{MuteArg, sound_findings};
-use super::options::{Jobs, ToolchainArgs};
+use super::options::{DEFAULT_FOLDER, Jobs, ToolchainArgs};
 use crate::output::{Exit, Output, warn};
 
 /// Run each finding again, and mark it fixed or back again
@@ -25,7 +25,8 @@ use crate::output::{Exit, Output, warn};
   hlslsmith recheck findings --llvm-build ~/llvm/build
   hlslsmith recheck findings --compiler clang-may --compiler clang-june --compiler clang")]
 pub struct Args {
-    #[arg(value_name = "DIR")]
+    /// The findings folder
+    #[arg(value_name = "DIR", default_value = DEFAULT_FOLDER)]
     folder: PathBuf,
     /// Exit with 1 if a finding comes back
     #[arg(long)]

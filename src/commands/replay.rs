@@ -19,7 +19,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde_json::json;
 
 use super::findings::{overview, sound_findings};
-use super::options::{Jobs, ToolchainArgs};
+use super::options::{DEFAULT_FOLDER, Jobs, ToolchainArgs};
 use crate::campaign::{Campaign, Policy};
 use crate::output::{Exit, Output, warn};
 use crate::replay::{DISAGREEMENTS, Replay, Tally};
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(value_name = "FILE")]
     pack: PathBuf,
     /// The findings folder
-    #[arg(long, value_name = "DIR", default_value = "findings")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
     /// Use no compiler, even if this machine has them
     #[arg(long)]

@@ -6,6 +6,7 @@ use hlslsmith_triage::report;
 use serde_json::json;
 
 use super::findings::MuteArg;
+use super::options::DEFAULT_FOLDER;
 use crate::output::{Exit, Output, warn};
 
 /// Write DIR/report.html, one page on everything in a findings folder
@@ -13,6 +14,7 @@ use crate::output::{Exit, Output, warn};
 #[command(after_help = "Example:\n  hlslsmith report findings")]
 pub struct Args {
     /// The findings folder
+    #[arg(default_value = DEFAULT_FOLDER)]
     dir: PathBuf,
     #[command(flatten)]
     mutes: MuteArg,

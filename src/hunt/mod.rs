@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hlslsmith_gen::Profile;
 use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::device::Device;
 use hlslsmith_harness::process;
 use hlslsmith_triage::findings::{Folder, HuntLog, now};
-use hlslsmith_triage::lab::{Care, Lab};
+use hlslsmith_triage::lab::{CPU, Care, Lab};
 use rayon::ThreadPool;
 
 use crate::campaign::program::bare_frame;
@@ -45,6 +46,7 @@ pub fn hunt(
     let started = Instant::now();
     let progress = Progress::start();
     let mut log = new_log(folder, plan.profile, plan.seed, plan.shard)?;
+    progress.say(opening_line(&lab, &log));
     let out_of_time =
         || process::interrupted() || plan.duration.is_some_and(|limit| started.elapsed() >= limit);
     loop {
@@ -70,6 +72,20 @@ pub fn hunt(
         }
         progress.say(format_args!("resumed with the new {rebuilt}"));
     }
+}
+
+fn opening_line(lab: &Lab, log: &HuntLog) -> String {
+    let build = |compiler: &Compiler| format!("{} {}", compiler.name(), compiler.version());
+    let compilers: Vec<_> = lab.toolchain.compilers.iter().map(build).collect();
+    let devices: Vec<_> =
+        [CPU].into_iter().chain(lab.toolchain.devices.iter().map(Device::name)).collect();
+    format!(
+        "hunting with {} on {}; profile {}, seed {}",
+        compilers.join(", "),
+        devices.join(", "),
+        log.profile,
+        log.seed
+    )
 }
 
 /// A hunt with the seed, profile and shard of an earlier one goes on from where that stopped.

@@ -36,7 +36,9 @@ fn real_bugs_are_found_reduced_and_reproduce() {
         (&summary["programs"], &summary["compilers"]["clang"]["compiled"]),
         (&1.into(), &1.into())
     );
-    let findings = project.run("--json findings findings").exits(0).records();
+    let share = |field: &str| summary[field].as_f64().unwrap();
+    assert!(share("generator_share") < share("own_share"));
+    let findings = project.run("--json findings").exits(0).records();
     assert_eq!(summary["findings"], findings.len());
     assert!(!findings.is_empty());
     let signatures: BTreeSet<String> =

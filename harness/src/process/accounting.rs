@@ -50,10 +50,17 @@ pub fn own_cpu() -> Duration {
     cpu_time(&usage(libc::RUSAGE_SELF))
 }
 
-/// This process's part of all CPU time so far, that of its children included.
+pub fn thread_cpu() -> Duration {
+    cpu_time(&usage(libc::RUSAGE_THREAD))
+}
+
+/// The part that `cpu` is of all CPU time so far, that of this process's children included.
+pub fn share_of_all(cpu: Duration) -> f64 {
+    cpu.div_duration_f64(own_cpu() + cpu_by_stage().into_values().sum())
+}
+
 pub fn own_share() -> f64 {
-    let own = own_cpu();
-    own.div_duration_f64(own + cpu_by_stage().into_values().sum())
+    share_of_all(own_cpu())
 }
 
 pub fn own_usage() -> OwnUsage {

@@ -12,6 +12,7 @@ use std::{fmt, io, path::PathBuf, process::Command, time::Duration};
 pub(crate) use accounting::Footprint;
 pub use accounting::{
     OwnUsage, Stage, cpu_by_stage, own_cpu, own_share, own_usage, release_free_memory,
+    share_of_all, thread_cpu,
 };
 pub(crate) use child::{Child, Event, Progress};
 pub use interrupt::{catch_interrupts, exit_at_once, interrupt, interrupted};

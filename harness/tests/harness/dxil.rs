@@ -41,3 +41,18 @@ fn a_failure_of_the_dxil_validator_is_invalid_output() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn a_loop_that_the_translator_gets_wrong_is_unsupported() {
+    for (body, is_translated) in [
+        ("do { b = a; a += 5; } while (In[a]); Out[0] = b;", false),
+        ("do { uint c = a; a = b; b = c; Out[0] += a; } while (In[Out[0]]);", false),
+        ("a = 2; do { b = a; a = 1; } while (In[Out[1]++]); Out[0] = b;", false),
+        ("do { a += 5; } while (In[a]); Out[0] = a;", true),
+        ("for (uint i = 0; i < In[2]; ++i) if (In[i]) a *= b; Out[0] = a;", true),
+    ] {
+        let source = source("", &format!("uint a = In[0], b = In[1]; {body}"));
+        let outcome = outcome(&compiler("dxc-dxil"), &source);
+        assert_eq!(matches!(outcome, Outcome::Module(_)), is_translated, "{body}: {outcome:?}");
+    }
+}
