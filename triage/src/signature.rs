@@ -80,6 +80,10 @@ impl Traits {
         let is_one_fault = self.verdict == other.verdict
             && self.symptom != other.symptom
             && self.trigger.is_same(&other.trigger);
-        is_one_fault && self.is_before_execution() || self.family_name() == other.family_name()
+        let is_one_type = other.is_before_execution()
+            && (self.trigger.is_bare_matrix_of(&other.trigger)
+                || other.trigger.is_bare_matrix_of(&self.trigger));
+        (is_one_fault || is_one_type) && self.is_before_execution()
+            || self.family_name() == other.family_name()
     }
 }

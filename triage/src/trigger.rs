@@ -74,6 +74,21 @@ impl Trigger {
         })
     }
 
+    /// Whether it only makes and reads a matrix, of a type that `other` has too.
+    pub(crate) fn is_bare_matrix_of(&self, other: &Self) -> bool {
+        use Construct::*;
+        let is_bare = |it: Pattern| {
+            matches!(
+                it.construct,
+                Some(Local | ConstantInitialiser | Constructor | Read(Part::Element))
+            ) && it.shape.is_some_and(ShapeClass::is_matrix)
+                && other
+                    .patterns()
+                    .any(|theirs| (theirs.element, theirs.shape) == (it.element, it.shape))
+        };
+        !self.is_empty() && self.patterns().all(is_bare)
+    }
+
     pub fn has_switch(&self) -> bool {
         self.patterns().any(|pattern| pattern.construct == Some(Construct::Switch))
     }

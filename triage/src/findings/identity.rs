@@ -164,6 +164,15 @@ mod tests {
     }
 
     #[test]
+    fn a_type_that_cannot_even_be_declared_explains_the_failures_of_its_operations() {
+        let bare = ["local uint matrix2x2 *", "read(element) uint matrix2x2 *"];
+        let bare = finding(Verdict::InvalidSpirv, "a bad type", &bare);
+        let crash = |trigger| finding(Verdict::CompilerCrash, "fatal signal", &[trigger]);
+        assert!(same_bug(&bare, &crash("binary(+) uint matrix2x2 *")));
+        assert!(!same_bug(&bare, &crash("binary(+) float matrix2x2 *")));
+    }
+
+    #[test]
     fn wrong_results_are_joined_only_by_a_value_that_both_read_wrongly() {
         let wrong = |trigger: &[&str]| finding(Verdict::WrongResult, "wrong value", trigger);
         let (abs, dot) = ("intrinsic(abs) uint scalar *", "intrinsic(dot) uint vector *");
