@@ -90,3 +90,10 @@ fn glslang_may_type_literals_in_its_own_way() {
         .run("--json check --compiler glslang --device cpu a.test");
     assert_eq!(ran.exits(0).runs(), ["glslang unsupported"]);
 }
+
+#[test]
+fn dxc_has_bitwise_wave_operations_only_for_wide_unsigned_integers() {
+    let runs = |cast| runs("dxc", "", &format!("Out[0] = WaveActiveBitOr(({cast})In[0]);"));
+    assert_eq!(runs("int"), ["dxc unsupported"]);
+    assert_eq!(runs("uint"), ["dxc cpu ok"]);
+}

@@ -81,6 +81,7 @@ pub fn is_of_extended_instruction(symptom: &str) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Niche {
+    BoolBitFields,
     BoolsInBuffers,
     ThinShapesInBuffers,
     RowSwizzles,
@@ -130,6 +131,7 @@ impl Niche {
                 && (ShapeClass::Vector1..ShapeClass::Array).contains(&it.shape)
         };
         let niches = [
+            (Self::BoolBitFields, any(&|it| it.construct == BitField && is_bool(it))),
             (Self::BoolsInBuffers, in_buffer(&is_bool)),
             (Self::ThinShapesInBuffers, in_buffer(&|it| it.shape.is_thin())),
             (
@@ -171,6 +173,13 @@ mod tests {
         ] {
             assert_eq!(Site::of(symptom), site, "{symptom}");
         }
+    }
+
+    #[test]
+    fn a_bit_field_is_a_niche_if_it_is_a_bool() {
+        let niche = |name: &str| Niche::of(&[name.parse().unwrap()]);
+        assert_eq!(niche("bit-field bool scalar straight"), Some(Niche::BoolBitFields));
+        assert_eq!(niche("bit-field uint scalar straight"), None);
     }
 
     #[test]

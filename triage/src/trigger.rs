@@ -276,6 +276,7 @@ fn kind(construct: Construct, element: Option<Scalar>, shape: Option<ShapeClass>
             })
         }
         Construct::ColumnMajor => Construct::RowMajor,
+        Construct::FlattenHint => Construct::BranchHint,
         Construct::Intrinsic(Intrinsic::AsInt | Intrinsic::AsFloat) => {
             Construct::Intrinsic(Intrinsic::AsUint)
         }

@@ -94,6 +94,7 @@ static BY_DESIGN: LazyLock<Regex> = LazyLock::new(|| {
         r"is currently limited to 32-bit width components",
         r"modulo cannot be used with doubles",
         r"signed integer division is not supported on minimum-precision types",
+        r"no matching function for call to 'WaveActiveBit(?:And|Or|Xor)'",
         // clang resolves overloads as C++ does, and `reversebits` has only unsigned ones.
         r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
         r"call to 'reversebits' is ambiguous",

@@ -173,6 +173,12 @@ mod tests {
     }
 
     #[test]
+    fn either_hint_on_a_switch_is_one_trigger() {
+        let crash = |hint| finding(Verdict::CompilerCrash, "fatal signal", &[SWITCH, hint]);
+        assert!(same_bug(&crash("branch-hint * none *"), &crash("flatten-hint * none *")));
+    }
+
+    #[test]
     fn wrong_results_are_joined_only_by_a_value_that_both_read_wrongly() {
         let wrong = |trigger: &[&str]| finding(Verdict::WrongResult, "wrong value", trigger);
         let (abs, dot) = ("intrinsic(abs) uint scalar *", "intrinsic(dot) uint vector *");
