@@ -54,17 +54,12 @@ fn a_faulty_device_is_blamed_even_alone() {
 fn a_device_is_blamed_for_a_non_uniform_index_only_if_it_was_told_of_it() {
     let project = Project::impatient();
     project.driver("x", "MISCOMPILES");
-    let chosen = "Data[NonUniformResourceIndex(In[0] % 2u)]";
-    // DXC loses the decoration on the way through a local.
-    for (access, blame) in [
-        (format!("uint a = {chosen}[0];"), "device"),
-        (format!("RWStructuredBuffer<uint> b = {chosen}; uint a = b[0];"), "unknown"),
-    ] {
-        let source = shader(&format!("{access} Out[0] = a + In[1] * In[2];"));
-        project
-            .write("a.hlsl", format!("RWStructuredBuffer<uint> Data[2] : register(u2);\n{source}"));
-        let ran = project.run("--json check a.hlsl --device x --compiler dxc");
-        assert_eq!(ran.exits(1).runs(), [format!("dxc x wrong-result {blame}")]);
+    let source = shader("Out[0] = Data[NonUniformResourceIndex(In[0] % 2u)][0] + In[1] * In[2];");
+    project.write("a.hlsl", format!("RWStructuredBuffer<uint> Data[2] : register(u2);\n{source}"));
+    // DXC 1.8 does not declare the capability.
+    for (compiler, blame) in [("clang", "device"), ("dxc", "unknown")] {
+        let ran = project.run(&format!("--json check a.hlsl --device x --compiler {compiler}"));
+        assert_eq!(ran.exits(1).runs(), [format!("{compiler} x wrong-result {blame}")]);
     }
 }
 

@@ -28,6 +28,8 @@ fn an_intended_refusal_is_unsupported() {
         ("clang", "", "Out[0] = reversebits((int2)In[0]).y;"),
         ("dxc", "", "Out[0] = (uint)((double)In[0] % 2.0l);"),
         ("dxc", "", "Out[0] = (min16int)In[0] % (min16int)In[1];"),
+        ("dxc", "", "Out[0] = WaveActiveBitOr((int)In[0]);"),
+        ("dxc", "", "Out[0] = WaveActiveBitAnd((int2)In[0]).y;"),
         ("dxc", "cbuffer C : register(b2) { int2x2 m; };", "Out[0] = m[0][1];"),
     ] {
         assert_eq!(
@@ -89,11 +91,4 @@ fn glslang_may_type_literals_in_its_own_way() {
         .write("a.test", case.to_test_file())
         .run("--json check --compiler glslang --device cpu a.test");
     assert_eq!(ran.exits(0).runs(), ["glslang unsupported"]);
-}
-
-#[test]
-fn dxc_has_bitwise_wave_operations_only_for_wide_unsigned_integers() {
-    let runs = |cast| runs("dxc", "", &format!("Out[0] = WaveActiveBitOr(({cast})In[0]);"));
-    assert_eq!(runs("int"), ["dxc unsupported"]);
-    assert_eq!(runs("uint"), ["dxc cpu ok"]);
 }

@@ -41,7 +41,9 @@ pub(super) fn failure(ending: Ending, log: &str) -> Outcome {
     match find(&FIRST_ERROR, log).or_else(|| log.trim().lines().next()) {
         Some(error) if refused && fatal.is_none() => match find(&UNKNOWN_FLAG, log) {
             Some(reason) => Outcome::Unsupported { reason: tidy(reason) },
-            None if BY_DESIGN.is_match(error) => Outcome::Unsupported { reason: tidy(error) },
+            None if BY_DESIGN.is_match(error) || is_beyond_dxcs_wave_bit_operations(log) => {
+                Outcome::Unsupported { reason: tidy(error) }
+            }
             None => Outcome::Rejected { message: tidy(error) },
         },
         _ => {
@@ -94,7 +96,6 @@ static BY_DESIGN: LazyLock<Regex> = LazyLock::new(|| {
         r"is currently limited to 32-bit width components",
         r"modulo cannot be used with doubles",
         r"signed integer division is not supported on minimum-precision types",
-        r"no matching function for call to 'WaveActiveBit(?:And|Or|Xor)'",
         // clang resolves overloads as C++ does, and `reversebits` has only unsigned ones.
         r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
         r"call to 'reversebits' is ambiguous",
@@ -113,6 +114,14 @@ static FIRST_ERROR: LazyLock<Regex> = LazyLock::new(|| {
 
 fn any_of(alternatives: &[&str]) -> Regex {
     Regex::new(&format!("(?m){}", alternatives.join("|"))).expect("valid patterns")
+}
+
+/// They take only `uint` and `uint64_t`, and DXC converts nothing to fit.
+fn is_beyond_dxcs_wave_bit_operations(log: &str) -> bool {
+    let refusal = pattern!(
+        r"call to 'WaveActiveBit(?:And|Or|Xor)'\s+.*no known conversion from '(?:\w+<)?([\w ]+)"
+    );
+    find(refusal, log).is_some_and(|ty| !["uint", "unsigned int", "uint64_t"].contains(&ty))
 }
 
 /// With its heap damaged, LLVM can loop for ever in the middle of reporting a crash. The signal

@@ -99,10 +99,13 @@ impl Compiler {
                 Kind::Clang => {
                     Runner::Clang(Clang::open(&spec, &mut installation, version.is_some())?)
                 }
-                Kind::Slang => match installation.library("libslang") {
-                    Some(library) => Runner::Slang(Pool::new(worker, library.into(), stage)),
-                    None => Runner::Program,
-                },
+                // Other flags can make `slangc` write what its library does not hand over.
+                Kind::Slang if spec.flags.iter().all(|flag| flag.starts_with("-O")) => {
+                    match installation.library("libslang") {
+                        Some(library) => Runner::Slang(Pool::new(worker, library.into(), stage)),
+                        None => Runner::Program,
+                    }
+                }
                 _ => Runner::Program,
             };
             (version, runner)

@@ -20,7 +20,7 @@ use crate::reduce::{Judgement, without};
 use crate::signature::Traits;
 use crate::subject::Subject;
 use crate::trigger::Trigger;
-use crate::verdict::Verdict;
+use crate::verdict::{Blame, Verdict};
 
 type Result<T> = std::result::Result<T, FolderError>;
 
@@ -224,7 +224,8 @@ impl Casebook {
             let finding = writer.update(&same.id, |same| {
                 self.count(same, 1);
                 replaced.inspect(|replaced| same.join(replaced));
-                if finding.reduced || !same.reduced {
+                // A pack's module is of an old compiler, and meets today's driver.
+                if finding.reduced || !same.reduced || finding.blame == Blame::Device {
                     same.observe(true);
                 }
             })?;

@@ -70,15 +70,17 @@ fn a_merge_keeps_apart_what_its_source_did_and_keeps_the_case_of_what_it_joins()
 }
 
 #[test]
-fn the_first_case_of_a_fixed_finding_does_not_replace_it() {
-    let fixed = Finding { status: Status::Fixed, ..crash("a", FIRST) };
-    let (_directory, casebook) = casebook(std::slice::from_ref(&fixed));
-    let attachments = [(Attachment::Case, case(&casebook, "// long\n").to_test_file())].into();
-    let finding = Finding { reduced: false, trigger: Vec::new(), ..crash("a", FIRST) };
-    assert!(!casebook.record(Dossier { finding, attachments }, None).unwrap().new);
-    let kept = casebook.folder.finding("a").unwrap();
-    assert_eq!(Finding { hits: fixed.hits.clone(), ..kept }, fixed);
-    assert!(!casebook.folder.case("a").unwrap().source.contains("// long"));
+fn the_first_case_of_a_fixed_finding_does_not_replace_it_and_reopens_only_a_drivers() {
+    for (blame, status) in [(Blame::Compiler, Status::Fixed), (Blame::Device, Status::BackAgain)] {
+        let fixed = Finding { status: Status::Fixed, blame, ..crash("a", FIRST) };
+        let (_directory, casebook) = casebook(std::slice::from_ref(&fixed));
+        let attachments = [(Attachment::Case, case(&casebook, "// long\n").to_test_file())].into();
+        let finding = Finding { reduced: false, blame, trigger: Vec::new(), ..crash("a", FIRST) };
+        assert!(!casebook.record(Dossier { finding, attachments }, None).unwrap().new);
+        let kept = casebook.folder.finding("a").unwrap();
+        assert_eq!((kept.status, kept.trigger), (status, fixed.trigger));
+        assert!(!casebook.folder.case("a").unwrap().source.contains("// long"));
+    }
 }
 
 #[test]
