@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
-use hlslsmith_harness::compiler::{Compiler, Kind};
+use hlslsmith_harness::compiler::{Compiler, Kind, Target};
 use hlslsmith_triage::casebook::{Casebook, Explanation};
 use hlslsmith_triage::diagnosed::diagnosed;
 use hlslsmith_triage::failure::{Failure, Inquiry};
@@ -279,10 +279,14 @@ fn setbacks(trial: &Trial, subject: &Subject) -> Vec<Failure> {
     failures
 }
 
-/// glslang and Slang take less of HLSL than DXC and clang do, by design.
 fn is_reportable(inquiry: Inquiry) -> bool {
     match inquiry.failure.verdict {
         _ if inquiry.lab.baseline.is_some() => inquiry.lab.looks_for(inquiry.failure),
+        // It is the translator's or the driver's, and there is no telling which.
+        Verdict::WrongResult if inquiry.compiler.target() == Target::Dxil => {
+            inquiry.failure.driver.is_none() || inquiry.failure.drivers_fault
+        }
+        // glslang and Slang take less of HLSL than DXC and clang do, by design.
         Verdict::Rejected => matches!(inquiry.compiler.kind(), Kind::Dxc | Kind::Clang),
         verdict => verdict.is_fault(),
     }

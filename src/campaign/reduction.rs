@@ -161,6 +161,13 @@ impl Campaign {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
         };
+        // The plain build may have this very bug, and optimise it out of so small a case.
+        if let Some(plain) = inquiry.of_plain_build().map(|failure| failure.traits(&subject))
+            && !self.casebook.would_keep(&plain)
+            && let Some(finding) = self.casebook.recognise(&plain, &subject.case, unreduced)?
+        {
+            return Ok(Some(Recorded { finding, new: false }));
+        }
         // A case is proved before it is kept, and a mere duplicate is not proved at all.
         let mut proof = None;
         if self.casebook.would_keep(&traits) {

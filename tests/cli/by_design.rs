@@ -92,3 +92,13 @@ fn glslang_may_type_literals_in_its_own_way() {
         .run("--json check --compiler glslang --device cpu a.test");
     assert_eq!(ran.exits(0).runs(), ["glslang unsupported"]);
 }
+
+#[test]
+fn a_typed_buffer_without_a_format_goes_only_to_a_device_that_offers_that() {
+    let project = Project::new();
+    let source = shader("Out[0] = (int)Data[0].x;");
+    project.write("a.hlsl", format!("RWBuffer<float4> Data : register(u2);\n{source}"));
+    let ran =
+        project.run("--json check a.hlsl --compiler slang --device lavapipe --device swiftshader");
+    assert_eq!(ran.exits(0).runs(), ["slang lavapipe ok", "slang swiftshader unsupported"]);
+}

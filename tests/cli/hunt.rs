@@ -97,3 +97,29 @@ fn a_bug_that_needs_no_flag_is_one_finding_of_the_plain_build() {
         assert_eq!(finding["compiler"], culprit);
     }
 }
+
+#[test]
+fn a_known_bug_of_the_plain_build_is_not_found_again_under_flags() {
+    let project = Project::new();
+    let script = format!(
+        r#"case $* in *-Od*) ;; *) [ -e "$0.hidden" ] && compile && exit;; esac; {CRASHES}"#
+    );
+    project.write("a.test", product()).wrapper("plain", "glslang", &script);
+    project.configure("[compilers.flagged]\nkind = 'glslang'\npath = 'plain.sh'\nflags = ['-Od']");
+    let hunt = "hunt --like a.test --programs 1 --device cpu --compiler plain";
+    project.run(hunt).exits(0);
+    project.write("plain.sh.hidden", "").run(&format!("{hunt} --compiler flagged")).exits(0);
+    let finding = project.run("--json findings").exits(0).record();
+    assert_eq!((&finding["compiler"], &finding["hits"]), (&"plain".into(), &2.into()));
+}
+
+#[test]
+fn a_translated_module_that_only_a_driver_gets_wrong_is_no_finding_of_the_compiler() {
+    let project = Project::new();
+    project.write("a.test", include_str!("data/divergent_loop.test"));
+    let toolchain = "--compiler dxc-dxil --device lavapipe-22";
+    let runs = project.run(&format!("--json check a.test {toolchain}")).exits(1).runs();
+    assert_eq!(runs, ["dxc-dxil lavapipe-22 wrong-result unknown"]);
+    let hunt = format!("--json hunt --like a.test --programs 1 --no-reduce {toolchain}");
+    assert_eq!(project.run(&hunt).exits(0).record()["findings"], 0);
+}

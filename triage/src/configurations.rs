@@ -8,12 +8,11 @@ use crate::lab;
 use crate::reduce::Judgement;
 
 impl Inquiry<'_> {
-    /// The same failure of the plainest configuration of this build in the lab, if that is another
-    /// one and `case` fails there too.
-    pub fn without_its_flags(&self, case: &Case) -> lab::Result<Option<Failure>> {
+    /// This failure as one of the plainest configuration of its build in the lab, if that is another.
+    pub fn of_plain_build(&self) -> Option<Failure> {
         let Self { lab, compiler: own, failure } = *self;
         if lab.baseline.is_some() || failure.drivers_fault {
-            return Ok(None);
+            return None;
         }
         // Wrong results all look alike, and those of two back ends need have nothing in common.
         let is_comparable = |other: &&Compiler| {
@@ -22,16 +21,24 @@ impl Inquiry<'_> {
         };
         let others = lab.toolchain.compilers.iter().filter(is_comparable);
         let plainer = others.filter(|other| departures(other) < departures(own));
-        let Some(compiler) = plainer.min_by_key(|other| departures(other)) else { return Ok(None) };
-        let failure = Failure { compiler: compiler.name().into(), ..failure.clone() };
-        let judgement = Inquiry { lab, compiler, failure: &failure }.judge(case)?;
+        let plainest = plainer.min_by_key(|other| departures(other))?;
+        Some(Failure { compiler: plainest.name().into(), ..failure.clone() })
+    }
+
+    /// [`Self::of_plain_build`], if `case` fails there too.
+    pub fn without_its_flags(&self, case: &Case) -> lab::Result<Option<Failure>> {
+        let failure = self.of_plain_build();
+        let Some(plain) = failure.as_ref().and_then(|it| Inquiry::new(self.lab, it)) else {
+            return Ok(None);
+        };
+        let judgement = plain.judge(case)?;
         let is_shared = match &judgement {
             // A program can hold two bugs, of which only one takes the flags.
             Judgement::Same(wrong) if !wrong.is_empty() => self.judge(case)? == judgement,
             Judgement::Same(_) => true,
             _ => false,
         };
-        Ok(is_shared.then_some(failure))
+        Ok(failure.filter(|_| is_shared))
     }
 }
 

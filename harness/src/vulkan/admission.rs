@@ -1,7 +1,7 @@
 //! Whether a device can run a job. Beyond what it offers a driver may do anything, even give a
 //! wrong result in silence.
 
-use ash::vk;
+use ash::vk::{self, FormatFeatureFlags2 as Features};
 use rspirv::spirv::Capability;
 
 use super::{Driver, Job, buffer::texel_format};
@@ -23,7 +23,7 @@ pub(super) fn check(driver: &Driver, job: &Job) -> Result<(), String> {
         return Err(format!("the device lacks the extension {name}"));
     }
     check_limits(&driver.properties.v10.limits, job)?;
-    job.descriptors.iter().try_for_each(|descriptor| check_descriptor(driver, descriptor))
+    job.descriptors.iter().try_for_each(|descriptor| check_descriptor(driver, job, descriptor))
 }
 
 fn within(name: &str, needed: impl Into<u64>, limit: u32) -> Result<(), String> {
@@ -63,7 +63,7 @@ fn check_limits(limits: &vk::PhysicalDeviceLimits, job: &Job) -> Result<(), Stri
     needs.into_iter().try_for_each(|(name, needed, limit)| within(name, needed, limit))
 }
 
-fn check_descriptor(driver: &Driver, descriptor: &Descriptor) -> Result<(), String> {
+fn check_descriptor(driver: &Driver, job: &Job, descriptor: &Descriptor) -> Result<(), String> {
     // Vulkan sets no limit, but drivers allocate a table as long as the highest number.
     within("highest binding number", descriptor.binding, 65_535)?;
     let limits = &driver.properties.v10.limits;
@@ -77,15 +77,38 @@ fn check_descriptor(driver: &Driver, descriptor: &Descriptor) -> Result<(), Stri
         };
     };
     let needed = match descriptor.ty {
-        DescriptorType::UniformTexel => vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER,
-        _ => vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER,
+        DescriptorType::UniformTexel => Features::UNIFORM_TEXEL_BUFFER,
+        _ => Features::STORAGE_TEXEL_BUFFER | features_without_format(job),
     };
-    // SAFETY: the device belongs to the instance.
-    let offered = texel_format(texel).map(|format| unsafe {
-        driver.instance.api.get_physical_device_format_properties(driver.physical, format)
-    });
-    if !offered.is_some_and(|offered| offered.buffer_features.contains(needed)) {
+    if !texel_format(texel).is_some_and(|format| buffer_features(driver, format).contains(needed)) {
         return Err(format!("the device lacks typed buffers of {texel}"));
     }
     within("maxTexelBufferElements", bytes / texel.size(), limits.max_texel_buffer_elements)
+}
+
+/// Vulkan 1.3 allows these capabilities everywhere, and their use only on formats that offer it.
+fn features_without_format(job: &Job) -> Features {
+    let if_declared = |capability: Capability, feature| {
+        let is_declared = job.reflection.capabilities.contains(&(capability as u32));
+        if is_declared { feature } else { Features::empty() }
+    };
+    if_declared(Capability::StorageImageReadWithoutFormat, Features::STORAGE_READ_WITHOUT_FORMAT)
+        | if_declared(
+            Capability::StorageImageWriteWithoutFormat,
+            Features::STORAGE_WRITE_WITHOUT_FORMAT,
+        )
+}
+
+fn buffer_features(driver: &Driver, format: vk::Format) -> Features {
+    let mut extended = vk::FormatProperties3::default();
+    let mut properties = vk::FormatProperties2::default().push_next(&mut extended);
+    // SAFETY: the device belongs to the instance, and has Vulkan 1.3.
+    unsafe {
+        driver.instance.api.get_physical_device_format_properties2(
+            driver.physical,
+            format,
+            &mut properties,
+        )
+    };
+    extended.buffer_features
 }
