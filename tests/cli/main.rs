@@ -14,5 +14,6 @@ mod life;
 mod merge;
 mod pack;
 mod reduce;
+mod released;
 mod seeds;
 mod support;

@@ -16,8 +16,12 @@ pub const UNREDUCED: &str = "649ba2e9c7";
 impl Project {
     /// Copies in a folder that the first release wrote. Never regenerate that: it stands for users' data.
     pub fn old_folder(&self, name: &str) -> &Self {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/data/format-1");
-        for (path, contents) in files_in(&source) {
+        self.copy_data("format-1", name)
+    }
+
+    /// Copies in a folder of `tests/cli/data` that holds only text.
+    pub fn copy_data(&self, folder: &str, name: &str) -> &Self {
+        for (path, contents) in files_in(&data(folder)) {
             self.write(&format!("{name}/{}", path.display()), contents);
         }
         self
@@ -54,6 +58,11 @@ impl Project {
     pub fn snapshot(&self, folder: &str) -> BTreeMap<PathBuf, String> {
         files_in(&self.path(folder))
     }
+}
+
+/// A path under `tests/cli/data`.
+pub fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/data").join(name)
 }
 
 fn files_in(folder: &Path) -> BTreeMap<PathBuf, String> {
