@@ -3,7 +3,8 @@
 
 use hlslsmith_harness::spirv::{BoundModule, ValidModule, words_of};
 use hlslsmith_hlsl::case::{Binding, Buffer, Format, Pipeline, Resource, ResourceKind};
-use hlslsmith_oracle::spirv::{Options, execute, mutants, traits};
+use hlslsmith_oracle::spirv::{execute, features, mutants};
+use hlslsmith_oracle::vm::Options;
 
 fn buffer(slot: u32) -> Resource {
     Resource {
@@ -17,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(words) = words_of(bytes) else { return };
     let pipeline = Pipeline::new(vec![buffer(0), buffer(1)]);
     execute(&words, &pipeline, &Options { max_steps: 100_000, ..Options::default() }).ok();
-    traits(&words);
+    features(&words);
     mutants(&words).ok();
     if let Ok(module) = ValidModule::already_validated(words) {
         BoundModule::new(&module, &pipeline).ok();

@@ -2,3 +2,4 @@
 
 pub mod hlsl;
 pub mod spirv;
+pub mod vm;

@@ -66,7 +66,7 @@ pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Resul
             let Some(module) = trial.module().filter(|_| subject.proof().is_some()) else {
                 return Ok(None);
             };
-            let new = novelty.is_new(&spirv::traits(module.words()));
+            let new = novelty.is_new(&spirv::features(module.words()));
             let earned = novelty.earns_drivers(new);
             speed.modules += 1;
             speed.modules_on_drivers += u64::from(earned);

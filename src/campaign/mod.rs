@@ -196,7 +196,7 @@ impl Campaign {
         let Some(words) = trial.words.as_ref().filter(|_| trial.module().is_some()) else {
             return Ok(trial);
         };
-        let traits = hlslsmith_oracle::spirv::traits(words);
+        let traits = hlslsmith_oracle::spirv::features(words);
         let traits: BTreeSet<u32> = traits.iter().map(|hash| hash.wrapping_add(salt)).collect();
         let mut novelty = self.novelty.lock().unwrap();
         let new = novelty.is_new(&traits);

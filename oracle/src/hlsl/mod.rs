@@ -11,12 +11,12 @@ mod atomic;
 mod binding;
 mod buffer;
 mod call;
+mod comparison;
 mod dispatch;
 mod expression;
 mod geometry;
 mod inspect;
 mod intrinsic;
-mod judgement;
 mod lanes;
 mod machine;
 mod number;
@@ -32,8 +32,8 @@ mod transfer;
 mod wave;
 
 pub use answer::*;
+pub use comparison::{CaseResult, Status, evaluate_case};
 pub use dispatch::evaluate;
-pub use judgement::{Judgement, Status, evaluate_case};
 pub use rules::{Assumption, Reason, Reliance};
 pub use trace::*;
 

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{GlslStd450Op, MAGIC_NUMBER, Op};
 
-use super::fault::{Fault, Result};
+use crate::vm::fault::{Fault, Result};
 
 pub type Id = u32;
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rspirv::spirv::Op;
 
 use super::binary::{Id, Instruction};
-use super::fault::{Fault, Result};
+use crate::vm::fault::{Fault, Result};
 
 pub struct Block<'a> {
     pub label: Id,

@@ -1,97 +1,22 @@
-//! The SPIR-V interpreter behind the device `cpu`, and two analyses of modules.
-//!
-//! A module is split into instructions (`binary`), lowered once to scalar steps on numbered
-//! registers (`lower`, `program`), and run one invocation at a time (`machine`).
-//!
-//! It encodes floats and bytes by itself, not with `hlslsmith_hlsl::numeric`: a mistake that both
-//! interpreters shared would not show when they are compared.
+//! Reads SPIR-V (`binary`), lowers it for the machine (`lower`), and analyses it.
 
-mod arithmetic;
 mod binary;
-mod bindings;
-mod fault;
+mod features;
 mod flow;
 mod lower;
-mod machine;
 mod mutate;
-mod program;
 #[cfg(test)]
 mod tests;
-mod traits;
-mod value;
 
-use hlslsmith_hlsl::case::{Outputs, Pipeline};
+use hlslsmith_hlsl::case::Pipeline;
 
-pub use fault::{Fault, FaultKind};
+use crate::vm::{self, Execution, Fault, Options};
+pub use features::features;
 pub use mutate::{Mutant, mutants};
-pub use traits::traits;
-
-/// The sizes at which a module with subgroup operations is run again, to see if the size matters.
-const PROBED_SUBGROUP_SIZES: [u32; 3] = [4, 32, 128];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    /// The budget of the whole dispatch. A step is an operation on one scalar.
-    pub max_steps: u64,
-    pub max_invocation_steps: u64,
-    /// A power of two up to 128.
-    pub subgroup_size: u32,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { max_steps: 200_000_000, max_invocation_steps: 4_000_000, subgroup_size: 8 }
-    }
-}
-
-/// A dispatch that ended with no fault.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Execution {
-    pub outputs: Outputs,
-    pub steps: u64,
-    /// Back edges taken, summed over all invocations.
-    pub loop_iterations: u64,
-    pub latitude: Latitude,
-}
-
-/// The reasons for which a correct device may give other outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Latitude {
-    /// A rounded, approximated or non-finite float reached a buffer, a branch or an address.
-    pub inexact_floats: bool,
-    /// The outputs depend on the subgroup size, or on reconvergence that the module did not ask for.
-    pub subgroups: bool,
-    /// Invocations touched one location in ways whose order matters.
-    pub scheduling: bool,
-}
-
-impl Latitude {
-    pub fn is_none(self) -> bool {
-        self == Self::default()
-    }
-}
 
 /// Runs one dispatch. `words` need not be a valid module.
 pub fn execute(words: &[u32], pipeline: &Pipeline, options: &Options) -> Result<Execution, Fault> {
-    let size = options.subgroup_size;
-    if !size.is_power_of_two() || size > 128 {
-        return Err(Fault::unsupported(format!(
-            "subgroups of {size}; the size must be a power of two up to 128"
-        )));
-    }
     let module = binary::Module::parse(words)?;
     let program = lower::lower(&module, pipeline)?;
-    let run = |subgroup_size| {
-        machine::dispatch(&module, &program, pipeline, &Options { subgroup_size, ..*options })
-    };
-    let mut execution = run(size)?;
-    if program.uses_subgroups && !execution.latitude.subgroups {
-        let differs = |other| {
-            !run(other)
-                .is_ok_and(|again| again.outputs == execution.outputs && !again.latitude.subgroups)
-        };
-        execution.latitude.subgroups =
-            PROBED_SUBGROUP_SIZES.into_iter().filter(|&other| other != size).any(differs);
-    }
-    Ok(execution)
+    vm::execute(&program, &|offset| module.describe(offset), pipeline, options)
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 use super::binary::{Extended, Id, Instruction, Module};
-use super::fault::Fault;
+use crate::vm::fault::Fault;
 
 /// Each of a pair replaces the other. A comparison becomes its negation.
 const SWAPS: &[[Op; 2]] = &[

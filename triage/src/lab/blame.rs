@@ -4,7 +4,7 @@ use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::feature::Construct;
 use hlslsmith_hlsl::typed::Intrinsic;
-use hlslsmith_oracle::spirv::{Execution, Fault};
+use hlslsmith_oracle::vm::{Execution, Fault};
 
 use super::{CPU, Observation, Origin, Trial};
 use crate::subject::{Meaning, Subject};

@@ -4,7 +4,8 @@ use hlslsmith_harness::compiler::Kind;
 use hlslsmith_harness::device::{Device, Outcome};
 use hlslsmith_harness::spirv::BoundModule;
 use hlslsmith_hlsl::case::{Case, Outputs};
-use hlslsmith_oracle::spirv::{self, Execution, Fault, FaultKind};
+use hlslsmith_oracle::spirv;
+use hlslsmith_oracle::vm::{self, Execution, Fault, FaultKind};
 
 use super::blame::assign_blame;
 use super::{CPU, Care, Lab, Observation, Origin, Result, Trial, lit};
@@ -139,7 +140,7 @@ pub(crate) fn interpret(
         Care::Thorough => MOST_STEPS_PER_STATEMENT,
     };
     let extra = subject.proof().map_or(0, |proof| proof.steps * per_statement);
-    let mut options = spirv::Options::default();
+    let mut options = vm::Options::default();
     options.max_steps += extra;
     options.max_invocation_steps += extra;
     spirv::execute(words, &subject.case.pipeline, &options)

@@ -6,11 +6,11 @@ use rspirv::spirv::Op;
 
 use super::types::{Kind, MatrixLayout, Part, Type, distance};
 use super::{Lowering, Operand, Slots, shape_mismatch};
-use crate::spirv::arithmetic::float;
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::program::{Access, Channel, Place, Register, Slot, Space, Step, Subscript};
-use crate::spirv::value::{Value, address};
+use crate::vm::arithmetic::float;
+use crate::vm::fault::Result;
+use crate::vm::program::{Access, Channel, Place, Register, Slot, Space, Step, Subscript};
+use crate::vm::value::{Value, address};
 
 impl Lowering<'_> {
     pub(super) fn memory(&mut self, instruction: &Instruction) -> Result<Option<Slots>> {
@@ -155,17 +155,18 @@ impl Lowering<'_> {
         for ((place, ty), &slot) in places.into_iter().zip(value) {
             let slot = if place.space == Space::Buffer { self.observed(slot, &ty) } else { slot };
             let from = slot.register;
-            self.emit(match self.direct(place) {
+            let step = match self.direct(place) {
                 Some(to) => Step::Move { to, from },
                 None => Step::Store { from, place, access: Access::Write },
-            });
+            };
+            self.emit(step);
         }
         Ok(())
     }
 
     /// A component of `ty` whose bits are about to be seen.
     pub(super) fn observed(&mut self, slot: Slot, ty: &Type) -> Slot {
-        if ty.is_float() { self.op(float::observed(), &[slot]) } else { slot }
+        if ty.is_float() { self.op(float::OBSERVED, &[slot]) } else { slot }
     }
 
     fn array_length(&mut self, instruction: &Instruction) -> Result<Slot> {

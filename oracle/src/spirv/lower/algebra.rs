@@ -5,9 +5,9 @@ use rspirv::spirv::Op;
 use super::types::Kind;
 use super::{Lowering, Operand, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::program::Slot;
-use crate::spirv::value::Width;
+use crate::vm::fault::Result;
+use crate::vm::program::Slot;
+use crate::vm::value::Width;
 
 /// The rows or the columns of a matrix.
 type Lines = Vec<Slots>;

@@ -3,11 +3,11 @@
 use rspirv::spirv::Op;
 
 use super::{Lowering, Operand, Slots, shape_mismatch};
-use crate::spirv::arithmetic::{Operation, signed_high_product, unsigned_high_product};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::program::{Slot, Step};
-use crate::spirv::value::Width;
+use crate::vm::arithmetic::{Operation, integer};
+use crate::vm::fault::Result;
+use crate::vm::program::{Slot, Step};
+use crate::vm::value::Width;
 
 impl Lowering<'_> {
     pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Result<Option<Slots>> {
@@ -18,7 +18,7 @@ impl Lowering<'_> {
                 self.emit(Step::CheckDivision { dividend: dividend.register, divisor, signed });
             }
         }
-        if let Some(operation) = Operation::core(op) {
+        if let Some(operation) = super::operations::core(op) {
             return self.elementwise(operation, instruction.result_type, ids).map(Some);
         }
         Ok(Some(match op {
@@ -137,9 +137,9 @@ impl Lowering<'_> {
             }
             Op::ISubBorrow => (self.op(Op::ISub, &operands), self.op(Op::ULessThan, &[a, b])),
             Op::UMulExtended => {
-                (self.op(Op::IMul, &operands), self.op(unsigned_high_product(), &operands))
+                (self.op(Op::IMul, &operands), self.op(integer::U_HIGH_PRODUCT, &operands))
             }
-            _ => (self.op(Op::IMul, &operands), self.op(signed_high_product(), &operands)),
+            _ => (self.op(Op::IMul, &operands), self.op(integer::S_HIGH_PRODUCT, &operands)),
         }
     }
 }

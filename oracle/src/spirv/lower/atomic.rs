@@ -3,26 +3,26 @@
 use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 
 use super::{Lowering, Slots, shape_mismatch};
-use crate::spirv::arithmetic::Operation;
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::program::{Access, Place, Slot, Step};
+use crate::vm::arithmetic::Operation;
+use crate::vm::fault::Result;
+use crate::vm::program::{Access, Commutation, Place, Slot, Step};
 
 /// How an atomic combines the old value with its operand.
-fn combination(op: Op) -> Option<Operation> {
+fn combination(op: Op) -> Option<(Operation, Commutation)> {
     Some(match op {
-        Op::AtomicIAdd | Op::AtomicIIncrement => Op::IAdd.into(),
-        Op::AtomicISub | Op::AtomicIDecrement => Op::ISub.into(),
-        Op::AtomicAnd => Op::BitwiseAnd.into(),
-        Op::AtomicOr => Op::BitwiseOr.into(),
-        Op::AtomicXor => Op::BitwiseXor.into(),
-        Op::AtomicSMin => Glsl::SMin.into(),
-        Op::AtomicUMin => Glsl::UMin.into(),
-        Op::AtomicSMax => Glsl::SMax.into(),
-        Op::AtomicUMax => Glsl::UMax.into(),
-        Op::AtomicFAddEXT => Op::FAdd.into(),
-        Op::AtomicFMinEXT => Glsl::FMin.into(),
-        Op::AtomicFMaxEXT => Glsl::FMax.into(),
+        Op::AtomicIAdd | Op::AtomicIIncrement => (Op::IAdd.into(), Commutation::Add),
+        Op::AtomicISub | Op::AtomicIDecrement => (Op::ISub.into(), Commutation::Add),
+        Op::AtomicAnd => (Op::BitwiseAnd.into(), Commutation::And),
+        Op::AtomicOr => (Op::BitwiseOr.into(), Commutation::Or),
+        Op::AtomicXor => (Op::BitwiseXor.into(), Commutation::Xor),
+        Op::AtomicSMin => (Glsl::SMin.into(), Commutation::SMin),
+        Op::AtomicUMin => (Glsl::UMin.into(), Commutation::UMin),
+        Op::AtomicSMax => (Glsl::SMax.into(), Commutation::SMax),
+        Op::AtomicUMax => (Glsl::UMax.into(), Commutation::UMax),
+        Op::AtomicFAddEXT => (Op::FAdd.into(), Commutation::FAdd),
+        Op::AtomicFMinEXT => (Glsl::FMin.into(), Commutation::FMin),
+        Op::AtomicFMaxEXT => (Glsl::FMax.into(), Commutation::FMax),
         _ => return None,
     })
 }
@@ -33,11 +33,10 @@ impl Lowering<'_> {
         let access = match op {
             Op::AtomicLoad => Access::Read,
             Op::AtomicStore | Op::AtomicExchange | Op::AtomicCompareExchange => Access::Write,
-            Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => {
-                Access::Commuting(Op::AtomicIAdd)
-            }
-            _ if combination.is_some() => Access::Commuting(op),
-            _ => return Ok(None),
+            _ => match combination {
+                Some((_, commutation)) => Access::Commuting(commutation),
+                None => return Ok(None),
+            },
         };
         let place = self.atomic_place(instruction)?;
         let old = self.produce(place.width, |to| Step::Load { to, place, access });
@@ -47,7 +46,7 @@ impl Lowering<'_> {
             Op::AtomicCompareExchange => self.exchanged(instruction, old)?,
             _ => self.scalar(instruction, 3)?,
         };
-        let new = combination.map_or(operand, |combination| self.op(combination, &[old, operand]));
+        let new = combination.map_or(operand, |(combine, _)| self.op(combine, &[old, operand]));
         self.unread_atomics.insert(instruction.result, self.program.steps.len());
         self.emit(Step::Store { from: new.register, place, access });
         Ok(Some(vec![old]))

@@ -7,8 +7,8 @@ use rspirv::spirv::Op;
 use super::types::MatrixLayout;
 use super::{Lowering, Operand, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::program::{Slot, Space};
+use crate::vm::fault::Result;
+use crate::vm::program::{Slot, Space};
 
 /// The scalars that literal indices pick.
 fn range(composite: &Operand, indices: &[u32]) -> Result<Range<usize>> {

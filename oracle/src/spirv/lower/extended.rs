@@ -3,11 +3,11 @@
 use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 
 use super::{Lowering, Slots, shape_mismatch};
-use crate::spirv::arithmetic::{Operation, float};
 use crate::spirv::binary::{Extended, Id, Instruction};
-use crate::spirv::fault::{Fault, Result};
-use crate::spirv::program::Slot;
-use crate::spirv::value::{Width, mask};
+use crate::vm::arithmetic::float;
+use crate::vm::fault::{Fault, Result};
+use crate::vm::program::Slot;
+use crate::vm::value::{Width, mask};
 
 /// The width of each packed field, and whether it is signed.
 fn normalized_format(function: Glsl) -> (Width, bool) {
@@ -27,7 +27,7 @@ impl Lowering<'_> {
             Extended::Unknown => return Err(instruction.unsupported()),
         };
         let ids = instruction.tail(2);
-        let slots = match Operation::glsl(function) {
+        let slots = match super::operations::glsl(function) {
             Some(operation) => self.elementwise(operation, instruction.result_type, ids)?,
             None => self.compound(function, ids)?,
         };
@@ -49,7 +49,7 @@ impl Lowering<'_> {
             Glsl::Determinant => {
                 let matrix = self.square_matrix(ids[0])?;
                 let determinant = self.determinant(&matrix)?;
-                vec![self.op(float::approximated(), &[determinant])]
+                vec![self.op(float::APPROXIMATED, &[determinant])]
             }
             Glsl::MatrixInverse => self.square_matrix(ids[0]).and_then(|m| self.inverse(&m))?,
             Glsl::Length => vec![self.length(&x)?],
@@ -71,8 +71,7 @@ impl Lowering<'_> {
             Glsl::UnpackDouble2x32 => self.regroup(&x, 64, 32)?,
             Glsl::PackHalf2x16 => {
                 let halves = self.map::<1>(Op::FConvert, 16, ids)?;
-                let bits: Slots =
-                    halves.iter().map(|&h| self.op(float::observed(), &[h])).collect();
+                let bits: Slots = halves.iter().map(|&h| self.op(float::OBSERVED, &[h])).collect();
                 self.regroup(&bits, 16, 32)?
             }
             Glsl::UnpackHalf2x16 => {
@@ -127,7 +126,7 @@ impl Lowering<'_> {
                 let whole = self.op(Glsl::Trunc, &[x]);
                 (self.op(Op::FSub, &[x, whole]), whole)
             }
-            _ => (self.op(float::significand(), &[x]), self.compute(float::exponent(), 32, &[x])),
+            _ => (self.op(float::SIGNIFICAND, &[x]), self.compute(float::EXPONENT, 32, &[x])),
         };
         let (first, second): (Slots, Slots) = x.iter().map(split).unzip();
         let Some(&pointer) = pointer else { return Ok([first, second].concat()) };

@@ -7,10 +7,10 @@ use rspirv::spirv::Op;
 
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::{Fault, Result};
 use crate::spirv::flow::{Block, structured_order, switch_cases};
-use crate::spirv::program::{Label, Loop, LoopIndex, Step};
-use crate::spirv::value::mask;
+use crate::vm::fault::{Fault, Result};
+use crate::vm::program::{Label, Loop, LoopIndex, Step};
+use crate::vm::value::mask;
 
 pub struct Signature<'a> {
     pub label: Label,

@@ -7,10 +7,10 @@ use rspirv::spirv::{
 use super::types::Kind;
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::bindings::Bindings;
-use crate::spirv::fault::{Fault, FaultKind, Result};
-use crate::spirv::program::{Slot, Step};
-use crate::spirv::value::Value;
+use crate::vm::bindings::Bindings;
+use crate::vm::fault::{Fault, FaultKind, Result};
+use crate::vm::program::{Slot, Step};
+use crate::vm::value::Value;
 
 const MAX_GROUP_INVOCATIONS: u64 = 2048;
 
@@ -162,7 +162,11 @@ impl Lowering<'_> {
             StorageClass::Input => {
                 let builtin = self.decorations.get(instruction.result, Decoration::BuiltIn);
                 let builtin = builtin.and_then(BuiltIn::from_u32);
-                self.builtin(builtin.ok_or_else(|| instruction.unsupported())?, 0).register.into()
+                let builtin = builtin.ok_or_else(|| instruction.unsupported())?;
+                // The machine's inputs go by the same names.
+                let known = format!("{builtin:?}").parse();
+                let unknown = |_| Fault::unsupported(format!("the built-in {builtin:?}"));
+                self.builtin(known.map_err(unknown)?, 0).register.into()
             }
             StorageClass::PushConstant => Bindings::PUSH_CONSTANTS,
             _ => self.descriptor(instruction.result)?.0,

@@ -9,28 +9,28 @@ mod arithmetic;
 mod atomic;
 mod composite;
 mod decorations;
-mod emit;
 mod extended;
 mod function;
 mod globals;
+mod operations;
 mod subgroup;
 mod types;
 
 use std::collections::HashMap;
+use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use hlslsmith_hlsl::case::Pipeline;
 use rspirv::spirv::Op;
 
 use super::binary::{Id, Instruction, Module};
-use super::fault::{Fault, Result};
-use super::program::{Program, Site, Slot};
+use crate::vm::builder::{Builder, shape_mismatch};
+use crate::vm::fault::{Fault, Result};
+use crate::vm::program::{Program, Slot, Space};
+use crate::vm::value::Width;
 use decorations::Decorations;
 use function::Signature;
 use types::{MatrixLayout, Type};
-
-/// The scalars that lowering may handle in all, which bounds its time and memory.
-const MAX_WORK: u64 = 1 << 21;
 
 /// The scalars of a value, depth first, with matrices column by column.
 type Slots = Vec<Slot>;
@@ -51,25 +51,15 @@ impl Operand {
     }
 }
 
-fn shape_mismatch() -> Fault {
-    Fault::malformed("an operand or the result has the wrong type")
-}
-
 struct Lowering<'a> {
     module: &'a Module<'a>,
     pipeline: &'a Pipeline,
     decorations: Decorations,
-    program: Program,
-    /// Where the steps being emitted come from.
-    site: Site,
-    work: u64,
+    builder: Builder,
     types: HashMap<Id, Rc<Type>>,
     values: HashMap<Id, Operand>,
     /// Global declarations that failed. They matter only if something uses them.
     failures: HashMap<Id, Fault>,
-    constants: HashMap<u64, u32>,
-    /// By register.
-    is_constant: Vec<bool>,
     bodies: HashMap<Id, &'a [Instruction<'a>]>,
     signatures: HashMap<Id, Rc<Signature<'a>>>,
     /// Functions that are called and not yet lowered.
@@ -78,19 +68,28 @@ struct Lowering<'a> {
     unread_atomics: HashMap<Id, usize>,
 }
 
+impl Deref for Lowering<'_> {
+    type Target = Builder;
+    fn deref(&self) -> &Builder {
+        &self.builder
+    }
+}
+
+impl DerefMut for Lowering<'_> {
+    fn deref_mut(&mut self) -> &mut Builder {
+        &mut self.builder
+    }
+}
+
 pub fn lower(module: &Module, pipeline: &Pipeline) -> Result<Program> {
     let mut lowering = Lowering {
         module,
         pipeline,
         decorations: Decorations::collect(module.globals()),
-        program: Program::default(),
-        site: Site::default(),
-        work: 0,
+        builder: Builder::default(),
         types: HashMap::new(),
         values: HashMap::with_capacity(module.instructions.len()),
         failures: HashMap::new(),
-        constants: HashMap::new(),
-        is_constant: Vec::new(),
         bodies: module.functions().map(|body| (body[0].result, body)).collect(),
         signatures: HashMap::new(),
         pending: Vec::new(),
@@ -101,18 +100,10 @@ pub fn lower(module: &Module, pipeline: &Pipeline) -> Result<Program> {
         lowering.function(&function)?;
     }
     lowering.program.function_count = lowering.signatures.len();
-    Ok(lowering.program)
+    Ok(lowering.builder.program)
 }
 
 impl Lowering<'_> {
-    fn spend(&mut self, work: u64) -> Result<()> {
-        self.work = self.work.saturating_add(work);
-        if self.work > MAX_WORK {
-            return Err(Fault::unsupported(format!("a module of over {MAX_WORK} scalars")));
-        }
-        Ok(())
-    }
-
     fn missing(&self, id: Id, what: &str) -> Fault {
         let failure = self.failures.get(&id).cloned();
         failure.unwrap_or_else(|| Fault::malformed(format!("%{id} is not {what} defined before")))
@@ -145,6 +136,31 @@ impl Lowering<'_> {
         let value = Operand { ty, slots: slots.into(), layout: MatrixLayout::default() };
         self.values.insert(instruction.result, value);
         Ok(())
+    }
+
+    /// A slot for each scalar of `ty`, made from the scalar's width.
+    fn slots_of(
+        &mut self,
+        ty: &Rc<Type>,
+        mut make: impl FnMut(&mut Self, Width) -> Slot,
+    ) -> Result<Slots> {
+        let leaves = self.leaves(ty, Space::Registers, MatrixLayout::default())?;
+        leaves.iter().map(|leaf| Ok(make(self, leaf.ty.width()?))).collect()
+    }
+
+    fn fresh(&mut self, ty: &Rc<Type>) -> Result<Slots> {
+        self.slots_of(ty, |this, width| Slot { register: this.reserve(1), width })
+    }
+
+    fn undefined(&mut self, ty: &Rc<Type>) -> Result<Slots> {
+        let Slot { register, .. } = self.undefined_scalar(1);
+        self.slots_of(ty, |_, width| Slot { register, width })
+    }
+
+    fn constant_word(&mut self, id: Id) -> Result<u32> {
+        let slot = self.value(id)?.component(0)?;
+        let word = self.known(slot).and_then(|value| u32::try_from(value.bits).ok());
+        word.ok_or_else(|| Fault::malformed(format!("%{id} is not a constant of 32 bits")))
     }
 
     /// Lowers any instruction but those that shape functions and blocks.

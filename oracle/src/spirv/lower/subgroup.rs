@@ -1,13 +1,13 @@
 //! Barriers, and subgroup operations in terms of three exchanges and ordinary arithmetic.
 
-use rspirv::spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op, Scope};
+use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation, Op, Scope};
 
 use super::{Lowering, Slots, shape_mismatch};
-use crate::spirv::arithmetic::{Kernel, Operation, float};
 use crate::spirv::binary::Instruction;
-use crate::spirv::fault::Result;
-use crate::spirv::program::{Exchange, Slot, Span, Step};
-use crate::spirv::value::{Width, mask, sign_bit};
+use crate::vm::arithmetic::{Kernel, Operation, float};
+use crate::vm::fault::Result;
+use crate::vm::program::{Builtin, Exchange, Slot, Span, Step};
+use crate::vm::value::{Width, mask, sign_bit};
 
 const WHOLE_SUBGROUP: Span = Span::Cluster(128);
 
@@ -103,7 +103,7 @@ impl Lowering<'_> {
     }
 
     fn lane(&mut self) -> Slot {
-        self.builtin(BuiltIn::SubgroupLocalInvocationId, 0)
+        self.builtin(Builtin::SubgroupLocalInvocationId, 0)
     }
 
     fn elect(&mut self) -> Slot {
@@ -148,7 +148,7 @@ impl Lowering<'_> {
     fn ballot(&mut self, instruction: &Instruction) -> Result<Slots> {
         let (vote, zero) = (self.scalar(instruction, 1)?, self.constant(0, 32));
         let word = |index| {
-            let own_bit = self.builtin(BuiltIn::SubgroupEqMask, index);
+            let own_bit = self.builtin(Builtin::SubgroupEqMask, index);
             let cast = self.select(vote, own_bit, zero);
             self.reduce(Op::BitwiseOr, cast)
         };
@@ -157,7 +157,7 @@ impl Lowering<'_> {
 
     /// The instructions that look at a ballot, each in its own lane.
     fn read_ballot(&mut self, instruction: &Instruction) -> Result<Option<Slot>> {
-        const EVERY_LANE: &[BuiltIn] = &[BuiltIn::SubgroupLtMask, BuiltIn::SubgroupGeMask];
+        const EVERY_LANE: &[Builtin] = &[Builtin::SubgroupLtMask, Builtin::SubgroupGeMask];
         Ok(Some(match instruction.op {
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let words = self.masked_ballot(instruction, 1, EVERY_LANE)?;
@@ -173,8 +173,8 @@ impl Lowering<'_> {
             }
             Op::GroupNonUniformBallotBitCount => {
                 let lanes = match self.span(instruction)? {
-                    Span::Inclusive => &[BuiltIn::SubgroupLeMask],
-                    Span::Exclusive => &[BuiltIn::SubgroupLtMask],
+                    Span::Inclusive => &[Builtin::SubgroupLeMask],
+                    Span::Exclusive => &[Builtin::SubgroupLtMask],
                     Span::Cluster(_) => EVERY_LANE,
                 };
                 let words = self.masked_ballot(instruction, 2, lanes)?;
@@ -195,7 +195,7 @@ impl Lowering<'_> {
         &mut self,
         instruction: &Instruction,
         operand: usize,
-        lanes: &[BuiltIn],
+        lanes: &[Builtin],
     ) -> Result<Slots> {
         let ballot = self.operand(instruction, operand)?;
         let word = |index: u32| {

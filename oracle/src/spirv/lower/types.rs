@@ -6,9 +6,9 @@ use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::{Lowering, shape_mismatch};
 use crate::spirv::binary::Instruction;
-use crate::spirv::fault::{Fault, Result};
-use crate::spirv::program::Space;
-use crate::spirv::value::Width;
+use crate::vm::fault::{Fault, Result};
+use crate::vm::program::Space;
+use crate::vm::value::Width;
 
 /// Bounds every recursion over a type.
 const MAX_DEPTH: u32 = 64;

@@ -1,6 +1,6 @@
 use super::control::counting;
 use super::*;
-use crate::spirv::{mutants, traits};
+use crate::spirv::{features, mutants};
 
 #[test]
 fn each_mutant_changes_one_instruction() {
@@ -16,8 +16,8 @@ fn each_mutant_changes_one_instruction() {
 }
 
 #[test]
-fn traits_see_shapes_and_nesting_but_not_values() {
-    let of = |body: &str| traits(&shader(body).words());
+fn features_see_shapes_and_nesting_but_not_values() {
+    let of = |body: &str| features(&shader(body).words());
     let product = "%r = IMul %u32 %i #3";
     assert_eq!(of(product), of("%other = IMul %u32 #9 %i"));
     assert_ne!(of(product), of("%r = IMul %u64 %i #3"));

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::control::counting;
 use super::*;
-use crate::spirv::{mutants, traits};
+use crate::spirv::{features, mutants};
 
 #[test]
 fn damaged_modules_never_panic() {
@@ -32,7 +32,7 @@ fn damaged_modules_never_panic() {
             };
         }
         let attempt = std::panic::catch_unwind(|| {
-            drop((traits(&words), mutants(&words)));
+            drop((features(&words), mutants(&words)));
             execute(&words, &pipeline(&[0; 2]), &options).is_ok()
         });
         ended += u32::from(attempt.unwrap_or_else(|_| panic!("seed {seed}")));

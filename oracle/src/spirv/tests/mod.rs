@@ -13,7 +13,8 @@ use hlslsmith_hlsl::case::{Binding, Buffer, Format, Pipeline, Resource, Resource
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op, MAGIC_NUMBER, StorageClass};
 
-use super::{Execution, Fault, FaultKind, Options, execute};
+use super::execute;
+use crate::vm::{Execution, Fault, FaultKind, Options};
 
 const DECLARATIONS: &str = "
     Capability 1; %glsl = ExtInstImport 'GLSL.std.450; MemoryModel 0 1; EntryPoint 5 %main 'main

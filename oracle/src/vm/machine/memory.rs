@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use hlslsmith_hlsl::case::{Contents, Format, Outputs, Pipeline, Resource};
-use rspirv::spirv::Op;
 
 use super::race::{Clock, Shadow};
-use crate::spirv::arithmetic::{Kernel, Operation, float};
-use crate::spirv::fault::{Fault, FaultKind, Result};
-use crate::spirv::program::{Access, Channel, Subscript};
-use crate::spirv::value::{Value, Width, address};
+use crate::vm::arithmetic::{Kernel, float, integer};
+use crate::vm::fault::{Fault, FaultKind, Result};
+use crate::vm::program::{Access, Channel, Subscript};
+use crate::vm::value::{Value, Width, address};
 
 /// The invocation and instruction that make an access.
 #[derive(Clone, Copy)]
@@ -247,13 +246,13 @@ impl Memory {
 
 /// Converts a texel's component between the buffer's width and the shader's.
 fn convert(value: &Value, format: Format, width: Width, result_width: Width) -> Value {
-    let op = match format {
+    let operation = match format {
         _ if width == result_width => return *value,
-        Format::Float16 | Format::Float32 | Format::Float64 => Op::FConvert,
-        Format::Int16 | Format::Int32 | Format::Int64 => Op::SConvert,
-        _ => Op::UConvert,
+        Format::Float16 | Format::Float32 | Format::Float64 => float::CONVERT,
+        Format::Int16 | Format::Int32 | Format::Int64 => integer::S_CONVERT,
+        _ => integer::U_CONVERT,
     };
-    Kernel { operation: Operation::from(op), width, result_width }.apply([value; 3], value.origin)
+    Kernel { operation, width, result_width }.apply([value; 3], value.origin)
 }
 
 fn from_bytes(bytes: &[u8]) -> u64 {

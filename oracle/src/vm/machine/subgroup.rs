@@ -1,8 +1,8 @@
 //! The three exchanges between lanes from which every subgroup operation is built.
 
 use super::invocation::Invocation;
-use crate::spirv::program::{Exchange, Register, Span};
-use crate::spirv::value::Value;
+use crate::vm::program::{Exchange, Register, Span};
+use crate::vm::value::Value;
 
 /// What each of the `active` lanes, which are in order, receives.
 pub fn exchange(

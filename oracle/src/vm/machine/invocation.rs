@@ -4,9 +4,9 @@ use super::Machine;
 use super::builtin::Coordinates;
 use super::memory::Author;
 use super::watchdog::Watchdog;
-use crate::spirv::fault::{Fault, FaultKind, Result};
-use crate::spirv::program::{Access, Label, Place, Program, Register, Slot, Space, Step};
-use crate::spirv::value::{Value, address, mask, sign_bit};
+use crate::vm::fault::{Fault, FaultKind, Result};
+use crate::vm::program::{Access, Label, Place, Program, Register, Slot, Space, Step};
+use crate::vm::value::{Value, address, mask, sign_bit};
 
 pub struct Invocation {
     pub coordinates: Coordinates,
@@ -101,7 +101,7 @@ impl Machine<'_> {
         it.iterations = vec![0; self.program.loops.len()];
         self.steps += it.iterations.len() as u64;
         for &(builtin, first) in &self.program.builtins {
-            for (register, word) in (first..).zip(it.coordinates.builtin(builtin)?) {
+            for (register, word) in (first..).zip(it.coordinates.builtin(builtin)) {
                 it.set(register, Value::exact(word.into()));
             }
         }

@@ -10,11 +10,10 @@ mod watchdog;
 
 use hlslsmith_hlsl::case::Pipeline;
 
-use super::binary::Module;
 use super::fault::{Fault, FaultKind, Result};
 use super::program::{Program, Step};
 use super::value::Value;
-use super::{Execution, Latitude, Options};
+use super::{Describe, Execution, Latitude, Options};
 use builtin::Coordinates;
 use invocation::{Invocation, State};
 use memory::Memory;
@@ -23,7 +22,7 @@ use memory::Memory;
 const MAX_LIVE_REGISTERS: usize = 1 << 23;
 
 struct Machine<'a> {
-    module: &'a Module<'a>,
+    describe: Describe<'a>,
     program: &'a Program,
     options: &'a Options,
     memory: Memory,
@@ -37,13 +36,13 @@ struct Machine<'a> {
 }
 
 pub fn dispatch(
-    module: &Module,
     program: &Program,
+    describe: Describe,
     pipeline: &Pipeline,
     options: &Options,
 ) -> Result<Execution> {
     let mut machine = Machine {
-        module,
+        describe,
         program,
         options,
         memory: Memory::new(pipeline),
@@ -130,23 +129,23 @@ impl Machine<'_> {
     }
 
     fn locate(&self, fault: Fault, invocation: &Invocation) -> Fault {
-        let instruction = self.module.describe(self.program.sites[invocation.next].instruction);
+        let instruction = (self.describe)(self.program.sites[invocation.next].instruction);
         Fault { invocation: Some(invocation.coordinates.global()), ..fault.at(instruction) }
     }
 
     /// A fault that `value` caused, with the instruction that made it so.
     #[cold]
     fn caused_by(&self, kind: FaultKind, value: &Value) -> Fault {
-        Fault::new(kind, format!("it comes from `{}`", self.module.describe(value.origin)))
+        Fault::new(kind, format!("it comes from `{}`", (self.describe)(value.origin)))
     }
 
     fn finish(mut self, pipeline: &Pipeline) -> Result<Execution> {
         if let Some((place, store)) = self.memory.first_undefined() {
-            let origin = self.module.describe(store.origin);
+            let origin = (self.describe)(store.origin);
             return Err(Fault {
                 kind: FaultKind::UndefinedOutput,
                 detail: format!("{place} comes from `{origin}`"),
-                instruction: Some(self.module.describe(store.author.instruction)),
+                instruction: Some((self.describe)(store.author.instruction)),
                 invocation: Some(store.author.global),
             });
         }

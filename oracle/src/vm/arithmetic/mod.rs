@@ -2,15 +2,11 @@
 //! what becomes of undefined ones.
 
 pub mod float;
-mod integer;
+pub mod integer;
 mod spread;
-
-use rspirv::spirv::{GlslStd450Op, Op};
 
 use super::value::{Value, Width, mask};
 use spread::Spread;
-
-pub use integer::{signed_high_product, unsigned_high_product};
 
 /// The bits of up to three operands. Those that the operation lacks repeat the first.
 #[derive(Clone, Copy)]
@@ -35,21 +31,6 @@ pub enum Answer {
 pub struct Operation {
     function: fn(&Inputs) -> Answer,
     spread: Spread,
-}
-
-impl Operation {
-    fn new(spread: Spread, function: fn(&Inputs) -> Answer) -> Self {
-        Self { function, spread }
-    }
-
-    /// The operation of an instruction that works on each component alone.
-    pub fn core(op: Op) -> Option<Self> {
-        integer::core(op).or_else(|| Some(Self::new(Spread::Everywhere, float::core(op)?)))
-    }
-
-    pub fn glsl(op: GlslStd450Op) -> Option<Self> {
-        integer::glsl(op).or_else(|| Some(Self::new(Spread::Everywhere, float::glsl(op)?)))
-    }
 }
 
 /// An operation at particular widths.
@@ -84,17 +65,4 @@ impl Kernel {
 
 fn origin(operands: [&Value; 3]) -> Option<u32> {
     operands.iter().find(|operand| !operand.is_defined()).map(|operand| operand.origin)
-}
-
-/// For opcodes written in the interpreter itself. One from a module goes to [`Operation::core`].
-impl From<Op> for Operation {
-    fn from(op: Op) -> Self {
-        Self::core(op).expect("the tables have every opcode that the interpreter names")
-    }
-}
-
-impl From<GlslStd450Op> for Operation {
-    fn from(op: GlslStd450Op) -> Self {
-        Self::glsl(op).expect("the tables have every function that the interpreter names")
-    }
 }

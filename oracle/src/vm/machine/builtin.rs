@@ -1,8 +1,6 @@
 //! Where an invocation is in its dispatch, and the built-in inputs that follow from that.
 
-use rspirv::spirv::BuiltIn;
-
-use crate::spirv::fault::{Fault, Result};
+use crate::vm::program::Builtin;
 
 #[derive(Clone, Copy)]
 pub struct Coordinates {
@@ -32,7 +30,7 @@ impl Coordinates {
         self.index % self.subgroup_size
     }
 
-    pub fn builtin(&self, builtin: BuiltIn) -> Result<[u32; 4]> {
+    pub fn builtin(&self, builtin: Builtin) -> [u32; 4] {
         let scalar = |x| [x, 0, 0, 0];
         let vector = |[x, y, z]: [u32; 3]| [x, y, z, 0];
         let below = |lane: u32| !u128::MAX.unbounded_shl(lane);
@@ -40,23 +38,22 @@ impl Coordinates {
             [0, 32, 64, 96].map(|shift| ((below(to) & !below(from)) >> shift) as u32)
         };
         let (lane, size) = (self.lane(), self.subgroup_size);
-        Ok(match builtin {
-            BuiltIn::GlobalInvocationId => vector(self.global()),
-            BuiltIn::LocalInvocationId => vector(self.local),
-            BuiltIn::LocalInvocationIndex => scalar(self.index),
-            BuiltIn::WorkgroupId => vector(self.group),
-            BuiltIn::WorkgroupSize => vector(self.group_size),
-            BuiltIn::NumWorkgroups => vector(self.group_count),
-            BuiltIn::SubgroupSize | BuiltIn::SubgroupMaxSize => scalar(size),
-            BuiltIn::SubgroupLocalInvocationId => scalar(lane),
-            BuiltIn::SubgroupId => scalar(self.index / size),
-            BuiltIn::NumSubgroups => scalar(self.group_size.iter().product::<u32>().div_ceil(size)),
-            BuiltIn::SubgroupEqMask => lanes(lane, lane + 1),
-            BuiltIn::SubgroupLtMask => lanes(0, lane),
-            BuiltIn::SubgroupLeMask => lanes(0, lane + 1),
-            BuiltIn::SubgroupGtMask => lanes(lane + 1, size),
-            BuiltIn::SubgroupGeMask => lanes(lane, size),
-            _ => return Err(Fault::unsupported(format!("the built-in {builtin:?}"))),
-        })
+        match builtin {
+            Builtin::GlobalInvocationId => vector(self.global()),
+            Builtin::LocalInvocationId => vector(self.local),
+            Builtin::LocalInvocationIndex => scalar(self.index),
+            Builtin::WorkgroupId => vector(self.group),
+            Builtin::WorkgroupSize => vector(self.group_size),
+            Builtin::NumWorkgroups => vector(self.group_count),
+            Builtin::SubgroupSize => scalar(size),
+            Builtin::SubgroupLocalInvocationId => scalar(lane),
+            Builtin::SubgroupId => scalar(self.index / size),
+            Builtin::NumSubgroups => scalar(self.group_size.iter().product::<u32>().div_ceil(size)),
+            Builtin::SubgroupEqMask => lanes(lane, lane + 1),
+            Builtin::SubgroupLtMask => lanes(0, lane),
+            Builtin::SubgroupLeMask => lanes(0, lane + 1),
+            Builtin::SubgroupGtMask => lanes(lane + 1, size),
+            Builtin::SubgroupGeMask => lanes(lane, size),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Which bits of a result are undefined when some bits of its operands are.
 
 use super::{Answer, Inputs, Operation};
-use crate::spirv::value::{Value, mask, sign_bit};
+use crate::vm::value::{Value, mask, sign_bit};
 
 #[derive(Clone, Copy)]
 pub enum Spread {

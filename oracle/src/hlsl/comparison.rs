@@ -27,7 +27,7 @@ pub enum Status {
 }
 
 #[derive(Clone, Debug)]
-pub struct Judgement {
+pub struct CaseResult {
     pub status: Status,
     /// The first mismatch, what was assumed, or why there are no outputs. It may be empty.
     pub message: String,
@@ -38,7 +38,7 @@ pub struct Judgement {
 
 /// Parses, checks and runs a case. If it has no exact answer but says what it expects, it is run
 /// again in [`Mode::Approximate`].
-pub fn evaluate_case(case: &Case) -> Judgement {
+pub fn evaluate_case(case: &Case) -> CaseResult {
     let checked = parse(&case.source, &case.flags.defines())
         .and_then(|program| check(&program, case.flags.dialect()));
     match checked {
@@ -47,7 +47,7 @@ pub fn evaluate_case(case: &Case) -> Judgement {
     }
 }
 
-fn judge(case: &Case, program: &Checked) -> Judgement {
+fn judge(case: &Case, program: &Checked) -> CaseResult {
     let run = |mode| {
         let options = Options { mode, max_steps: MAX_STEPS, ..Options::default() };
         evaluate(program, &case.pipeline, &options)
@@ -83,7 +83,7 @@ fn judge(case: &Case, program: &Checked) -> Judgement {
         _ => Status::Disagrees,
     };
     remarks.extend(assumptions.iter().map(|assumption| format!("assuming that {assumption}")));
-    Judgement { status, message: remarks.join("; "), line: None, outputs: Some(outputs) }
+    CaseResult { status, message: remarks.join("; "), line: None, outputs: Some(outputs) }
 }
 
 /// A device may assume that there is no NaN or infinity, and approximate the rest. How far a
@@ -97,7 +97,7 @@ fn is_within_a_devices_freedom(mismatch: &Mismatch) -> bool {
         || number(&mismatch.expected).zip(number(&mismatch.actual)).is_some_and(is_close)
 }
 
-fn stopped(case: &Case, stop: Stop) -> Judgement {
+fn stopped(case: &Case, stop: Stop) -> CaseResult {
     let (status, span) = match &stop {
         Stop::Undefined(faults) => (Status::Undefined, faults[0].node.span),
         Stop::OverBudget => (Status::Unsupported, None),
@@ -107,5 +107,5 @@ fn stopped(case: &Case, stop: Stop) -> Judgement {
         Stop::Refused(Diagnostic { span, .. }) => (Status::Unsupported, *span),
     };
     let line = |span: Span| span.line(&case.source);
-    Judgement { status, message: stop.to_string(), line: span.map(line), outputs: None }
+    CaseResult { status, message: stop.to_string(), line: span.map(line), outputs: None }
 }

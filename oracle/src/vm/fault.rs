@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub(super) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum FaultKind {
@@ -15,7 +15,7 @@ pub enum FaultKind {
     Unbound,
     #[error("out-of-range access")]
     OutOfRange,
-    #[error("reached OpUnreachable")]
+    #[error("reached unreachable code")]
     Unreachable,
     #[error("division by zero")]
     DivisionByZero,
@@ -41,7 +41,7 @@ impl FaultKind {
         matches!(self, Self::EndlessLoop | Self::StepBudget)
     }
 
-    /// Whether the module ran and did something to which SPIR-V gives no meaning.
+    /// Whether the module ran and did something that has no meaning.
     pub fn is_undefined(self) -> bool {
         !self.is_hang() && !matches!(self, Self::Malformed | Self::Unsupported | Self::Unbound)
     }
@@ -52,27 +52,27 @@ pub struct Fault {
     pub kind: FaultKind,
     /// Empty if the kind says it all.
     pub detail: String,
-    /// Disassembled, with the ids of `spirv-dis --raw-id`.
+    /// As the module's own disassembler would print it.
     pub instruction: Option<String>,
     /// The global invocation id.
     pub invocation: Option<[u32; 3]>,
 }
 
 impl Fault {
-    pub(super) fn new(kind: FaultKind, detail: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: FaultKind, detail: impl Into<String>) -> Self {
         Self { kind, detail: detail.into(), instruction: None, invocation: None }
     }
 
-    pub(super) fn malformed(detail: impl Into<String>) -> Self {
+    pub(crate) fn malformed(detail: impl Into<String>) -> Self {
         Self::new(FaultKind::Malformed, detail)
     }
 
-    pub(super) fn unsupported(detail: impl Into<String>) -> Self {
+    pub(crate) fn unsupported(detail: impl Into<String>) -> Self {
         Self::new(FaultKind::Unsupported, detail)
     }
 
     /// Names the instruction, unless a more precise one is named already.
-    pub(super) fn at(mut self, instruction: impl fmt::Display) -> Self {
+    pub(crate) fn at(mut self, instruction: impl fmt::Display) -> Self {
         self.instruction.get_or_insert_with(|| instruction.to_string());
         self
     }

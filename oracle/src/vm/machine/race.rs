@@ -1,6 +1,6 @@
 //! Notices when the order in which invocations run could change the result.
 
-use crate::spirv::program::Access;
+use crate::vm::program::Access;
 
 /// Who has touched a location, and how.
 #[derive(Clone, Copy, Default)]

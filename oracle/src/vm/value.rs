@@ -10,7 +10,7 @@ pub struct Value {
     /// The bits that are undefined. Single bits are tracked because clang packs vectors of bools
     /// into an integer one bit at a time, starting from `OpUndef`.
     pub undefined: u64,
-    /// The word offset of the instruction that made the value undefined or the pointer stray.
+    /// The instruction that made the value undefined or the pointer stray.
     pub origin: u32,
     /// The value derives from a float that a device may compute differently.
     pub inexact: bool,

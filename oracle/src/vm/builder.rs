@@ -1,35 +1,56 @@
 //! Allocates registers and appends steps.
 
-use std::rc::Rc;
+use std::collections::HashMap;
 
-use rspirv::spirv::{BuiltIn, Op};
+use super::arithmetic::{Kernel, Operation, float};
+use super::fault::{Fault, Result};
+use super::program::{Builtin, Label, Program, Register, Site, Slot, Step};
+use super::value::{Value, Width, mask};
 
-use super::types::{MatrixLayout, Type};
-use super::{Lowering, Slots, shape_mismatch};
-use crate::spirv::arithmetic::{Kernel, Operation, float};
-use crate::spirv::binary::Id;
-use crate::spirv::fault::{Fault, Result};
-use crate::spirv::program::{Label, Register, Slot, Space, Step};
-use crate::spirv::value::{Value, Width, mask};
+/// The scalars that lowering may handle in all, which bounds its time and memory.
+const MAX_WORK: u64 = 1 << 21;
 
-impl Lowering<'_> {
-    pub(super) fn emit(&mut self, step: Step) {
+pub fn shape_mismatch() -> Fault {
+    Fault::malformed("an operand or the result has the wrong type")
+}
+
+#[derive(Default)]
+pub struct Builder {
+    pub program: Program,
+    /// Where the steps being emitted come from.
+    pub site: Site,
+    work: u64,
+    constants: HashMap<u64, Register>,
+    /// By register.
+    is_constant: Vec<bool>,
+}
+
+impl Builder {
+    pub fn spend(&mut self, work: u64) -> Result<()> {
+        self.work = self.work.saturating_add(work);
+        if self.work > MAX_WORK {
+            return Err(Fault::unsupported(format!("a module of over {MAX_WORK} scalars")));
+        }
+        Ok(())
+    }
+
+    pub fn emit(&mut self, step: Step) {
         self.work += 1;
         self.program.steps.push(step);
         self.program.sites.push(self.site);
     }
 
-    pub(super) fn new_label(&mut self) -> Label {
+    pub fn new_label(&mut self) -> Label {
         self.program.labels.push(0);
         self.program.labels.len() as Label - 1
     }
 
-    pub(super) fn place(&mut self, label: Label) {
+    pub fn place(&mut self, label: Label) {
         self.program.labels[label as usize] = self.program.steps.len() as u32;
     }
 
     /// The first of `count` consecutive registers that steps may write.
-    pub(super) fn reserve(&mut self, count: usize) -> Register {
+    pub fn reserve(&mut self, count: usize) -> Register {
         let first = self.program.registers.len();
         self.program.registers.resize(first + count, Value::undefined(self.site.instruction));
         self.is_constant.resize(first + count, false);
@@ -37,44 +58,25 @@ impl Lowering<'_> {
     }
 
     /// Emits a step that gives one result.
-    pub(super) fn produce(&mut self, width: Width, step: impl FnOnce(Register) -> Step) -> Slot {
+    pub fn produce(&mut self, width: Width, step: impl FnOnce(Register) -> Step) -> Slot {
         let register = self.reserve(1);
         self.emit(step(register));
         Slot { register, width }
     }
 
-    /// A slot for each scalar of `ty`, made from the scalar's width.
-    pub(super) fn slots_of(
-        &mut self,
-        ty: &Rc<Type>,
-        mut make: impl FnMut(&mut Self, Width) -> Slot,
-    ) -> Result<Slots> {
-        let leaves = self.leaves(ty, Space::Registers, MatrixLayout::default())?;
-        leaves.iter().map(|leaf| Ok(make(self, leaf.ty.width()?))).collect()
-    }
-
-    pub(super) fn fresh(&mut self, ty: &Rc<Type>) -> Result<Slots> {
-        self.slots_of(ty, |this, width| Slot { register: this.reserve(1), width })
-    }
-
-    pub(super) fn undefined(&mut self, ty: &Rc<Type>) -> Result<Slots> {
-        let Slot { register, .. } = self.undefined_scalar(1);
-        self.slots_of(ty, |_, width| Slot { register, width })
-    }
-
-    pub(super) fn undefined_scalar(&mut self, width: Width) -> Slot {
+    pub fn undefined_scalar(&mut self, width: Width) -> Slot {
         self.fixed(Value::undefined(self.site.instruction), width)
     }
 
     /// A register that holds `value` from the start.
-    pub(super) fn fixed(&mut self, value: Value, width: Width) -> Slot {
+    pub fn fixed(&mut self, value: Value, width: Width) -> Slot {
         let register = self.reserve(1);
         self.program.registers[register as usize] = value;
         self.is_constant[register as usize] = true;
         Slot { register, width }
     }
 
-    pub(super) fn constant(&mut self, bits: u64, width: Width) -> Slot {
+    pub fn constant(&mut self, bits: u64, width: Width) -> Slot {
         let bits = bits & mask(width);
         if let Some(&register) = self.constants.get(&bits) {
             return Slot { register, width };
@@ -84,24 +86,18 @@ impl Lowering<'_> {
         slot
     }
 
-    pub(super) fn float(&mut self, value: f64, width: Width) -> Slot {
+    pub fn float(&mut self, value: f64, width: Width) -> Slot {
         self.constant(float::encode(value, width), width)
     }
 
-    pub(super) fn known(&self, slot: Slot) -> Option<Value> {
+    pub fn known(&self, slot: Slot) -> Option<Value> {
         let register = slot.register as usize;
         self.is_constant[register].then(|| self.program.registers[register])
     }
 
-    pub(super) fn constant_word(&mut self, id: Id) -> Result<u32> {
-        let slot = self.value(id)?.component(0)?;
-        let word = self.known(slot).and_then(|value| u32::try_from(value.bits).ok());
-        word.ok_or_else(|| Fault::malformed(format!("%{id} is not a constant of 32 bits")))
-    }
-
     /// Component `index` of a built-in input.
-    pub(super) fn builtin(&mut self, builtin: BuiltIn, index: u32) -> Slot {
-        self.program.uses_subgroups |= format!("{builtin:?}").contains("Subgroup");
+    pub fn builtin(&mut self, builtin: Builtin, index: u32) -> Slot {
+        self.program.uses_subgroups |= builtin >= Builtin::SubgroupSize;
         let found = self.program.builtins.iter().find(|(other, _)| *other == builtin);
         let first = found.map(|&(_, first)| first).unwrap_or_else(|| {
             let first = self.reserve(4);
@@ -112,7 +108,7 @@ impl Lowering<'_> {
     }
 
     /// Applies an operation to between one and three operands, at once if they are constants.
-    pub(super) fn compute(
+    pub fn compute(
         &mut self,
         operation: impl Into<Operation>,
         result_width: Width,
@@ -128,29 +124,30 @@ impl Lowering<'_> {
     }
 
     /// An operation whose result is as wide as its first operand.
-    pub(super) fn op(&mut self, operation: impl Into<Operation>, operands: &[Slot]) -> Slot {
+    pub fn op(&mut self, operation: impl Into<Operation>, operands: &[Slot]) -> Slot {
         self.compute(operation, operands[0].width, operands)
     }
 
-    pub(super) fn op_constant(&mut self, op: Op, left: Slot, right: u64) -> Slot {
+    pub fn op_constant(&mut self, op: impl Into<Operation>, left: Slot, right: u64) -> Slot {
         let right = self.constant(right, left.width);
         self.op(op, &[left, right])
     }
 
-    pub(super) fn compare(&mut self, op: Op, left: Slot, right: Slot) -> Slot {
+    pub fn compare(&mut self, op: impl Into<Operation>, left: Slot, right: Slot) -> Slot {
         self.compute(op, 1, &[left, right])
     }
 
-    pub(super) fn compare_constant(&mut self, op: Op, left: Slot, right: u64) -> Slot {
+    pub fn compare_constant(&mut self, op: impl Into<Operation>, left: Slot, right: u64) -> Slot {
         let right = self.constant(right, left.width);
         self.compare(op, left, right)
     }
 
-    pub(super) fn fold(&mut self, op: Op, slots: &[Slot]) -> Result<Slot> {
+    pub fn fold(&mut self, op: impl Into<Operation>, slots: &[Slot]) -> Result<Slot> {
+        let op = op.into();
         slots.iter().copied().reduce(|a, b| self.op(op, &[a, b])).ok_or_else(shape_mismatch)
     }
 
-    pub(super) fn select(&mut self, condition: Slot, when_true: Slot, when_false: Slot) -> Slot {
+    pub fn select(&mut self, condition: Slot, when_true: Slot, when_false: Slot) -> Slot {
         if let Some(known) = self.known(condition).filter(|c| *c == Value::exact(c.bits)) {
             return if known.bits != 0 { when_true } else { when_false };
         }
@@ -162,7 +159,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn assign(&mut self, to: &[Slot], from: &[Slot]) -> Result<()> {
+    pub fn assign(&mut self, to: &[Slot], from: &[Slot]) -> Result<()> {
         if to.len() != from.len() {
             return Err(shape_mismatch());
         }
@@ -173,7 +170,7 @@ impl Lowering<'_> {
     }
 
     /// The present value of a register that will change.
-    pub(super) fn copy(&mut self, from: Slot) -> Slot {
+    pub fn copy(&mut self, from: Slot) -> Slot {
         self.produce(from.width, |to| Step::Move { to, from: from.register })
     }
 }

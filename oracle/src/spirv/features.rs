@@ -49,14 +49,14 @@ impl Shapes {
 
 /// Two hashes for each instruction: its opcode with the shapes of its result and operands, and its
 /// opcode with its result's shape and the loops and selections around it. Ids, names and the values
-/// of constants make no difference. What cannot be parsed has no traits.
-pub fn traits(words: &[u32]) -> BTreeSet<u32> {
+/// of constants make no difference. What cannot be parsed has no features.
+pub fn features(words: &[u32]) -> BTreeSet<u32> {
     let Ok(module) = Module::parse(words) else { return BTreeSet::new() };
     let mut shapes = Shapes::default();
     module.instructions.iter().for_each(|instruction| shapes.add(instruction));
     let is_wide = |id| shapes.of(id) == hash([Op::TypeInt as u32, 64]);
     let blocks = module.functions().flat_map(|f| structured_order(f, is_wide).unwrap_or_default());
-    let mut traits = BTreeSet::new();
+    let mut features = BTreeSet::new();
     for block in blocks {
         let nesting = [block.loops, block.selections].map(|depth| depth.min(DEEPEST) as u32);
         for instruction in block.instructions {
@@ -65,9 +65,9 @@ pub fn traits(words: &[u32]) -> BTreeSet<u32> {
             let what = hash([instruction.op as u32, *function.unwrap_or(&0), result]);
             let ids = instruction.classified_operands().filter(|&(_, is_id)| is_id);
             let operands = ids.take(OPERANDS).map(|(id, _)| shapes.of(id));
-            traits.insert(hash([what].into_iter().chain(operands)));
-            traits.insert(hash([!what].into_iter().chain(nesting)));
+            features.insert(hash([what].into_iter().chain(operands)));
+            features.insert(hash([!what].into_iter().chain(nesting)));
         }
     }
-    traits
+    features
 }

@@ -2,8 +2,6 @@
 //!
 //! Shaders cannot recurse, so every result, parameter and variable has registers of its own.
 
-use rspirv::spirv::{BuiltIn, Op};
-
 use super::arithmetic::Kernel;
 use super::value::{Value, Width, address, sign_extend};
 
@@ -34,7 +32,7 @@ pub struct Program {
     /// Workgroup memory as each group finds it.
     pub shared: Vec<Value>,
     /// Each input, and the first of its four registers.
-    pub builtins: Vec<(BuiltIn, Register)>,
+    pub builtins: Vec<(Builtin, Register)>,
     pub group_size: [u32; 3],
     pub function_count: usize,
     pub uses_subgroups: bool,
@@ -44,7 +42,7 @@ pub struct Program {
 
 #[derive(Clone, Copy, Default)]
 pub struct Site {
-    /// The word offset of the instruction that the step came from.
+    /// The instruction that the step came from, as the lowering numbers them.
     pub instruction: u32,
     pub innermost_loop: Option<LoopIndex>,
 }
@@ -119,8 +117,25 @@ impl Subscript {
 pub enum Access {
     Read,
     /// An atomic whose result is unused, and which commutes with others of its kind.
-    Commuting(Op),
+    Commuting(Commutation),
     Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Commutation { Add, And, Or, Xor, SMin, UMin, SMax, UMax, FAdd, FMin, FMax }
+
+/// What an invocation can ask about its place in the dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumString)]
+#[rustfmt::skip]
+pub enum Builtin {
+    GlobalInvocationId, LocalInvocationId, LocalInvocationIndex,
+    WorkgroupId, WorkgroupSize, NumWorkgroups,
+    /// From here on, each depends on the size of a subgroup.
+    #[strum(serialize = "SubgroupSize", serialize = "SubgroupMaxSize")]
+    SubgroupSize,
+    SubgroupLocalInvocationId, SubgroupId, NumSubgroups,
+    SubgroupEqMask, SubgroupLtMask, SubgroupLeMask, SubgroupGtMask, SubgroupGeMask,
 }
 
 pub enum Step {

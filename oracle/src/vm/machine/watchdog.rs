@@ -1,8 +1,8 @@
 //! Proves that a loop never ends, by seeing an invocation return to an earlier state.
 
 use super::invocation::Invocation;
-use crate::spirv::fault::{FaultKind, Result};
-use crate::spirv::value::Value;
+use crate::vm::fault::{FaultKind, Result};
+use crate::vm::value::Value;
 
 /// Comparing states is dear, so it is done only for a short while after each power of two of back
 /// edges. A longer cycle is left to the step budget.
