@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs,
+    env,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -124,7 +124,7 @@ impl Config {
     }
 
     fn read(file: &Path) -> Result<Self, Box<dyn std::error::Error>> {
-        let text = fs::read_to_string(file)?;
+        let text = hlslsmith_hlsl::text::read(file)?;
         let version = toml::from_str::<Header>(&text)?.version.unwrap_or(FORMAT_VERSION);
         if version != FORMAT_VERSION {
             let known = format!("this hlslsmith reads version {FORMAT_VERSION}");

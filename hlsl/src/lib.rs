@@ -10,6 +10,7 @@ pub mod numeric;
 pub mod parse;
 mod print;
 pub mod syntax;
+pub mod text;
 pub mod typed;
 
 pub use check::check;

@@ -25,6 +25,30 @@ fn a_file_as_people_save_it_gives_the_same_result() {
 }
 
 #[test]
+fn every_kind_of_file_that_a_user_writes_may_be_utf_16() {
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let project = Project::new();
+        let save = |name, text: &str| {
+            let units = format!("\u{feff}{text}").encode_utf16().collect::<Vec<_>>();
+            project.write(name, units.into_iter().flat_map(bytes_of).collect::<Vec<_>>());
+        };
+        save("a.test", &product());
+        save("b.hlsl", &shader("Out[0] = In[0]; // é"));
+        save("hlslsmith.toml", "[compilers.mine]\nkind = 'dxc'\n");
+        for file in ["a.test", "b.hlsl"] {
+            let ran = project.run(&format!("--json check --compiler mine --device cpu {file}"));
+            assert_eq!(ran.exits(0).runs(), ["mine cpu ok"]);
+        }
+
+        let mutes = std::fs::read_to_string(data("release-0.2.0/mutes.toml")).unwrap();
+        save("hlslsmith-mutes.toml", &mutes);
+        project.copy_data("release-0.2.0/findings", "out");
+        let findings = project.findings("out --mute ac5a8bd1b0 --link https://example.com/bugs/5");
+        assert_eq!(findings.values().filter(|it| it["status"] == "muted").count(), 5);
+    }
+}
+
+#[test]
 fn a_broken_file_names_its_cause_and_the_others_are_still_checked() {
     let (project, clean) = (Project::new(), product());
     let changed = |from, to| clean.replacen(from, to, 1).into_bytes();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString};
+use strum::Display;
 
 use super::filecheck::{self, Directive};
 use super::{Buffer, Contents, Format, Outputs, Pipeline, listing};
@@ -36,14 +36,13 @@ pub enum Rule {
     BufferFloatEpsilon { epsilon: f64, denormals: DenormMode },
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
 pub enum DenormMode {
     /// A zero of the same sign may stand for an expected denormal.
     #[default]
     Any,
     #[strum(serialize = "FTZ")]
+    #[serde(rename = "FTZ")]
     FlushToZero,
     Preserve,
 }

@@ -101,7 +101,7 @@ impl Folder {
 
     pub fn attachment(&self, id: &str, attachment: Attachment) -> Result<String> {
         let path = self.path(id, attachment);
-        fs::read_to_string(&path).map_err(reading(&path))
+        hlslsmith_hlsl::text::read(&path).map_err(reading(&path))
     }
 
     pub fn case(&self, id: &str) -> Result<Case> {

@@ -1,7 +1,7 @@
 //! The file in which a team lists the bugs that it knows of.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use hlslsmith_hlsl::feature::Pattern;
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,7 @@ impl Mutes {
     }
 
     pub fn load(path: &Path) -> Result<Self, MuteError> {
-        let text = fs::read_to_string(path).map_err(|error| error.to_string());
+        let text = hlslsmith_hlsl::text::read(path).map_err(|error| error.to_string());
         text.and_then(|text| Self::parse(&text))
             .map_err(|cause| MuteError { path: path.into(), cause })
     }
@@ -64,7 +64,7 @@ impl Mutes {
     /// Adds an entry at the end of the file, which keeps the comments in it, unless it has one.
     pub fn add(path: &Path, finding: &Finding, link: &str) -> Result<(), MuteError> {
         let add = || {
-            let old = match fs::read_to_string(path) {
+            let old = match hlslsmith_hlsl::text::read(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     format!("format = {FORMAT}\n")
                 }

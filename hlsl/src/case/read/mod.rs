@@ -5,6 +5,7 @@ mod buffers;
 mod comments;
 mod description;
 mod parts;
+mod schema;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use self::parts::Parts;
 use self::script::Step;
 use super::{Case, Condition, Expectation, OutputChecks, keywords};
 use crate::diagnostic::DiagnosticKind;
+use crate::text;
 
 use self::buffers::MAX_BUFFER_BYTES;
 
@@ -65,33 +67,37 @@ pub fn read_text(path: &Path) -> Result<String> {
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| ReadError::invalid(None, format!("cannot read the file: {error}")))?;
-    normalise(&String::from_utf8_lossy(&bytes))
+    check_size(&bytes)?;
+    plain(&text::decode(&bytes))
 }
 
-fn normalise(text: &str) -> Result<String> {
-    if text.len() > MAX_FILE_BYTES {
+fn check_size(bytes: &[u8]) -> Result<()> {
+    if bytes.len() > MAX_FILE_BYTES {
         let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(ReadError::invalid(None, message));
     }
+    Ok(())
+}
+
+/// With one kind of line end, and without the no-break spaces that come from a web page.
+fn plain(text: &str) -> Result<String> {
     if text.contains('\0') {
-        return Err(ReadError::invalid(
-            None,
-            "the file is binary or UTF-16: save it as UTF-8 text",
-        ));
+        let message = "the file is binary, or UTF-16 with no byte-order mark: save it as UTF-8";
+        return Err(ReadError::invalid(None, message));
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    Ok(text.replace('\r', "\n").replace('\u{a0}', " "))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 /// Whether the text has the parts of a `.test` file, as opposed to being a bare shader.
 pub fn is_test_file(text: &str) -> bool {
-    parts::margin(text.trim_start_matches('\u{feff}')).is_some()
+    parts::margin(text).is_some()
 }
 
 /// One case for each run of the offloader, and so at least one. Where `%if` gives the compilers
 /// different commands, each gets a case that `REQUIRES` it.
 pub fn read(text: &str) -> Result<Vec<ReadCase>> {
-    let text = normalise(text)?;
+    check_size(text.as_bytes())?;
+    let text = plain(text)?;
     let lines = parts::lines(&text)?;
     let comments = Comments::find(&lines)?;
     let parts = Parts::split(&lines);
@@ -132,7 +138,7 @@ fn read_step(
     room: &mut usize,
 ) -> Result<ReadCase> {
     let yaml = parts.named(&step.pipeline, step.line)?;
-    let description = yaml::read(yaml, |root| description::read(root, step.must_fail, room))?;
+    let description = description::read(yaml, step.must_fail, room)?;
     let compile = step.compile()?;
     let (flags, entry) = arguments::flags(&compile.arguments, compile.line)?;
     if let Some(entry) = entry.filter(|entry| *entry != description.pipeline.entry) {

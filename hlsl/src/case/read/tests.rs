@@ -99,10 +99,12 @@ fn files_as_people_save_them_read_the_same() {
     let clean = Case::from_test_file(TEST).unwrap();
     let quoted: String = TEST.lines().map(|line| format!("> {line}\n")).collect();
     for text in [
-        format!("\u{feff}{}", TEST.replace('\n', "\r\n")),
+        TEST.replace('\n', "\r\n"),
         TEST.trim_end().into(),
         TEST.replace("\n    ", "\n\t"),
         TEST.replace("\n  ", "\n\u{a0} "),
+        edited("Entry: run", "Entry:\t\"run\"  # it's in [0, 1), {so"),
+        edited("[ 0.5, 0x1p1 ]", "[#é\n, '0.5',#a, b\n0x1p1,, ]#c"),
         format!(
             "It fails (XFAIL: see below):\n1\n2\n```\n{TEST}```\n# RUN: at line 2\n# | CHECK: log"
         ),
@@ -117,7 +119,11 @@ fn files_as_people_save_them_read_the_same() {
 fn faults_are_named_with_their_line() {
     let deep = format!("Data: {}", "[".repeat(100));
     for (from, to, line, cause) in [
-        ("Entry: run", "Entry: run\n    Colour: red", 11, "unknown key `Colour`"),
+        ("Entry: run", "Entry: run\n    Colour: red", 11, "`Colour`"),
+        ("Entry: run", "Entry: run\n    Entry: run", 11, "duplicate"),
+        ("    Entry: run\n", "", 9, "missing field `Entry`"),
+        ("Format: Float32", "Format: Float", 16, "`Float`"),
+        ("0.5,", "[ 0.5 ],", 19, "not a list"),
         ("Entry: run", "Entry: run: now", 10, "not valid YAML"),
         ("Stage: Compute", "Stage: Pixel", 9, "`Pixel` stage"),
         ("Kind: RWStructuredBuffer", "Kind: Texture2D", 33, "`Texture2D` is not supported"),
@@ -143,6 +149,29 @@ fn faults_are_named_with_their_line() {
         assert!(error.message.contains(cause) && error.line == Some(line), "{to}: {error}");
     }
     assert!(read(&" ".repeat(MAX_FILE_BYTES + 1)).unwrap_err().message.contains("limit of 8 MiB"));
+}
+
+#[test]
+fn what_upstream_has_and_we_lack_is_unsupported_and_a_mistake_is_not() {
+    let kind = |from, to| read(&edited(from, to)).unwrap_err().kind;
+    assert_eq!(kind("Stage: Compute", "Stage: Vertex"), DiagnosticKind::Unsupported);
+    assert_eq!(kind("Kind: RWStructuredBuffer", "Kind: RWTexture2D"), DiagnosticKind::Unsupported);
+    assert_eq!(kind("HasCounter", "IsReserved"), DiagnosticKind::Unsupported);
+    assert_eq!(kind("Kind: RWStructuredBuffer", "Kind: Bufer"), DiagnosticKind::Invalid);
+}
+
+#[test]
+fn numbers_are_read_from_their_text_and_not_by_yamls_rules() {
+    let want = |format: &str, list: &str| {
+        let buffer = format!("Buffers:\n  - {{ Name: X, Format: {format}, Data: [ {list} ] }}");
+        let case = Case::from_test_file(&edited("Buffers:", &buffer)).unwrap();
+        let buffer = &case.expectation.checks.unwrap().buffers[0];
+        buffer.format.values(&buffer.data[0]).collect::<Vec<_>>()
+    };
+    assert_eq!(want("UInt64", "010, 0b11, 18446744073709551615"), [8, 3, u64::MAX]);
+    // By way of a double, the second would be rounded twice and give 1.
+    let floats = want("Float32", "-0, 1.00000005960464478, 0x3f800000, 1e999");
+    assert_eq!(floats, [0x8000_0000, 0x3f80_0001, 0x4e7e_0000, 0x7f80_0000]);
 }
 
 #[test]

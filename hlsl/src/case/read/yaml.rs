@@ -1,150 +1,117 @@
-//! A YAML tree whose nodes know their line, and typed access that names what is wrong.
+//! The YAML part as a serde type, with values and errors that know their line in the file.
 
-use std::str::FromStr;
+use std::fmt;
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use saphyr_parser::{Event, Parser};
+use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde::de::{self, DeserializeOwned, value::SeqAccessDeserializer};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, MessageFormatter, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
 use super::parts::Part;
-use super::{ReadError, Result};
+use super::{MAX_FILE_BYTES, ReadError, Result};
 use crate::case::Format;
 
 const MAX_NESTING: usize = 32;
 
-pub struct Node {
-    pub line: usize,
-    value: Value,
-}
+/// YAML has no tabs in indentation, but editors put them there.
+const TAB: &str = "    ";
 
-enum Value {
-    Scalar(String),
-    List(Vec<Node>),
-    /// Keys and values in turn.
-    Map(Vec<Node>),
-}
-
-/// Parses `part` and hands its root to `interpret`.
-///
-/// YAML forbids tabs in indentation, but editors put them there. Only the schema can tell how
-/// wide they were, so the first usual width at which `interpret` succeeds is taken.
-pub fn read<T>(part: Part, mut interpret: impl FnMut(&Node) -> Result<T>) -> Result<T> {
-    let mut attempt =
-        |tab_width| interpret(&parse(&document(part, tab_width)?, part.marker.number)?);
-    attempt(8).or_else(|error| match part.lines.iter().any(|line| line.text.contains('\t')) {
-        true => attempt(4).or_else(|_| attempt(2)).map_err(|_| error),
-        false => Err(error),
-    })
-}
-
-/// The part as standard YAML, line for line. LLVM's parser lets a bracketed list continue at any
-/// indentation, skips its spare commas, and takes any `#` for a comment.
-fn document(part: Part, tab_width: usize) -> Result<String> {
-    const DEEPER_THAN_ANY_KEY: &str = "                        ";
-    let mut document = String::new();
-    let mut open_brackets = 0usize;
-    let mut previous = ' ';
+/// The part as standard YAML. Blank lines come first, so that its lines are those of the file.
+pub fn document(part: Part) -> String {
+    let mut document = "\n".repeat(part.marker.number);
     for line in part.lines.iter().take_while(|line| line.text.trim_end() != "...") {
-        let uncommented = line.text.split('#').next().unwrap_or_default().trim_end();
-        let is_quoted = uncommented.contains(['"', '\'']);
-        let code = match uncommented.trim_start() {
-            start if start.starts_with("//") => "",
-            _ if is_quoted => line.text,
-            _ => uncommented,
-        };
-        let start = document.len();
-        if open_brackets > 0 && !code.is_empty() {
-            document += DEEPER_THAN_ANY_KEY;
-        }
-        for c in code.chars() {
-            match c {
-                '\t' => document += &" ".repeat(tab_width - (document.len() - start) % tab_width),
-                ',' if !is_quoted && [',', '['].contains(&previous) => {}
-                _ => document.push(c),
-            }
-            match c {
-                '[' | '{' if open_brackets == MAX_NESTING => return Err(too_deep(line.number)),
-                '[' | '{' => open_brackets += 1,
-                ']' | '}' => open_brackets = open_brackets.saturating_sub(1),
-                _ => {}
-            }
-            previous = if c.is_whitespace() { previous } else { c };
-        }
-        document.push('\n');
+        let rest = line.text.trim_start();
+        let indentation = &line.text[..line.text.len() - rest.len()];
+        document.extend([&indentation.replace('\t', TAB), rest, "\n"]);
     }
-    Ok(document)
+    // In a list, LLVM's reader skips spare commas and needs no space before a comment. Quoted text
+    // and other comments are matched only to be passed over.
+    static GAP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|#.*|[\[,](?:\s*(?:,|#.*))+|\]#.*"#)
+            .expect("the pattern is valid")
+    });
+    let mended = GAP.replace_all(&document, |found: &Captures| match found[0].split_at(1) {
+        (mark @ ("[" | "," | "]"), gap) => format!("{mark} {}", gap.replace(',', " ")),
+        _ => found[0].into(),
+    });
+    mended.into_owned()
 }
 
-fn too_deep(line: usize) -> ReadError {
-    ReadError::invalid(line, format!("the YAML nests deeper than the limit of {MAX_NESTING}"))
+pub fn parse<T: DeserializeOwned>(document: &str) -> std::result::Result<T, Error> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_aliases: 0,
+            max_depth: MAX_NESTING,
+            flow_nesting_limit: MAX_NESTING,
+            max_events: MAX_FILE_BYTES,
+            max_nodes: MAX_FILE_BYTES,
+        },
+        coerce_quoted_scalars: true,
+        merge_keys: serde_saphyr::MergeKeyPolicy::Error,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        null_as_string: true,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(document, options)
 }
 
-fn parse(document: &str, lines_before: usize) -> Result<Node> {
-    let mut open: Vec<Node> = Vec::new();
-    for event in Parser::new_from_str(document) {
-        let (event, span) = event.map_err(|error| {
-            let line = lines_before + error.marker().line();
-            ReadError::invalid(line, format!("the pipeline is not valid YAML: {}", error.info()))
-        })?;
-        let node = |value| Node { line: lines_before + span.start.line(), value };
-        let finished = match event {
-            Event::Scalar(text, ..) => Some(node(Value::Scalar(text.into()))),
-            Event::SequenceEnd | Event::MappingEnd => open.pop(),
-            Event::SequenceStart(..) | Event::MappingStart(..) => {
-                let is_list = matches!(event, Event::SequenceStart(..));
-                let started =
-                    node(if is_list { Value::List(Vec::new()) } else { Value::Map(Vec::new()) });
-                if open.len() == MAX_NESTING {
-                    return Err(too_deep(started.line));
-                }
-                open.push(started);
-                None
+impl From<Error> for ReadError {
+    fn from(error: Error) -> Self {
+        let cause = UserMessageFormatter.format_message(&error);
+        let too_deep = || format!("the YAML nests deeper than the limit of {MAX_NESTING}");
+        let message = match &error {
+            Error::Budget { breach: BudgetBreach::Aliases { .. }, .. } => {
+                "YAML aliases are not allowed: write the value out".into()
             }
-            Event::Alias(_) => {
-                return Err(node(Value::List(Vec::new()))
-                    .error("YAML aliases are not allowed: write the value out"));
+            Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
+            Error::ExternalMessage { .. } if cause.contains("recursion limit") => too_deep(),
+            Error::ExternalMessage { .. } => {
+                format!("the pipeline is not valid YAML: {cause}")
             }
-            _ => None,
+            _ => cause.into_owned(),
         };
-        match (finished, open.last_mut().map(|parent| &mut parent.value)) {
-            (Some(child), Some(Value::List(children) | Value::Map(children))) => {
-                children.push(child)
-            }
-            (Some(root), _) => return Ok(root),
-            (None, _) => {}
-        }
+        Self::invalid(error.location().map(|place| place.line() as usize), message)
     }
-    Err(ReadError::invalid(lines_before, "the pipeline is empty"))
 }
 
-impl Node {
+/// A value and its line.
+#[derive(Deserialize)]
+#[serde(from = "Spanned<T>")]
+pub struct At<T> {
+    pub line: usize,
+    pub value: T,
+}
+
+impl<T> From<Spanned<T>> for At<T> {
+    fn from(spanned: Spanned<T>) -> Self {
+        Self { line: spanned.referenced.line() as usize, value: spanned.value }
+    }
+}
+
+impl<T> std::ops::Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> At<T> {
     pub fn error(&self, message: impl Into<String>) -> ReadError {
         ReadError::invalid(self.line, message)
     }
+}
 
-    pub fn text(&self) -> Result<&str> {
-        match &self.value {
-            Value::Scalar(text) => Ok(text),
-            _ => Err(self.error("expected a single value here, not a list or a map")),
-        }
-    }
-
-    pub fn items(&self) -> Result<&[Node]> {
-        match &self.value {
-            Value::List(items) => Ok(items),
-            Value::Scalar(text) if ["", "~", "null"].contains(&text.as_str()) => Ok(&[]),
-            _ => Err(self.error("expected a list here")),
-        }
-    }
-
-    pub fn is_list(&self) -> bool {
-        matches!(self.value, Value::List(_))
-    }
-
+/// Numbers are kept as text, since LLVM's syntax for them is not YAML's: `010` is 8.
+impl<T: AsRef<str>> At<T> {
     pub fn bits(&self, format: Format) -> Result<u64> {
-        let text = self.text()?;
-        let hint = if format == Format::Float16 {
-            ", which takes bit patterns such as 0x3C00"
-        } else {
-            ""
+        let text = self.value.as_ref();
+        let hint = match format {
+            Format::Float16 => ", which takes bit patterns such as 0x3C00",
+            _ => "",
         };
         format
             .parse(text)
@@ -152,9 +119,8 @@ impl Node {
     }
 
     pub fn number(&self) -> Result<u32> {
-        let text = self.text()?;
-        let number = Format::UInt32.parse(text).map(|bits| bits as u32);
-        number.ok_or_else(|| {
+        let text = self.value.as_ref();
+        Format::UInt32.parse(text).map(|bits| bits as u32).ok_or_else(|| {
             self.error(format!("`{text}` is not a whole number within the limit of {}", u32::MAX))
         })
     }
@@ -167,72 +133,61 @@ impl Node {
                 .error(format!("{what} is {count}, but must be from 1 to the limit of {limit}"))),
         }
     }
+}
 
-    pub fn boolean(&self) -> Result<bool> {
-        match self.text()?.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" | "y" => Ok(true),
-            "false" | "no" | "off" | "n" => Ok(false),
-            other => Err(self.error(format!("`{other}` is neither true nor false"))),
-        }
-    }
+/// An entry of a list that holds either numbers or lists of them. Where serde is not told which,
+/// it reads a number by YAML's rules, so the number's place in the document is kept instead.
+#[derive(Deserialize)]
+#[serde(from = "Spanned<Nested>")]
+pub struct Item {
+    line: usize,
+    bytes: Range<usize>,
+    pub list: Option<Vec<Item>>,
+}
 
-    /// One of an enumeration, called `what` in the message.
-    pub fn choice<T: FromStr>(&self, what: &str) -> Result<T> {
-        let text = self.text()?;
-        text.parse().map_err(|_| self.error(format!("`{text}` is not a known {what}")))
-    }
-
-    /// The node as a map, whatever its keys.
-    pub fn any_map(&self) -> Result<Map<'_>> {
-        match &self.value {
-            Value::Map(entries) => Ok(Map { node: self, entries }),
-            _ => Err(self.error("expected `Key: value` lines here")),
-        }
-    }
-
-    /// The node as a map with no keys but `known`, and none twice.
-    pub fn map(&self, known: &[&str]) -> Result<Map<'_>> {
-        let map = self.any_map()?;
-        let mut seen = Vec::new();
-        for key in map.entries.iter().step_by(2) {
-            let name = key.text()?;
-            if !known.contains(&name) {
-                return Err(key
-                    .error(format!("unknown key `{name}`: expected one of {}", known.join(", "))));
-            }
-            if seen.contains(&name) {
-                return Err(key.error(format!("the key `{name}` is given twice")));
-            }
-            seen.push(name);
-        }
-        Ok(map)
+impl Item {
+    pub fn text<'a>(&self, document: &'a str) -> At<&'a str> {
+        let text = document.get(self.bytes.clone()).unwrap_or_default();
+        At { line: self.line, value: text.trim_matches(['"', '\'']) }
     }
 }
 
-pub struct Map<'a> {
-    node: &'a Node,
-    entries: &'a [Node],
+impl From<Spanned<Nested>> for Item {
+    fn from(Spanned { value, referenced, .. }: Spanned<Nested>) -> Self {
+        let start = referenced.span().byte_offset().unwrap_or_default() as usize;
+        let end = start + referenced.span().byte_len().unwrap_or_default() as usize;
+        Self { line: referenced.line() as usize, bytes: start..end, list: value.0 }
+    }
 }
 
-impl<'a> Map<'a> {
-    pub fn get(&self, key: &str) -> Option<&'a Node> {
-        self.entries.chunks_exact(2).find(|entry| entry[0].text() == Ok(key)).map(|entry| &entry[1])
+/// `None` for a single value.
+struct Nested(Option<Vec<Item>>);
+
+macro_rules! single_values {
+    ($($visit:ident: $type:ty),*) => {$(
+        fn $visit<E>(self, _: $type) -> std::result::Result<Self, E> {
+            Ok(self)
+        }
+    )*};
+}
+
+impl<'de> de::Visitor<'de> for Nested {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a number or a list of numbers")
     }
 
-    pub fn required(&self, key: &str) -> Result<&'a Node> {
-        self.get(key).ok_or_else(|| self.node.error(format!("the key `{key}` is missing")))
-    }
+    single_values!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64);
+    single_values!(visit_i128: i128, visit_u128: u128, visit_str: &str);
 
-    pub fn optional<T>(
-        &self,
-        key: &str,
-        read: impl FnOnce(&'a Node) -> Result<T>,
-    ) -> Result<Option<T>> {
-        self.get(key).map(read).transpose()
+    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> std::result::Result<Self, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(items)).map(|list| Self(Some(list)))
     }
+}
 
-    /// The list under `key`, which is empty if there is none.
-    pub fn list(&self, key: &str) -> Result<&'a [Node]> {
-        self.get(key).map_or(Ok(&[]), Node::items)
+impl<'de> Deserialize<'de> for Nested {
+    fn deserialize<D: de::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+        input.deserialize_any(Self(None))
     }
 }
