@@ -2,45 +2,51 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{env, fmt};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hlslsmith_difftest::{Runner, Trial};
 pub use hlslsmith_gen::Profile;
 use hlslsmith_gen::{Mask, generate};
 use hlslsmith_harness::{process, toolchain};
-use hlslsmith_triage::findings::{Attachment, Finding, Folder, Mutes, Status};
-use hlslsmith_triage::lab::{Lab, Trial};
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
+use hlslsmith_triage::store::{self, Attachment, Finding, Folder, Mutes, Status};
 
-use crate::campaign::program::Prepared;
-use crate::campaign::{Campaign, Course, Policy};
-use crate::hunt::{Shard, new_log};
-use crate::output::Exit;
-use crate::seeds::{NO_SEEDS, Seeds};
+use crate::campaign::hunt::new_log;
+use crate::campaign::reduction::Reducer;
+use crate::campaign::{Campaign, Policy, Shard};
+use crate::stream::program::Prepared;
+use crate::stream::steering::SteeringMode;
+use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream};
 
+/// As the program's exit status for bad usage, input or toolchain.
+const BAD_INPUT: i32 = 2;
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
-/// They decide what an input stands for, so printing and replaying need them as fuzzing does.
-static SEEDS: LazyLock<Seeds> = LazyLock::new(|| {
+/// Its seeds decide what an input stands for, so printing and replaying need them as fuzzing does.
+fn stream(profile: Profile) -> &'static Stream {
+    static STREAM: OnceLock<Stream> = OnceLock::new();
+    STREAM.get_or_init(|| Stream::new(profile, seeds()))
+}
+
+fn seeds() -> Seeds {
     // libFuzzer passes over flags that begin with two dashes.
     let flag = env::args_os()
         .find_map(|argument| Some(argument.to_str()?.strip_prefix("--seeds=")?.into()));
     let folder = flag.or_else(|| env::var_os("HLSLSMITH_SEEDS"));
     folder.map_or_else(Seeds::default, |folder| or_exit(Seeds::in_folder(Path::new(&folder))))
-});
+}
 
 pub struct Fuzzer {
-    profile: Profile,
+    stream: &'static Stream,
     campaign: Campaign,
     /// libFuzzer was given files to run, and not a corpus to grow.
     replaying: bool,
     keep_going: bool,
     /// Of the input that was steered last, which libFuzzer runs next.
-    course: Course,
+    mode: SteeringMode,
     started: Instant,
     saved: Instant,
 }
@@ -49,7 +55,7 @@ pub struct Fuzzer {
 #[derive(Default)]
 pub struct Report {
     /// Hashes of what the compilers made of it.
-    pub traits: Vec<u32>,
+    pub module_features: Vec<u32>,
     /// The run should end with this input as its artifact.
     pub crash: bool,
 }
@@ -59,8 +65,8 @@ pub struct Source<'a>(pub Profile, pub &'a [u8]);
 
 impl fmt::Debug for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match SEEDS.mutant(self.1) {
-            Some(Ok(mutant)) => f.write_str(&mutant.subject.case.source),
+        match stream(self.0).seeds.mutant(self.1) {
+            Some(Ok(mutant)) => f.write_str(&mutant.test.case.source),
             Some(Err(dropped)) => write!(f, "// {}", dropped.0),
             None => f.write_str(&hlslsmith_hlsl::print(&generate(self.0, self.1).program)),
         }
@@ -73,10 +79,10 @@ impl Fuzzer {
     }
 
     pub fn test(&mut self, bytes: &[u8]) -> Report {
-        if self.replaying && SEEDS.are_missing_for(bytes) {
+        if self.replaying && self.stream.seeds.are_missing_for(bytes) {
             return or_exit(Err(anyhow!(NO_SEEDS)));
         }
-        let Ok(prepared) = SEEDS.prepare(self.profile, bytes) else { return Report::default() };
+        let Ok(prepared) = self.stream.program(bytes) else { return Report::default() };
         or_exit(if self.replaying { self.replay(&prepared) } else { self.fuzz(&prepared) })
     }
 
@@ -89,20 +95,19 @@ impl Fuzzer {
 
     /// `bytes` with a mask that avoids known bugs, and at times as a mutant if there are seeds.
     pub fn steer(&mut self, bytes: &[u8], seed: u32) -> Vec<u8> {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed.into());
+        let guidance = Guidance { steering: Some(&self.campaign.steering), ..Guidance::default() };
         let steered;
-        (steered, self.course) =
-            self.campaign.steering.steer(&SEEDS.assign(bytes, &mut random), &mut random);
+        (steered, self.mode) = self.stream.guide(bytes.to_vec(), seed.into(), &guidance);
         steered
     }
 
     fn open(profile: Profile) -> Result<Self> {
-        LazyLock::force(&SEEDS);
+        let stream = stream(profile);
         let names = |variable| {
             env::var(variable)
                 .map_or(Vec::new(), |list| list.split(',').map(String::from).collect())
         };
-        let lab = Lab::open(&toolchain::Options {
+        let runner = Runner::open(&toolchain::Options {
             worker: build_worker()?,
             config: env::var_os("HLSLSMITH_CONFIG").map(PathBuf::from),
             llvm_build: None,
@@ -113,30 +118,31 @@ impl Fuzzer {
         let out = env::var_os("HLSLSMITH_OUT")
             .map_or(Path::new(CHECKOUT).join("findings"), PathBuf::from);
         let folder = Folder::open_or_create(&out)?.muted_by(Mutes::load_default()?);
-        folder.tidy()?;
+        store::tidy(&folder)?;
         let log = new_log(&folder, profile, None, Shard::WHOLE)?;
-        let policy = Policy { all_devices: false, reduce: true, lessons: true };
+        let policy = Policy { all_devices: false, reduce: true, reduce_for_steering: true };
         // What earlier hunts queued is left to later ones: no input of this run could stand for it.
-        let campaign = Campaign::open(lab, folder, log, policy)?;
+        let campaign = Campaign::open(runner, folder, log, policy)?;
         Ok(Self {
-            profile,
+            stream,
             campaign,
             replaying: env::args_os().skip(1).any(|argument| Path::new(&argument).is_file()),
             keep_going: env::var_os("HLSLSMITH_KEEP_GOING").is_some_and(|value| value == "1"),
-            course: Course::Steered,
+            mode: SteeringMode::Steered,
             started: Instant::now(),
             saved: Instant::now(),
         })
     }
 
     fn fuzz(&mut self, prepared: &Prepared) -> Result<Report> {
-        let feedback = self.campaign.test(prepared, self.course)?;
+        let feedback = self.campaign.test(prepared, self.mode)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
         for name in feedback.queued {
-            let recorded = self.campaign.reduce_named(&name, &|| false)?;
+            let recorded =
+                Reducer { campaign: &self.campaign, should_stop: &|| false }.reduce_named(&name)?;
             let Some(recorded) = recorded.filter(|recorded| recorded.new) else { continue };
-            if self.campaign.casebook.folder().finding(&recorded.finding.id)?.status
+            if self.campaign.known_bugs.folder().finding(&recorded.finding.id)?.status
                 != Status::Muted
             {
                 self.show(&recorded.finding)?;
@@ -149,32 +155,32 @@ impl Fuzzer {
             self.saved = Instant::now();
         }
         Ok(Report {
-            traits: feedback.traits.into_iter().collect(),
+            module_features: feedback.module_features.into_iter().collect(),
             crash: found && !self.keep_going,
         })
     }
 
     /// Unsteered, on every device, and with no regard to what is known.
     fn replay(&self, prepared: &Prepared) -> Result<Report> {
-        let subject = &prepared.subject;
-        let trials = self.campaign.lab.examine(subject)?;
+        let test = &prepared.test;
+        let trials = self.campaign.runner.examine(test)?;
         let faults: Vec<_> = trials.iter().flat_map(Trial::faults).map(|seen| &seen.run).collect();
-        eprintln!("\n{}", subject.case.source);
+        eprintln!("\n{}", test.case.source);
         for run in &faults {
             let device =
                 run.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
             eprintln!("{}{device} {}: {}", run.compiler, run.verdict, run.message);
         }
-        Ok(Report { traits: Vec::new(), crash: !faults.is_empty() })
+        Ok(Report { module_features: Vec::new(), crash: !faults.is_empty() })
     }
 
     fn show(&self, finding: &Finding) -> Result<()> {
-        let folder = self.campaign.casebook.folder();
+        let folder = self.campaign.known_bugs.folder();
         let case = folder.case(&finding.id)?;
         let path = folder.path(&finding.id, Attachment::Case);
         eprintln!(
             "\nnew finding: {}\n\n{}\n\nsaved as {}\n",
-            finding.signature(),
+            finding.signature_line(),
             case.source.trim(),
             path.display()
         );
@@ -210,6 +216,6 @@ fn build_worker() -> Result<PathBuf> {
 fn or_exit<T>(result: Result<T>) -> T {
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
-        process::exit_at_once(Exit::BadInput as i32)
+        process::exit_at_once(BAD_INPUT)
     })
 }

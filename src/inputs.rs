@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hlslsmith_difftest::{Effort, Runner};
 use hlslsmith_harness::spirv::{Number, Reflection};
 use hlslsmith_hlsl::bare::{self, Slot};
 use hlslsmith_hlsl::case::{self, Binding, Case, Pipeline, ReadCase, ReadError};
 use hlslsmith_hlsl::numeric::Scalar;
-use hlslsmith_triage::lab::{Care, Lab};
 use walkdir::WalkDir;
 
 /// Enough for an element of any structure that reflection cannot describe.
@@ -43,17 +43,17 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// A `.test` file's cases, or for bare HLSL one case with inputs from `seed`. `lab`, if given,
+/// A `.test` file's cases, or for bare HLSL one case with inputs from `seed`. `runner`, if given,
 /// supplies the bindings of a shader that our own front end cannot read.
-pub fn cases(path: &Path, seed: u64, lab: Option<&Lab>) -> Result<Vec<ReadCase>, ReadError> {
+pub fn cases(path: &Path, seed: u64, runner: Option<&Runner>) -> Result<Vec<ReadCase>, ReadError> {
     let text = case::read_text(path)?;
     if case::is_test_file(&text) || has_extension(path, "test") {
         return case::read(&text);
     }
     let mut case = Case::new(&text, bare::flags(&text), Pipeline::new(Vec::new()));
-    let pipeline = match hlslsmith_triage::subject::front_end(&case) {
+    let pipeline = match hlslsmith_difftest::front_end(&case) {
         Ok((_, checked)) => bare::pipeline_of(&checked, seed),
-        Err(_) => match lab.and_then(|lab| reflect(lab, &case)) {
+        Err(_) => match runner.and_then(|runner| reflect(runner, &case)) {
             Some(reflection) => reflected_pipeline(&reflection, seed),
             None => Ok(case.pipeline.clone()),
         },
@@ -66,10 +66,13 @@ pub fn cases(path: &Path, seed: u64, lab: Option<&Lab>) -> Result<Vec<ReadCase>,
     Ok(vec![ReadCase { case, source_line: 1, notes: Vec::new() }])
 }
 
-fn reflect(lab: &Lab, case: &Case) -> Option<Reflection> {
-    let mut trials =
-        lab.toolchain.compilers.iter().flat_map(|compiler| lab.build(compiler, case, Care::Quick));
-    trials.find_map(|trial| Some(trial.module()?.reflection().clone()))
+fn reflect(runner: &Runner, case: &Case) -> Option<Reflection> {
+    let mut trials = runner
+        .toolchain
+        .compilers
+        .iter()
+        .flat_map(|compiler| runner.compile(compiler, case, Effort::Quick));
+    trials.find_map(|trial| Some(trial.module.as_ref()?.reflection().clone()))
 }
 
 fn reflected_pipeline(

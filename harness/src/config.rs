@@ -133,9 +133,12 @@ impl Config {
         let mut config: Self = toml::from_str(&text)?;
         let folder = std::path::absolute(file)?.with_file_name("");
         for (Name(name), compiler) in &config.compilers {
-            if compiler.target == Target::Dxil && !matches!(compiler.kind, Kind::Dxc | Kind::Clang)
-            {
-                return Err(format!("compiler {name}: only dxc and clang can target DXIL").into());
+            if !compiler.kind.facts().can_target(compiler.target) {
+                let able = Kind::all().filter(|kind| kind.facts().can_target(compiler.target));
+                let able = able.map(Kind::name).collect::<Vec<_>>().join(" and ");
+                return Err(
+                    format!("compiler {name}: only {able} can target {}", compiler.target).into()
+                );
             }
         }
         let programs = config.compilers.values_mut().filter_map(|compiler| compiler.path.as_mut());

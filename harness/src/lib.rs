@@ -2,18 +2,23 @@
 
 #![allow(unsafe_code)]
 
+pub mod artifact;
 mod cache;
 pub mod compiler;
 pub mod config;
+mod crash;
 pub mod device;
 pub mod process;
 mod scratch;
+mod services;
 mod setup;
 pub mod spirv;
+mod text;
 pub mod toolchain;
+pub mod translator;
 mod vulkan;
 pub mod worker;
 
 pub use cache::installed;
+pub use services::worker_main;
 pub use setup::{SetupError, setup};
-pub use worker::worker_main;

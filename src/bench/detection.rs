@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use hlslsmith_gen::{bytes_for_seed, generate};
+use hlslsmith_difftest::{Drivers, Effort, Runner};
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
 use hlslsmith_oracle::vm::Options;
-use hlslsmith_triage::lab::{Care, Lab, Reach};
 use indicatif::ProgressBar;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -16,7 +15,7 @@ use rand::seq::IndexedRandom;
 use serde::Serialize;
 
 use super::Sample;
-use crate::campaign::program::prepare;
+use crate::stream::Stream;
 
 /// Drawn with replacement, so that every program weighs the same.
 const MUTANTS_PER_PROGRAM: usize = 20;
@@ -72,7 +71,7 @@ impl Detection {
 
 /// Passes over a program whose unaltered module is not right.
 pub fn measure(
-    lab: &Lab,
+    runner: &Runner,
     compiler: &Compiler,
     sample: Sample,
     progress: &ProgressBar,
@@ -80,14 +79,16 @@ pub fn measure(
     let mut detection = Detection::default();
     for seed in sample.seeds() {
         progress.inc(1);
-        let Ok(prepared) = prepare(generate(sample.profile, &bytes_for_seed(seed, None))) else {
+        let Ok(prepared) = Stream::generated(sample.profile).unguided(seed) else {
             continue;
         };
-        let trial = lab.trial(compiler, &prepared.subject, Reach::Cpu, Care::Quick)?;
-        if let Some(module) =
-            trial.module().filter(|_| trial.ended_on_cpu && trial.faults().next().is_none())
+        let trial = runner.trial(compiler, &prepared.test, Drivers::IfNeeded, Effort::Quick)?;
+        if let Some(module) = trial
+            .module
+            .as_ref()
+            .filter(|_| trial.ended_on_cpu() && trial.faults().next().is_none())
         {
-            detection.try_mutants(seed, module.words(), &prepared.subject.case)?;
+            detection.try_mutants(seed, module.words(), &prepared.test.case)?;
         }
     }
     Ok(detection)

@@ -28,13 +28,13 @@ pub struct Costs {
 impl Costs {
     /// Adds what `work` takes. No other thread may be working meanwhile.
     pub(super) fn meter<T>(&mut self, own: Own, work: impl FnOnce() -> T) -> T {
-        let children = process::cpu_by_stage();
+        let children = process::cpu_by_activity();
         let before = process::own_cpu();
         let result = work();
         let spent = (process::own_cpu() - before).as_secs_f64();
         self.own += spent;
         self.add(own.to_string(), spent);
-        for (stage, cpu) in process::cpu_by_stage() {
+        for (stage, cpu) in process::cpu_by_activity() {
             let spent = cpu - children.get(&stage).copied().unwrap_or_default();
             if !spent.is_zero() {
                 self.add(stage.to_string(), spent.as_secs_f64());

@@ -1,21 +1,22 @@
 //! The same programs in three ways: as a plain harness runs them, and under our two policies.
 
 use anyhow::Result;
+use hlslsmith_difftest::TestCase;
+use hlslsmith_difftest::{self as difftest, Drivers, Effort, Runner};
 use hlslsmith_gen::{bytes_for_seed, generate};
-use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome};
+use hlslsmith_harness::artifact::Code;
+use hlslsmith_harness::compiler::{CompileOptions, Compiler};
 use hlslsmith_harness::device::RunOptions;
 use hlslsmith_harness::spirv::BoundModule;
 use hlslsmith_harness::worker::Warmth;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
-use hlslsmith_triage::lab::{self, Care, Lab, Reach};
-use hlslsmith_triage::subject::Subject;
 use indicatif::ProgressBar;
 
 use super::Sample;
 use super::meter::{Costs, Own};
-use crate::campaign::Novelty;
-use crate::campaign::program::{bare_frame, prepare};
+use crate::stream::Novelty;
+use crate::stream::program::{bare_frame, prepare};
 
 #[derive(Default)]
 pub struct Speed {
@@ -34,44 +35,45 @@ pub struct Speed {
 type Words = Option<Vec<u32>>;
 
 /// The three ways take turns program by program, so that a machine's moods reach them alike.
-/// Each policy has a lab of its own, or the second would find that the first had learned its errors.
-pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Result<Speed> {
-    warm_up(labs, sample)?;
-    let [lab, frugal_lab] = labs;
+/// Each policy has a runner of its own, or the second would find that the first had learned its errors.
+pub fn measure(runners: [&Runner; 2], sample: Sample, progress: &ProgressBar) -> Result<Speed> {
+    warm_up(runners, sample)?;
+    let [runner, frugal_runner] = runners;
     let mut speed = Speed::default();
     let mut novelty = Novelty::in_mid_hunt();
     for seed in sample.seeds() {
-        let way = |lab: &Lab,
+        let way = |runner: &Runner,
                    costs: &mut Costs,
-                   test: &mut dyn FnMut(&Compiler, &Subject) -> Result<Words>| {
+                   test: &mut dyn FnMut(&Compiler, &TestCase) -> Result<Words>| {
             let generated = costs
                 .meter(Own::Generator, || generate(sample.profile, &bytes_for_seed(seed, None)));
             let Ok(prepared) = costs.meter(Own::Oracle, || prepare(generated)) else {
                 return Ok(Vec::new());
             };
-            let compilers = lab.toolchain.compilers.iter();
+            let compilers = runner.toolchain.compilers.iter();
             costs.meter(Own::Rest, || {
-                compilers.map(|it| test(it, &prepared.subject)).collect::<Result<Vec<_>>>()
+                compilers.map(|it| test(it, &prepared.test)).collect::<Result<Vec<_>>>()
             })
         };
-        let plain = way(lab, &mut speed.baseline, &mut |compiler, subject| {
-            plainly(lab, compiler, subject)
+        let plain = way(runner, &mut speed.baseline, &mut |compiler, test| {
+            plainly(runner, compiler, test)
         })?;
-        let fast = way(lab, &mut speed.all_devices, &mut |compiler, subject| {
-            let trial = lab.trial(compiler, subject, Reach::All, Care::Quick)?;
-            Ok(trial.module().map(|module| module.words().to_vec()))
+        let fast = way(runner, &mut speed.all_devices, &mut |compiler, test| {
+            let trial = runner.trial(compiler, test, Drivers::All, Effort::Quick)?;
+            Ok(trial.module.as_ref().map(|module| module.words().to_vec()))
         })?;
-        way(frugal_lab, &mut speed.default, &mut |compiler, subject| {
-            let mut trial = frugal_lab.build(compiler, &subject.case, Care::Quick)?;
-            let Some(module) = trial.module().filter(|_| subject.proof().is_some()) else {
+        way(frugal_runner, &mut speed.default, &mut |compiler, test| {
+            let mut trial = frugal_runner.compile(compiler, &test.case, Effort::Quick)?;
+            let Some(module) = trial.module.as_ref().filter(|_| test.reference_run().is_some())
+            else {
                 return Ok(None);
             };
             let new = novelty.is_new(&spirv::features(module.words()));
             let earned = novelty.earns_drivers(new);
             speed.modules += 1;
             speed.modules_on_drivers += u64::from(earned);
-            let reach = if earned { Reach::All } else { Reach::Cpu };
-            frugal_lab.execute(&mut trial, subject, reach, Care::Quick)?;
+            let reach = if earned { Drivers::All } else { Drivers::IfNeeded };
+            frugal_runner.devices().execute(&mut trial, test, reach, Effort::Quick)?;
             Ok(None)
         })?;
         speed.differing_modules += plain.iter().zip(&fast).filter(|(a, b)| a != b).count() as u64;
@@ -82,7 +84,7 @@ pub fn measure(labs: [&Lab; 2], sample: Sample, progress: &ProgressBar) -> Resul
 
 /// A hunt starts its workers once, and precompiles a header once for each set of flags, so it
 /// must not pay for either in every few programs.
-fn warm_up(labs: [&Lab; 2], sample: Sample) -> Result<()> {
+fn warm_up(runners: [&Runner; 2], sample: Sample) -> Result<()> {
     let frame = bare_frame();
     let mut flag_sets = Vec::new();
     for seed in sample.seeds() {
@@ -91,15 +93,15 @@ fn warm_up(labs: [&Lab; 2], sample: Sample) -> Result<()> {
             flag_sets.push(flags);
         }
     }
-    for lab in labs {
-        for compiler in &lab.toolchain.compilers {
-            lab.trial(compiler, &frame, Reach::All, Care::Quick)?;
+    for runner in runners {
+        for compiler in &runner.toolchain.compilers {
+            runner.trial(compiler, &frame, Drivers::All, Effort::Quick)?;
             // A header is built when its flags come for the second time.
             for flags in flag_sets.iter().chain(&flag_sets) {
-                lab.build(
+                runner.compile(
                     compiler,
                     &Case { flags: flags.clone(), ..frame.case.clone() },
-                    Care::Quick,
+                    Effort::Quick,
                 )?;
             }
         }
@@ -109,28 +111,33 @@ fn warm_up(labs: [&Lab; 2], sample: Sample) -> Result<()> {
 
 /// What a lit-style harness does and no more: it has our short time limits, symbolises no crash,
 /// and interprets a module only to protect hardware.
-fn plainly(lab: &Lab, compiler: &Compiler, subject: &Subject) -> Result<Words> {
-    let case = &subject.case;
-    let time_limit = Some(Care::Quick.limit(compiler.time_limit()));
-    let options = CompileOptions { time_limit, fresh_process: true, ..CompileOptions::default() };
-    let Outcome::Module(words) = compiler.compile(&lab::shader(case), &options)?.outcome else {
+fn plainly(runner: &Runner, compiler: &Compiler, test: &TestCase) -> Result<Words> {
+    let case = &test.case;
+    let options = CompileOptions { fresh_process: true, ..Effort::Quick.compile_options(compiler) };
+    let mut compilation = compiler.compile(&difftest::shader(case), &options)?;
+    let (None, Some(Code::Spirv(words))) =
+        (compilation.failure, compilation.artifacts.pop().map(|it| it.code))
+    else {
         return Ok(None);
     };
-    let Ok(module) = lab.toolchain.validator.validate(&words, Warmth::Fresh)? else {
+    let Ok(module) = runner.toolchain.validator.validate(&words, Warmth::Fresh)? else {
         return Ok(None);
     };
-    let (Ok(mut bound), Some(_)) = (BoundModule::new(&module, &case.pipeline), subject.proof())
+    let (Ok(mut bound), Some(_)) =
+        (BoundModule::new(&module, &case.pipeline), test.reference_run())
     else {
         return Ok(Some(words));
     };
-    for device in &lab.toolchain.devices {
+    for device in &runner.toolchain.devices {
         if device.is_hardware() {
             bound
                 .run_on_cpu(|words, pipeline| spirv::execute(words, pipeline, &Default::default()))
                 .ok();
         }
-        device
-            .run(&bound, RunOptions { warmth: Warmth::Fresh, ..Care::Quick.run_options(device) })?;
+        device.run(
+            &bound,
+            RunOptions { warmth: Warmth::Fresh, ..Effort::Quick.run_options(device) },
+        )?;
     }
     Ok(Some(words))
 }

@@ -1,13 +1,13 @@
 //! The work on one program and on one failure, which `hunt` and the fuzz targets both drive.
 
-pub mod audition;
-mod hazards;
-mod novelty;
+pub mod background;
+pub mod hunt;
 mod pending;
-pub mod program;
+mod progress;
 mod queue;
-mod reduction;
-mod steering;
+pub mod reduction;
+mod scheduler;
+mod shard;
 mod tally;
 
 use std::collections::BTreeSet;
@@ -15,21 +15,23 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
-use hlslsmith_harness::compiler::{Compiler, Kind, Target};
-use hlslsmith_triage::casebook::{Casebook, Explanation};
-use hlslsmith_triage::diagnosed::diagnosed;
-use hlslsmith_triage::failure::{Failure, Inquiry};
-use hlslsmith_triage::findings::{Folder, HuntLog};
-use hlslsmith_triage::lab::{Care, Lab, Reach, Trial, cross_examine};
-use hlslsmith_triage::reduce::Judgement;
-use hlslsmith_triage::subject::{Meaning, Subject};
-use hlslsmith_triage::verdict::Verdict;
+use hlslsmith_difftest::{
+    Drivers, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict, blame,
+    configuration,
+};
+use hlslsmith_harness::compiler::{Compiler, Target};
+use hlslsmith_reduce::Judgement;
+use hlslsmith_triage::evidence::Evidence;
+use hlslsmith_triage::known_bugs::{Explanation, KnownBugs};
+use hlslsmith_triage::signature::diagnosed::diagnosed;
+use hlslsmith_triage::store::{Folder, HuntLog};
 
-use hazards::{Cues, FORESEEN_RISK, Setback};
-pub use novelty::Novelty;
-use program::Prepared;
-use queue::{Purpose, Queue, Suspect};
-pub use steering::{Course, Steering};
+use self::queue::{Purpose, Queue, ReductionJob};
+pub use self::scheduler::Plan;
+pub use self::shard::Shard;
+use crate::stream::Novelty;
+use crate::stream::program::Prepared;
+use crate::stream::steering::{FORESEEN_RISK, FailureClass, PatternSet, Steering, SteeringMode};
 
 /// One in this many explained failures is reduced anyway.
 const AUDIT_INTERVAL: u64 = 20;
@@ -40,12 +42,12 @@ pub struct Policy {
     pub all_devices: bool,
     pub reduce: bool,
     /// Failures that make no finding are reduced too, for what steering can learn from them.
-    pub lessons: bool,
+    pub reduce_for_steering: bool,
 }
 
 pub struct Campaign {
-    pub lab: Lab,
-    pub casebook: Casebook,
+    pub runner: Runner,
+    pub known_bugs: KnownBugs,
     pub steering: Steering,
     pub novelty: Mutex<Novelty>,
     pub log: Mutex<HuntLog>,
@@ -58,19 +60,19 @@ pub struct Campaign {
 #[derive(Default)]
 pub struct Feedback {
     /// Of all its valid modules, told apart by compiler.
-    pub traits: BTreeSet<u32>,
+    pub module_features: BTreeSet<u32>,
     pub new: bool,
     /// The names of its failures that wait to be reduced.
     pub queued: Vec<String>,
 }
 
 impl Campaign {
-    pub fn open(lab: Lab, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
-        let steering = Steering::load(&folder, &lab.toolchain.compilers)?;
-        let casebook = Casebook::open(folder, log.id.clone())?;
+    pub fn open(runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
+        let steering = Steering::load(&folder, &runner.toolchain.compilers)?;
+        let known_bugs = KnownBugs::open(folder, log.id.clone())?;
         Ok(Self {
-            lab,
-            casebook,
+            runner,
+            known_bugs,
             steering,
             novelty: Mutex::default(),
             log: Mutex::new(log),
@@ -80,98 +82,115 @@ impl Campaign {
         })
     }
 
-    /// Queues what earlier hunts left to be reduced, as far as this lab can show it.
+    /// Queues what earlier hunts left to be reduced, as far as this runner can show it.
     pub fn resume_queue(&self) -> Result<()> {
-        let (lab, casebook) = (&self.lab, &self.casebook);
-        for suspect in
-            casebook.with_findings(|findings| pending::load(casebook.folder(), findings))?
+        let (runner, known_bugs) = (&self.runner, &self.known_bugs);
+        for job in
+            known_bugs.with_findings(|findings| pending::load(known_bugs.folder(), findings))?
         {
-            if Inquiry::new(lab, &suspect.failure).is_some() && lab.looks_for(&suspect.failure) {
-                self.queue.lock().unwrap().push(suspect);
+            if Reproducer::new(runner, &job.failure).is_some_and(|it| it.is_looked_for()) {
+                self.queue.lock().unwrap().push(job);
             }
         }
         Ok(())
     }
 
     /// Takes a program through the compilers and devices, and deals with its failures.
-    pub fn test(&self, prepared: &Prepared, course: Course) -> Result<Feedback> {
-        let subject = &prepared.subject;
-        let cues = Cues::of(&subject.features);
+    pub fn test(&self, prepared: &Prepared, mode: SteeringMode) -> Result<Feedback> {
+        let test = &prepared.test;
+        let patterns = PatternSet::of(&test.features);
         let mut feedback = Feedback::default();
         let (mut trials, mut foreseen) = (Vec::new(), Vec::new());
-        for (index, compiler) in self.lab.toolchain.compilers.iter().enumerate() {
-            if self.lab.ruling_out(compiler, &subject.case).is_some() {
+        for (index, compiler) in self.runner.toolchain.compilers.iter().enumerate() {
+            if self.runner.devices().rule_out(&compiler.into(), &test.case).is_some() {
                 continue;
             }
-            let risk = self.steering.risk(compiler.name(), &cues);
+            let risk = self.steering.risk(compiler.name(), &patterns);
             // A failure that is foreseen in one build may be just what the other has fixed.
-            if self.lab.baseline.is_none()
-                && self.steering.skips(compiler.name(), course, &subject.features, risk)
+            if self.runner.baseline.is_none()
+                && self.steering.skips(compiler.name(), mode, &test.features, risk)
             {
                 continue;
             }
-            trials.push(self.trial(compiler, index as u32, subject, &trials, &mut feedback)?);
-            foreseen.push(risk >= FORESEEN_RISK);
+            trials.push(self.trial(compiler, index as u32, test, &trials, &mut feedback)?);
+            foreseen.push((compiler, risk >= FORESEEN_RISK));
         }
-        cross_examine(&mut trials, subject);
-        for (trial, foreseen) in trials.iter().zip(foreseen) {
+        blame::assign(&mut trials, test);
+        for (trial, (compiler, foreseen)) in trials.iter().zip(foreseen) {
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared);
-            let failures = setbacks(trial, subject);
-            self.teach_steering(trial, &failures, subject, &cues);
+            let failures = failures_in(trial, test);
+            self.teach_steering(trial, &failures, test, &patterns);
             for failure in failures {
-                let failure = &self.lab.contrasted(failure, &subject.case)?;
-                let inquiry = Inquiry { lab: &self.lab, compiler: trial.compiler, failure };
-                feedback.queued.extend(self.attend(inquiry, subject, foreseen)?);
+                let plain = Reproducer { runner: &self.runner, compiler, failure: &failure };
+                let reproducer = Reproducer { failure: &plain.contrasted(&test.case)?, ..plain };
+                feedback.queued.extend(self.handle(reproducer, test, foreseen)?);
             }
         }
-        tally::count_program(&mut self.log.lock().unwrap(), prepared, course);
+        tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
         Ok(feedback)
     }
 
-    fn teach_steering(&self, trial: &Trial, failures: &[Failure], subject: &Subject, cues: &Cues) {
-        let setback = failures.iter().find(|failure| !failure.drivers_fault).map(setback);
-        if setback.is_none() && !trial.executed() {
+    fn teach_steering(
+        &self,
+        trial: &Trial,
+        failures: &[Failure],
+        test: &TestCase,
+        patterns: &PatternSet,
+    ) {
+        let failure_class =
+            failures.iter().find(|failure| !failure.drivers_fault).map(failure_class);
+        if failure_class.is_none() && !trial.executed() {
             return;
         }
-        let pointed_at = match setback {
-            Some(_) if trial.words.is_none() => diagnosed(&subject.case, &trial.log),
+        let pointed_at = match failure_class {
+            Some(_) if trial.words.is_none() => {
+                diagnosed(trial.compiler.kind, &test.case, &trial.log)
+            }
             _ => Vec::new(),
         };
-        self.steering.with_hazards(trial.compiler.name(), |hazards| {
-            for (setback, trigger) in setback.iter().cycle().zip(&pointed_at) {
-                hazards.propose(setback, trigger);
+        self.steering.with_model(&trial.compiler.name, |model| {
+            for (failure_class, trigger) in failure_class.iter().cycle().zip(&pointed_at) {
+                model.propose(failure_class, trigger);
             }
-            hazards.observe(&subject.features, cues, setback);
+            model.observe(&test.features, patterns, failure_class);
         });
     }
 
     /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here
     /// do not give it.
-    pub fn take_up(&self, failure: &Failure, subject: &Subject) -> Result<bool> {
-        let Some(inquiry) = Inquiry::new(&self.lab, failure) else { return Ok(false) };
-        let shows = matches!(inquiry.judge(&subject.case)?, Judgement::Same(_));
+    pub fn take_up(&self, failure: &Failure, test: &TestCase) -> Result<bool> {
+        let Some(reproducer) = Reproducer::new(&self.runner, failure) else { return Ok(false) };
+        let shows = matches!(reproducer.judge(&test.case)?, Judgement::Same(_));
         if shows {
-            self.attend(inquiry, subject, true)?;
+            self.handle(reproducer, test, true)?;
         }
         Ok(shows)
     }
 
     /// Writes all that has been counted and learned to the folder.
     pub fn save(&self) -> Result<()> {
-        self.steering.save(self.casebook.folder())?;
+        self.steering.save(self.known_bugs.folder())?;
         self.save_counts()
     }
 
     /// As [`Self::save`], without steering, which is megabytes.
     pub fn save_counts(&self) -> Result<()> {
-        let folder = self.casebook.folder();
-        self.casebook.synchronise()?;
+        let folder = self.known_bugs.folder();
+        self.known_bugs.synchronise()?;
         let mut log = self.log.lock().unwrap().clone();
         for (compiler, tally) in &mut log.compilers {
             tally.blocked =
                 self.steering.blocked(compiler).iter().map(ToString::to_string).collect();
         }
         Ok(folder.writer()?.save_hunt(&log)?)
+    }
+
+    pub fn waiting(&self) -> usize {
+        if self.policy.reduce { self.queue.lock().unwrap().len() } else { 0 }
+    }
+
+    pub fn has_unreduced_finding(&self) -> bool {
+        self.policy.reduce && self.queue.lock().unwrap().has_unreduced_finding()
     }
 
     pub fn is_poisoned(&self) -> bool {
@@ -181,70 +200,75 @@ impl Campaign {
             || self.steering.is_poisoned()
     }
 
-    fn trial<'a>(
-        &'a self,
-        compiler: &'a Compiler,
+    fn trial(
+        &self,
+        compiler: &Compiler,
         salt: u32,
-        subject: &Subject,
-        earlier: &[Trial<'a>],
+        test: &TestCase,
+        earlier: &[Trial],
         feedback: &mut Feedback,
-    ) -> Result<Trial<'a>> {
-        let mut trial = self.lab.build(compiler, &subject.case, Care::Quick)?;
+    ) -> Result<Trial> {
+        let mut trial = self.runner.compile(compiler, &test.case, Effort::Quick)?;
         if earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
             return Ok(trial);
         }
-        let Some(words) = trial.words.as_ref().filter(|_| trial.module().is_some()) else {
+        let Some(words) = trial.words.as_ref().filter(|_| trial.module.is_some()) else {
             return Ok(trial);
         };
-        let traits = hlslsmith_oracle::spirv::features(words);
-        let traits: BTreeSet<u32> = traits.iter().map(|hash| hash.wrapping_add(salt)).collect();
+        let features = hlslsmith_oracle::spirv::features(words);
+        let features: BTreeSet<u32> = features.iter().map(|hash| hash.wrapping_add(salt)).collect();
         let mut novelty = self.novelty.lock().unwrap();
-        let new = novelty.is_new(&traits);
-        let runs = subject.proof().is_some();
+        let new = novelty.is_new(&features);
+        let runs = test.reference_run().is_some();
         let everywhere = self.policy.all_devices || (runs && novelty.earns_drivers(new));
         drop(novelty);
         feedback.new |= new;
-        feedback.traits.extend(traits);
-        let reach = if everywhere { Reach::All } else { Reach::Cpu };
-        self.lab.execute(&mut trial, subject, reach, Care::Quick)?;
+        feedback.module_features.extend(features);
+        let reach = if everywhere { Drivers::All } else { Drivers::IfNeeded };
+        self.runner.devices().execute(&mut trial, test, reach, Effort::Quick)?;
         Ok(trial)
     }
 
     /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
-    fn attend(
+    fn handle(
         &self,
-        inquiry: Inquiry,
-        subject: &Subject,
+        reproducer: Reproducer,
+        test: &TestCase,
         foreseen: bool,
     ) -> Result<Option<String>> {
-        let failure = inquiry.failure;
-        let lesson = self.policy.lessons
+        let failure = reproducer.failure;
+        let teaches = self.policy.reduce_for_steering
             && !foreseen
             && !failure.drivers_fault
-            && !subject.features.is_empty();
-        let mut case = &subject.case;
+            && !test.features.is_empty();
+        let mut case = &test.case;
         let stripped;
-        let purpose = if !is_reportable(inquiry) || inquiry.without_its_flags(case)?.is_some() {
-            lesson.then_some(Purpose::Lesson)
+        let purpose = if !is_reportable(reproducer)
+            || configuration::shared_with_fewest_flags(reproducer, case)?.is_some()
+        {
+            teaches.then_some(Purpose::Steering)
         } else {
-            match self.casebook.explain(inquiry, subject)? {
+            match self.known_bugs.explain(reproducer, test)? {
                 Explanation::FirstOfItsClass => {
-                    let Some(dossier) = inquiry.dossier(subject)? else { return Ok(None) };
-                    let recorded = self.casebook.record(dossier, None)?;
+                    let Some(trial) = reproducer.confirm(test)? else { return Ok(None) };
+                    let Some(evidence) = Evidence::gather(reproducer, trial, test)? else {
+                        return Ok(None);
+                    };
+                    let recorded = self.known_bugs.record(evidence, None)?;
                     recorded.new.then_some(Purpose::Finding(recorded.finding.id))
                 }
                 Explanation::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
                     Some(Purpose::Finding(id))
                 }
                 Explanation::Named(id) => {
-                    self.casebook.hit(&id);
-                    lesson.then_some(Purpose::Lesson)
+                    self.known_bugs.hit(&id);
+                    teaches.then_some(Purpose::Steering)
                 }
                 Explanation::Known(id) => {
-                    self.casebook.hit(&id);
+                    self.known_bugs.hit(&id);
                     let count = self.explained.fetch_add(1, Ordering::Relaxed) + 1;
                     let audit = count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit);
-                    audit.or(lesson.then_some(Purpose::Lesson))
+                    audit.or(teaches.then_some(Purpose::Steering))
                 }
                 Explanation::Unexplained(remainder) => {
                     stripped = remainder;
@@ -257,21 +281,21 @@ impl Campaign {
         let Some(purpose) = purpose.filter(wanted) else { return Ok(None) };
         let name = format!("{:016x}", rand::random::<u64>());
         let (failure, original) = (failure.clone(), case.clone());
-        let suspect = Suspect { name: name.clone(), failure, purpose, original, smallest: None };
-        pending::save(self.casebook.folder(), &suspect)?;
-        self.queue.lock().unwrap().push(suspect);
+        let job = ReductionJob { name: name.clone(), failure, purpose, original, smallest: None };
+        pending::save(self.known_bugs.folder(), &job)?;
+        self.queue.lock().unwrap().push(job);
         Ok(Some(name))
     }
 }
 
-fn setback(failure: &Failure) -> Setback {
-    Setback::new(failure.class(), failure.verdict)
+fn failure_class(failure: &Failure) -> FailureClass {
+    FailureClass::new(failure.class(), failure.verdict)
 }
 
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.
-fn setbacks(trial: &Trial, subject: &Subject) -> Vec<Failure> {
+fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
     let mut failures = Failure::all_in(trial);
-    if matches!(subject.meaning, Meaning::IllFormed(_)) {
+    if matches!(test.reference, Reference::IllFormed(_)) {
         failures.retain(|failure| failure.verdict != Verdict::Rejected);
     } else if trial.words.is_none() && failures.is_empty() {
         failures.extend(trial.runs().map(Failure::of));
@@ -279,15 +303,15 @@ fn setbacks(trial: &Trial, subject: &Subject) -> Vec<Failure> {
     failures
 }
 
-fn is_reportable(inquiry: Inquiry) -> bool {
-    match inquiry.failure.verdict {
-        _ if inquiry.lab.baseline.is_some() => inquiry.lab.looks_for(inquiry.failure),
+fn is_reportable(reproducer: Reproducer) -> bool {
+    match reproducer.failure.verdict {
+        _ if reproducer.runner.baseline.is_some() => reproducer.is_looked_for(),
         // It is the translator's or the driver's, and there is no telling which.
-        Verdict::WrongResult if inquiry.compiler.target() == Target::Dxil => {
-            inquiry.failure.driver.is_none() || inquiry.failure.drivers_fault
+        Verdict::WrongResult if reproducer.compiler.target() == Target::Dxil => {
+            reproducer.failure.driver.is_none() || reproducer.failure.drivers_fault
         }
         // glslang and Slang take less of HLSL than DXC and clang do, by design.
-        Verdict::Rejected => matches!(inquiry.compiler.kind(), Kind::Dxc | Kind::Clang),
+        Verdict::Rejected => reproducer.compiler.kind().is_reference(),
         verdict => verdict.is_fault(),
     }
 }

@@ -1,12 +1,12 @@
 //! The queue's copy in the findings folder, from which a later hunt goes on.
 
 use anyhow::Result;
+use hlslsmith_difftest::Failure;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::failure::Failure;
-use hlslsmith_triage::findings::{Finding, Folder, FolderError, PENDING};
+use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING};
 use serde::{Deserialize, Serialize};
 
-use super::queue::{Purpose, Suspect};
+use super::queue::{Purpose, ReductionJob};
 
 /// Cases are held as `.test` files, which outlive changes to our own types.
 #[derive(Serialize, Deserialize)]
@@ -18,25 +18,25 @@ struct Record {
     smallest: Option<String>,
 }
 
-pub fn save(folder: &Folder, suspect: &Suspect) -> Result<(), FolderError> {
+pub fn save(folder: &Folder, job: &ReductionJob) -> Result<(), FolderError> {
     let record = Record {
-        name: suspect.name.clone(),
-        failure: suspect.failure.clone(),
-        purpose: suspect.purpose.clone(),
-        original: suspect.original.to_test_file(),
-        smallest: suspect.smallest.as_ref().map(Case::to_test_file),
+        name: job.name.clone(),
+        failure: job.failure.clone(),
+        purpose: job.purpose.clone(),
+        original: job.original.to_test_file(),
+        smallest: job.smallest.as_ref().map(Case::to_test_file),
     };
-    folder.writer()?.save_record(PENDING, &suspect.name, &record)
+    folder.writer()?.save_record(PENDING, &job.name, &record)
 }
 
-pub fn remove(folder: &Folder, suspect: &Suspect) -> Result<(), FolderError> {
-    folder.writer()?.remove_record(PENDING, &suspect.name)
+pub fn remove(folder: &Folder, job: &ReductionJob) -> Result<(), FolderError> {
+    folder.writer()?.remove_record(PENDING, &job.name)
 }
 
-/// The saved suspects, and one for each unreduced finding that has none, as after a merge.
-pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<Suspect>> {
+/// The saved jobs, and one for each unreduced finding that has none, as after a merge.
+pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<ReductionJob>> {
     let read = |record: Record| {
-        Some(Suspect {
+        Some(ReductionJob {
             original: Case::from_test_file(&record.original).ok()?,
             smallest: record.smallest.and_then(|text| Case::from_test_file(&text).ok()),
             name: record.name,
@@ -44,15 +44,14 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<Suspect>> {
             purpose: record.purpose,
         })
     };
-    let mut suspects: Vec<_> =
-        folder.records(PENDING)?.sound.into_iter().filter_map(read).collect();
+    let mut jobs: Vec<_> = folder.records(PENDING)?.sound.into_iter().filter_map(read).collect();
     for finding in findings.iter().filter(|finding| !finding.reduced) {
         let purpose = Purpose::Finding(finding.id.clone());
-        if suspects.iter().all(|suspect| suspect.purpose != purpose)
+        if jobs.iter().all(|job| job.purpose != purpose)
             && let Some(failure) = finding.failure()
             && let Ok(original) = folder.case(&finding.id)
         {
-            suspects.push(Suspect {
+            jobs.push(ReductionJob {
                 name: finding.id.clone(),
                 failure,
                 purpose,
@@ -61,5 +60,5 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<Suspect>> {
             });
         }
     }
-    Ok(suspects)
+    Ok(jobs)
 }

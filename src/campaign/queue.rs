@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use hlslsmith_difftest::Failure;
+use hlslsmith_difftest::Verdict;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::failure::Failure;
-use hlslsmith_triage::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 
 /// Of one class and purpose. A further one would tell nothing that the next program will not.
@@ -16,7 +16,7 @@ const MAX_WAITING_WRONG_RESULTS: usize = 16;
 const AUDIT_URGENCY: f64 = 10.0;
 
 #[derive(Clone, Debug)]
-pub struct Suspect {
+pub struct ReductionJob {
     /// Names its record in the findings folder.
     pub name: String,
     pub failure: Failure,
@@ -34,14 +34,15 @@ pub enum Purpose {
     /// No known trigger explains it.
     Unexplained,
     /// It is a known bug or none at all, but steering did not see it coming.
-    Lesson,
+    #[serde(rename = "lesson")]
+    Steering,
     /// A known trigger explains it, and reducing it checks that explanation.
     Audit,
 }
 
 #[derive(Default)]
 pub struct Queue {
-    waiting: Vec<Suspect>,
+    waiting: Vec<ReductionJob>,
     classes: HashMap<String, History>,
     /// Audits that have fallen due since the last one.
     audits_due: u32,
@@ -61,7 +62,8 @@ impl Queue {
     /// Notes the demand, and says whether there is room.
     pub fn wants(&mut self, failure: &Failure, purpose: &Purpose) -> bool {
         let class = failure.class();
-        let alike = |other: &&Suspect| other.purpose == *purpose && other.failure.class() == class;
+        let alike =
+            |other: &&ReductionJob| other.purpose == *purpose && other.failure.class() == class;
         let waiting = self.waiting.iter().filter(alike).count();
         match purpose {
             Purpose::Audit => self.audits_due += 1,
@@ -73,8 +75,8 @@ impl Queue {
         }
     }
 
-    pub fn push(&mut self, suspect: Suspect) {
-        self.waiting.push(suspect);
+    pub fn push(&mut self, job: ReductionJob) {
+        self.waiting.push(job);
     }
 
     pub fn len(&self) -> usize {
@@ -82,21 +84,21 @@ impl Queue {
     }
 
     pub fn has_unreduced_finding(&self) -> bool {
-        self.waiting.iter().any(|suspect| matches!(suspect.purpose, Purpose::Finding(_)))
+        self.waiting.iter().any(|job| matches!(job.purpose, Purpose::Finding(_)))
     }
 
     /// When `closing`, unreduced findings come before all else.
-    pub fn pop(&mut self, closing: bool) -> Option<Suspect> {
-        let rank = |suspect: &Suspect| {
-            (closing && matches!(suspect.purpose, Purpose::Finding(_)), self.urgency(suspect))
+    pub fn pop(&mut self, closing: bool) -> Option<ReductionJob> {
+        let rank = |job: &ReductionJob| {
+            (closing && matches!(job.purpose, Purpose::Finding(_)), self.urgency(job))
         };
         let ranks = self.waiting.iter().map(rank).enumerate();
         let (index, _) = ranks.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
-        let suspect = self.waiting.remove(index);
-        if suspect.purpose == Purpose::Audit {
+        let job = self.waiting.remove(index);
+        if job.purpose == Purpose::Audit {
             self.audits_due = 0;
         }
-        Some(suspect)
+        Some(job)
     }
 
     pub fn abandon(&mut self, finding: &str) {
@@ -108,8 +110,8 @@ impl Queue {
         self.abandoned.remove(finding)
     }
 
-    pub fn take(&mut self, name: &str) -> Option<Suspect> {
-        let index = self.waiting.iter().position(|suspect| suspect.name == name)?;
+    pub fn take(&mut self, name: &str) -> Option<ReductionJob> {
+        let index = self.waiting.iter().position(|job| job.name == name)?;
         Some(self.waiting.remove(index))
     }
 
@@ -121,22 +123,22 @@ impl Queue {
 
     /// Wrong results come first, then what stops the most programs. A class that keeps giving
     /// known bugs gives way.
-    fn urgency(&self, suspect: &Suspect) -> f64 {
-        let of_verdict = match suspect.failure.verdict {
+    fn urgency(&self, job: &ReductionJob) -> f64 {
+        let of_verdict = match job.failure.verdict {
             verdict if verdict.needs_execution() => 30.0,
             // Each step of its reduction waits out a time limit.
             Verdict::CompilerHang => 0.2,
             _ => 1.0,
         };
-        let history = self.classes.get(&suspect.failure.class());
+        let history = self.classes.get(&job.failure.class());
         let (demand, fruitless) =
             history.map_or((0, 0), |history| (history.demand, history.fruitless));
         let (demand, fruitless) = (f64::from(demand), f64::from(fruitless));
         let promise = (1.0 + demand).sqrt() / (1.0 + fruitless).sqrt();
-        match suspect.purpose {
+        match job.purpose {
             Purpose::Finding(_) => of_verdict * 10.0 * (1.0 + demand).sqrt(),
             Purpose::Unexplained => of_verdict * promise,
-            Purpose::Lesson => promise,
+            Purpose::Steering => promise,
             Purpose::Audit => AUDIT_URGENCY * f64::from(self.audits_due.max(1)),
         }
     }
@@ -151,7 +153,7 @@ mod tests {
     fn queue() -> Queue {
         let mut queue = Queue::default();
         for (name, verdict, purpose) in [
-            ("lesson", Verdict::CompilerCrash, Purpose::Lesson),
+            ("lesson", Verdict::CompilerCrash, Purpose::Steering),
             ("finding", Verdict::CompilerCrash, Purpose::Finding("id".into())),
             ("wrong", Verdict::WrongResult, Purpose::Unexplained),
             ("audit", Verdict::InvalidSpirv, Purpose::Audit),
@@ -166,7 +168,13 @@ mod tests {
             };
             let original = Case::new("", Flags::default(), Pipeline::new(Vec::new()));
             assert!(queue.wants(&failure, &purpose));
-            queue.push(Suspect { name: name.into(), failure, purpose, original, smallest: None });
+            queue.push(ReductionJob {
+                name: name.into(),
+                failure,
+                purpose,
+                original,
+                smallest: None,
+            });
         }
         queue
     }

@@ -1,88 +1,85 @@
-//! From a queued failure to a reduced finding, a known bug or a lesson for steering.
+//! From a queued failure to a reduced finding, a known bug or a trigger for steering to avoid.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use hlslsmith_difftest::TestCase;
+use hlslsmith_difftest::{Reproducer, configuration};
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::casebook::{Explanation, Recorded};
-use hlslsmith_triage::dossier::Dossier;
-use hlslsmith_triage::failure::Inquiry;
-use hlslsmith_triage::findings::Attachment;
-use hlslsmith_triage::reduce::{self, Reduction};
-use hlslsmith_triage::subject::Subject;
+use hlslsmith_reduce::{self as reduce, Reduction};
+use hlslsmith_triage::evidence::Evidence;
+use hlslsmith_triage::known_bugs::{Explanation, Recorded};
+use hlslsmith_triage::signature::Signature;
+use hlslsmith_triage::store::Attachment;
 
-use super::hazards::{Cues, FORESEEN_RISK};
-use super::queue::{Purpose, Suspect};
-use super::{Campaign, is_reportable, pending, setback};
+use super::queue::{Purpose, ReductionJob};
+use super::{Campaign, failure_class, is_reportable, pending};
+use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 
 /// The most reduction that a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
-
-type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 enum Progress {
     Done(Option<Box<Recorded>>),
     Stopped,
 }
 
-impl Campaign {
-    pub fn waiting(&self) -> usize {
-        if self.policy.reduce { self.queue.lock().unwrap().len() } else { 0 }
-    }
+/// A campaign's reduction of what it has queued.
+pub struct Reducer<'a> {
+    pub campaign: &'a Campaign,
+    pub should_stop: &'a (dyn Fn() -> bool + Sync),
+}
 
-    pub fn has_unreduced_finding(&self) -> bool {
-        self.policy.reduce && self.queue.lock().unwrap().has_unreduced_finding()
-    }
-
+impl Reducer<'_> {
     /// Reduces the most urgent failure, and gives the finding that it led to, if any.
-    pub fn reduce_next(&self, closing: bool, should_stop: ShouldStop) -> Result<Option<Recorded>> {
-        let suspect = self.queue.lock().unwrap().pop(closing);
-        suspect.map_or(Ok(None), |suspect| self.reduce(suspect, should_stop))
+    pub fn reduce_next(&self) -> Result<Option<Recorded>> {
+        let job = self.campaign.queue.lock().unwrap().pop(false);
+        job.map_or(Ok(None), |job| self.reduce(job))
     }
 
-    pub fn reduce_named(&self, name: &str, should_stop: ShouldStop) -> Result<Option<Recorded>> {
-        let suspect = self.queue.lock().unwrap().take(name);
-        suspect.map_or(Ok(None), |suspect| self.reduce(suspect, should_stop))
+    pub fn reduce_named(&self, name: &str) -> Result<Option<Recorded>> {
+        let job = self.campaign.queue.lock().unwrap().take(name);
+        job.map_or(Ok(None), |job| self.reduce(job))
     }
 
-    fn reduce(&self, mut suspect: Suspect, should_stop: ShouldStop) -> Result<Option<Recorded>> {
-        let folder = self.casebook.folder();
-        match self.work_on(&mut suspect, should_stop) {
+    pub(super) fn reduce(&self, mut job: ReductionJob) -> Result<Option<Recorded>> {
+        let folder = self.campaign.known_bugs.folder();
+        match self.work_on(&mut job) {
             Ok(Progress::Done(recorded)) => {
-                pending::remove(folder, &suspect)?;
-                if let (None, Purpose::Finding(id)) = (&recorded, &suspect.purpose) {
-                    self.queue.lock().unwrap().abandon(id);
+                pending::remove(folder, &job)?;
+                if let (None, Purpose::Finding(id)) = (&recorded, &job.purpose) {
+                    self.campaign.queue.lock().unwrap().abandon(id);
                 }
                 Ok(recorded.map(|recorded| *recorded))
             }
             unfinished => {
-                pending::save(folder, &suspect)?;
-                self.queue.lock().unwrap().push(suspect);
+                pending::save(folder, &job)?;
+                self.campaign.queue.lock().unwrap().push(job);
                 unfinished.map(|_| None)
             }
         }
     }
 
-    fn work_on(&self, suspect: &mut Suspect, should_stop: ShouldStop) -> Result<Progress> {
-        let failure = suspect.failure.clone();
-        let inquiry =
-            Inquiry::new(&self.lab, &failure).expect("only what the lab can run is queued");
-        if suspect.smallest.is_none() && self.is_settled(inquiry, suspect)? {
+    fn work_on(&self, job: &mut ReductionJob) -> Result<Progress> {
+        let failure = job.failure.clone();
+        let reproducer = Reproducer::new(&self.campaign.runner, &failure)
+            .expect("only what the runner can run is queued");
+        if job.smallest.is_none() && self.is_settled(reproducer, job)? {
             return Ok(Progress::Done(None));
         }
-        let Some(reduction) = self.shrink(inquiry, suspect, should_stop)? else {
+        let Some(reduction) = self.shrink(reproducer, job)? else {
             return Ok(Progress::Done(None));
         };
-        if !reduction.finished && should_stop() {
+        if !reduction.finished && (self.should_stop)() {
             return Ok(Progress::Stopped);
         }
-        let recorded = self.conclude(inquiry, suspect, reduction)?;
+        let recorded = self.conclude(reproducer, job, reduction)?;
         let new = recorded.as_ref().is_some_and(|recorded| recorded.new);
-        self.queue.lock().unwrap().reduced(&failure, new);
-        let mut log = self.log.lock().unwrap();
+        self.campaign.queue.lock().unwrap().reduced(&failure, new);
+        let mut log = self.campaign.log.lock().unwrap();
         log.reductions += 1;
-        if suspect.purpose == Purpose::Audit {
+        if job.purpose == Purpose::Audit {
             log.audits += 1;
             log.audits_new += u64::from(new);
         }
@@ -90,21 +87,21 @@ impl Campaign {
     }
 
     /// Whether what was learned while it waited has made its reduction needless.
-    fn is_settled(&self, inquiry: Inquiry, suspect: &mut Suspect) -> Result<bool> {
-        let subject = Subject::of(suspect.original.clone());
-        Ok(match suspect.purpose {
+    fn is_settled(&self, reproducer: Reproducer, job: &mut ReductionJob) -> Result<bool> {
+        let test = TestCase::of(job.original.clone());
+        Ok(match job.purpose {
             Purpose::Finding(_) | Purpose::Audit => false,
-            Purpose::Lesson => {
-                let cues = Cues::of(&subject.features);
-                self.steering.risk(inquiry.compiler.name(), &cues) >= FORESEEN_RISK
+            Purpose::Steering => {
+                let patterns = PatternSet::of(&test.features);
+                self.campaign.steering.risk(reproducer.compiler.name(), &patterns) >= FORESEEN_RISK
             }
-            Purpose::Unexplained => match self.casebook.explain(inquiry, &subject)? {
+            Purpose::Unexplained => match self.campaign.known_bugs.explain(reproducer, &test)? {
                 Explanation::Named(id) | Explanation::Known(id) => {
-                    self.casebook.hit(&id);
+                    self.campaign.known_bugs.hit(&id);
                     true
                 }
                 Explanation::Unexplained(remainder) => {
-                    suspect.smallest = Some(*remainder);
+                    job.smallest = Some(*remainder);
                     false
                 }
                 Explanation::FirstOfItsClass => false,
@@ -113,83 +110,90 @@ impl Campaign {
     }
 
     /// `None` if the failure does not show again.
-    fn shrink(
-        &self,
-        inquiry: Inquiry,
-        suspect: &mut Suspect,
-        should_stop: ShouldStop,
-    ) -> Result<Option<Reduction>> {
-        let start = suspect.smallest.clone().unwrap_or_else(|| suspect.original.clone());
-        let progress = Mutex::new((&mut *suspect, Instant::now()));
+    fn shrink(&self, reproducer: Reproducer, job: &mut ReductionJob) -> Result<Option<Reduction>> {
+        let start = job.smallest.clone().unwrap_or_else(|| job.original.clone());
+        let progress = Mutex::new((&mut *job, Instant::now()));
         let on_improvement = |case: &Case| {
-            let (suspect, saved) = &mut *progress.lock().unwrap();
-            suspect.smallest = Some(case.clone());
+            let (job, saved) = &mut *progress.lock().unwrap();
+            job.smallest = Some(case.clone());
             if saved.elapsed() > SAVE_INTERVAL {
                 // A folder that cannot be written to is reported when the reduction ends.
-                pending::save(self.casebook.folder(), suspect).ok();
+                pending::save(self.campaign.known_bugs.folder(), job).ok();
                 *saved = Instant::now();
             }
         };
-        let options =
-            reduce::Options { should_stop, on_improvement: &on_improvement, ..Default::default() };
-        Ok(inquiry.reduce(&start, options)?.ok())
+        let options = reduce::Options {
+            should_stop: self.should_stop,
+            on_improvement: &on_improvement,
+            ..Default::default()
+        };
+        Ok(reproducer.reduce(&start, options)?.ok())
     }
 
     fn conclude(
         &self,
-        inquiry: Inquiry,
-        suspect: &Suspect,
+        reproducer: Reproducer,
+        job: &ReductionJob,
         reduction: Reduction,
     ) -> Result<Option<Recorded>> {
-        let failure = inquiry.failure;
-        let subject = Subject::recomputed(reduction.case);
+        let failure = reproducer.failure;
+        let test = TestCase::recomputed(reduction.case);
         if !failure.drivers_fault {
-            self.steering.with_hazards(&failure.compiler, |hazards| {
-                hazards.learn(&setback(failure), &failure.trigger(&subject))
+            self.campaign.steering.with_model(&failure.compiler, |model| {
+                model.learn(&failure_class(failure), &Signature::of(failure, &test).trigger)
             });
         }
-        if !is_reportable(inquiry) {
+        if !is_reportable(reproducer) {
             return Ok(None);
         }
-        let plainer = inquiry.without_its_flags(&subject.case)?;
-        let inquiry =
-            plainer.as_ref().and_then(|it| Inquiry::new(&self.lab, it)).unwrap_or(inquiry);
-        let traits = inquiry.failure.traits(&subject);
+        let plainer = configuration::shared_with_fewest_flags(reproducer, &test.case)?;
+        let reproducer = plainer
+            .as_ref()
+            .and_then(|it| Reproducer::new(&self.campaign.runner, it))
+            .unwrap_or(reproducer);
+        let signature = Signature::of(reproducer.failure, &test);
         // It was seen to pass only with the flags.
         let twin = reduction.twin.filter(|_| plainer.is_none());
-        let unreduced = match &suspect.purpose {
+        let unreduced = match &job.purpose {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
         };
         // The plain build may have this very bug, and optimise it out of so small a case.
-        if let Some(plain) = inquiry.of_plain_build().map(|failure| failure.traits(&subject))
-            && !self.casebook.would_keep(&plain)
-            && let Some(finding) = self.casebook.recognise(&plain, &subject.case, unreduced)?
+        if let Some(plain) =
+            configuration::with_fewest_flags(reproducer).map(|it| Signature::of(&it, &test))
+            && !self.campaign.known_bugs.would_keep(&plain)
+            && let Some(finding) =
+                self.campaign.known_bugs.recognise(&plain, &test.case, unreduced)?
         {
             return Ok(Some(Recorded { finding, new: false }));
         }
         // A case is proved before it is kept, and a mere duplicate is not proved at all.
         let mut proof = None;
-        if self.casebook.would_keep(&traits) {
-            let Some(trial) = inquiry.proof(&subject)? else { return Ok(None) };
+        if self.campaign.known_bugs.would_keep(&signature) {
+            let Some(trial) = reproducer.confirm(&test)? else { return Ok(None) };
             proof = Some(trial);
         }
-        let dossier = || -> Result<Option<Dossier>> {
-            let proof = if proof.is_some() { proof } else { inquiry.proof(&subject)? };
+        let evidence = || -> Result<Option<Evidence>> {
+            let proof = if proof.is_some() { proof } else { reproducer.confirm(&test)? };
             let Some(proof) = proof else { return Ok(None) };
-            let mut dossier = inquiry.final_dossier(proof, &subject, twin.as_ref())?;
-            if let Some(dossier) = &mut dossier {
-                dossier.attachments.insert(Attachment::Original, suspect.original.to_test_file());
+            let mut evidence = Evidence::gather(reproducer, proof, &test)?;
+            if let Some(evidence) = &mut evidence {
+                evidence.complete(reproducer, &test, twin.as_ref())?;
+                evidence.attachments.insert(Attachment::Original, job.original.to_test_file());
             }
-            Ok(dossier)
+            Ok(evidence)
         };
-        let Some(finding) = self.casebook.recognise(&traits, &subject.case, unreduced)? else {
-            return Ok(dossier()?.map(|it| self.casebook.record(it, unreduced)).transpose()?);
+        let Some(finding) =
+            self.campaign.known_bugs.recognise(&signature, &test.case, unreduced)?
+        else {
+            return Ok(evidence()?
+                .map(|it| self.campaign.known_bugs.record(it, unreduced))
+                .transpose()?);
         };
-        if self.casebook.is_plainer(&subject.case, &traits, &finding)
-            && let Some(dossier) = dossier()?
+        if self.campaign.known_bugs.is_plainer(&test.case, &signature, &finding)
+            && let Some(evidence) = evidence()?
         {
-            self.casebook.improve(&finding.id, dossier)?;
+            self.campaign.known_bugs.improve(&finding.id, evidence)?;
         }
         Ok(Some(Recorded { finding, new: false }))
     }

@@ -2,31 +2,30 @@
 
 use std::collections::BTreeSet;
 
-use hlslsmith_triage::findings::HuntLog;
-use hlslsmith_triage::lab::Trial;
+use hlslsmith_difftest::Trial;
+use hlslsmith_triage::store::HuntLog;
 
-use super::Course;
-use super::program::Prepared;
+use crate::stream::program::Prepared;
+use crate::stream::steering::SteeringMode;
 
-pub fn count_program(log: &mut HuntLog, prepared: &Prepared, course: Course) {
+pub fn count_program(log: &mut HuntLog, prepared: &Prepared, mode: SteeringMode) {
     log.programs += 1;
-    if course == Course::Unsteered {
+    if mode == SteeringMode::Unsteered {
         log.unsteered += prepared.measures;
     }
 }
 
 pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &Prepared) {
     let executed = trial.executed();
-    let tally = log.compilers.entry(trial.compiler.name().into()).or_default();
+    let tally = log.compilers.entry(trial.compiler.name.clone()).or_default();
     tally.programs.count(executed);
     if executed {
         tally.executed_measures += prepared.measures;
     }
     for run in trial.runs() {
-        let device = run.device.as_deref().unwrap_or("none");
-        *tally.verdicts.entry(device.into()).or_default().entry(run.verdict).or_default() += 1;
+        *tally.verdicts.entry(run.device_name()).or_default().entry(run.verdict).or_default() += 1;
     }
-    let constructs: BTreeSet<_> = prepared.subject.features.iter().map(|f| f.construct).collect();
+    let constructs: BTreeSet<_> = prepared.test.features.iter().map(|f| f.construct).collect();
     for construct in constructs {
         tally.constructs.entry(construct.to_string()).or_default().count(executed);
     }

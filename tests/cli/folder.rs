@@ -1,6 +1,6 @@
 //! The findings folder: old formats, newer ones, damage, size and export.
 
-use hlslsmith_triage::findings::Folder;
+use hlslsmith_triage::store::Folder;
 use serde_json::{Value, json};
 
 use crate::support::*;

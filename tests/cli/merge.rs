@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hlslsmith_triage::findings::Folder;
+use hlslsmith_triage::store::Folder;
 use serde_json::json;
 
 use crate::support::*;

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use hlslsmith::pack::{Reader, Writer};
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::pack::{Reader, Writer};
 use serde_json::json;
 
 use crate::support::*;

@@ -3,11 +3,9 @@
 use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
 use hlslsmith_hlsl::feature::Feature;
 
-use crate::findings::{
-    Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue,
-};
-use crate::subject::Subject;
-use crate::verdict::{Blame, Run, Verdict};
+use crate::store::{Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue};
+use hlslsmith_difftest::TestCase;
+use hlslsmith_difftest::{Blame, DeviceId, Reason, Run, Verdict};
 
 /// Breaks out of HTML and Markdown wherever it is not kept as text.
 pub const HOSTILE: &str =
@@ -17,9 +15,10 @@ pub const HOSTILE: &str =
 pub fn finding(id: &str, compiler: &str) -> Finding {
     let run = |compiler: &str, verdict, blame| Run {
         compiler: compiler.into(),
-        device: Some("lavapipe".into()),
+        device: Some(DeviceId::Driver("lavapipe".into())),
         verdict,
         blame,
+        reason: None,
         symptom: String::new(),
         message: String::new(),
     };
@@ -30,16 +29,19 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
             kind: compiler.into(),
             version: "23.1.0".into(),
             identity: "5d41402a".into(),
-            command: format!("{compiler} -spirv -T cs_6_0 -Fo out.spv source.hlsl"),
+            command: format!("{compiler} -spirv -T cs_6_0 -Fo output.bin source.hlsl"),
         },
         device: Some(DeviceBuild { name: "lavapipe".into(), version: "Mesa 26.0".into() }),
+        target: Default::default(),
+        arguments: ["-spirv", "-T", "cs_6_0"].map(String::from).into(),
         verdict: Verdict::WrongResult,
         blame: Blame::Compiler,
+        reason: Some(Reason::WrongOnCpu),
         symptom: format!("symptom {id}"),
         message: "Out[0]: expected 7, got 9".into(),
         contrast: None,
         stack: Vec::new(),
-        trigger: vec!["intrinsic(abs) uint".into()],
+        trigger: vec!["intrinsic(abs) uint scalar *".into()],
         other_triggers: Vec::new(),
         other_classes: Default::default(),
         niche: None,
@@ -88,7 +90,7 @@ pub fn features(body: &str) -> Vec<Feature> {
              [numthreads(1, 1, 1)] void main() {{ {body} }}"
     );
     let features =
-        Subject::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
+        TestCase::of(Case::new(source, Flags::default(), Pipeline::new(Vec::new()))).features;
     assert!(!features.is_empty(), "{body} does not check");
     features
 }

@@ -8,16 +8,15 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
-use super::{
-    Error, Kind, Spec,
-    log::{find, pattern},
-};
+use super::{compilation::Error, spec::Spec};
 use crate::{
     cache,
-    process::{self, Ending, Limits, Stage},
+    process::{self, Activity, Ending, Limits},
     scratch::Scratch,
+    text::{find, pattern},
 };
 
 /// A wrapper script may hang whatever it is asked.
@@ -45,9 +44,6 @@ impl Installation {
         )?;
         let mut installation = Self { is_native: magic == b"\x7fELF", files: Vec::new() };
         installation.add([spec.path.clone()]);
-        if installation.is_native && !spec.is_library() {
-            installation.add(own_libraries(spec)?);
-        }
         Ok(installation)
     }
 
@@ -55,12 +51,25 @@ impl Installation {
         self.files.extend(files.into_iter().map(|file| (file.clone(), stamp(&file))));
     }
 
-    /// The first of the libraries that it is linked with whose name begins with `prefix`.
-    pub fn library(&self, prefix: &str) -> Option<&Path> {
-        let mut libraries = self.files.iter().skip(1).map(|(file, _)| file.as_path());
-        libraries.find(|file| {
-            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
-        })
+    /// Adds the libraries that the program is linked with whose names begin in one of these ways.
+    /// They hold the compiler proper: a rebuild may touch nothing else.
+    pub fn add_libraries(&mut self, prefixes: &[&str]) -> Result<Vec<PathBuf>, Error> {
+        if !self.is_native {
+            return Ok(Vec::new());
+        }
+        let mut command = Command::new(self.program());
+        // The dynamic loader then lists the libraries, as for ldd(1), and runs nothing.
+        command.env("LD_TRACE_LOADED_OBJECTS", "1");
+        let listing = process::run(command, Limits::default(), &Activity::Setup)?.stdout;
+        let linked = pattern!(r"(\S+) => (/.*) \(0x").captures_iter(&listing);
+        let own = linked.filter(|line| prefixes.iter().any(|prefix| line[1].starts_with(prefix)));
+        let libraries: Vec<PathBuf> = own.map(|line| line[2].into()).collect();
+        self.add(libraries.clone());
+        Ok(libraries)
+    }
+
+    fn program(&self) -> &Path {
+        &self.files[0].0
     }
 
     pub fn changed_on_disk(&self) -> bool {
@@ -97,7 +106,8 @@ impl Installation {
     }
 
     /// What the program prints for one flag. Empty if it is a script that does not answer.
-    pub fn ask(&self, program: &Path, flag: &str) -> Result<String, Error> {
+    pub fn ask(&self, flag: &str) -> Result<String, Error> {
+        let program = self.program();
         self.remember(flag, || {
             let mut command = Command::new(program);
             command.arg(flag);
@@ -106,7 +116,7 @@ impl Installation {
             command.current_dir(scratch.path());
             let limits =
                 if self.is_native { Limits::default() } else { Limits::with_cpu(QUERY_TIME) };
-            let finished = process::run(command, limits, &Stage::Setup)?;
+            let finished = process::run(command, limits, &Activity::Setup)?;
             match finished.ending {
                 Ending::Exited(0) => Ok(finished.stdout + &finished.stderr),
                 _ if !self.is_native => Ok(String::new()),
@@ -119,18 +129,16 @@ impl Installation {
     }
 
     /// None if it is a script that does not say.
-    pub fn program_version(&self, spec: &Spec) -> Result<Option<String>, Error> {
-        let (flag, version) = match spec.kind {
-            Kind::Dxc => ("--version", pattern!(r"dxcompiler\S*: (\d[^\s;]*(?:;[\w-]+\))?)")),
-            Kind::Clang => ("--version", pattern!(r"clang version (\S+)")),
-            Kind::Glslang => ("--version", pattern!(r"Glslang Version: (?:\d+:)?(\S+)")),
-            Kind::Slang => ("-v", pattern!(r"\Av?(\d\S*|unknown)")),
-        };
-        match find(version, &self.ask(&spec.path, flag)?) {
+    pub fn version(
+        &self,
+        name: &str,
+        flag: &str,
+        version: &Regex,
+    ) -> Result<Option<String>, Error> {
+        match find(version, &self.ask(flag)?) {
             None if self.is_native => Err(Error::Unusable(format!(
-                "{} is not {}, going by its answer to {flag}; check `kind` and `path`",
-                spec.path.display(),
-                spec.kind.program()
+                "{} is not {name}, going by its answer to {flag}; check `kind` and `path`",
+                self.program().display()
             ))),
             version => Ok(version.map(String::from)),
         }
@@ -140,18 +148,4 @@ impl Installation {
 fn stamp(file: &Path) -> Stamp {
     let metadata = fs::metadata(file).ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
-}
-
-/// The shared libraries that hold the compiler proper: a rebuild may touch nothing else.
-fn own_libraries(spec: &Spec) -> Result<Vec<PathBuf>, Error> {
-    let mut command = Command::new(&spec.path);
-    // The dynamic loader then lists the libraries, as for ldd(1), and runs nothing.
-    command.env("LD_TRACE_LOADED_OBJECTS", "1");
-    let listing = process::run(command, Limits::default(), &Stage::Setup)?.stdout;
-    let own = pattern!(r"lib(?:LLVM|clang|dxcompiler|glslang|slang|SPIRV)\S* => (/.*) \(0x");
-    let mut libraries: Vec<_> = own.captures_iter(&listing).map(|line| line[1].into()).collect();
-    if spec.kind == Kind::Dxc && libraries.is_empty() {
-        libraries.extend(super::dxc::library_beside(&spec.path));
-    }
-    Ok(libraries)
 }

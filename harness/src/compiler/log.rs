@@ -1,127 +1,112 @@
 //! Reads what a compiler printed.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 
-use super::{Crash, Outcome};
-use crate::process::Ending;
+use super::compilation::CompileFailure;
+use crate::{
+    crash::{self, Crash},
+    process::Ending,
+    text::{any_of, find, pattern, tidy},
+};
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
+pub(super) const LLVM_ERROR_PLACE: &str = r"source\.hlsl:(\d+):(\d+): (?:fatal )?error";
+pub(super) const LLVM_FATAL_ERROR: &str =
+    r"^(.+)\nUNREACHABLE executed|(UNREACHABLE executed)|error in backend: (.*)|^LLVM ERROR: (.*)";
+
+/// What any program, or a script around it, may say.
+const ERROR: &str = r"\b[Ee]rror: (.*)";
+const FATAL_ERROR: &str =
+    r"(Assertion .* failed)|([Ii]nternal [Cc]ompiler [Ee]rror.*)|^ *what\(\): +(.*)";
+
+/// How one kind of compiler words things. In the lists, a pattern's group is the message.
+#[derive(Default)]
+pub(super) struct Patterns {
+    pub error: &'static [&'static str],
+    /// The groups are the line, and the column or else a word in that line.
+    pub error_place: &'static str,
+    /// Its own validator refuses what it has made.
+    pub invalid_output: &'static [&'static str],
+    pub fatal_error: &'static [&'static str],
+    pub unknown_flag: &'static [&'static str],
+    /// Errors that its makers intend, for a source that another compiler takes.
+    pub intended_refusal: &'static [&'static str],
+    /// For such refusals as only the whole log shows.
+    pub shows_intended_refusal: Option<fn(&str) -> bool>,
 }
-pub(super) use pattern;
 
-const FUNCTIONS_KEPT: usize = 5;
-
-/// The first group that took part in the first match.
-pub(super) fn find<'a>(pattern: &Regex, text: &'a str) -> Option<&'a str> {
-    pattern.captures(text)?.iter().skip(1).flatten().next().map(|group| group.as_str())
+/// [`Patterns`], compiled.
+pub(super) struct Messages {
+    error: Regex,
+    error_place: Regex,
+    invalid_output: Regex,
+    fatal_error: Regex,
+    unknown_flag: Regex,
+    intended_refusal: Regex,
+    shows_intended_refusal: fn(&str) -> bool,
 }
 
-/// Why a compile gave no module.
-pub(super) fn failure(ending: Ending, log: &str) -> Outcome {
-    // Diagnostics quote the source, whose comments may hold anything, such as a pasted crash.
-    let log = &*pattern!(r"(?m)^ *\d+ \|.*$|^.*\n[ \t~]*\^[ ~^]*$").replace_all(log, "");
-    if ending == Ending::Hung && !crashed_before_hanging(log) {
-        return Outcome::Hang { pass: pass(log) };
-    }
-    if let Some(message) = find(&INVALID_OUTPUT, log) {
-        return Outcome::Invalid { message: tidy(message), module: None };
-    }
-    let fatal = find(&FATAL_ERROR, log);
-    // A shell's statuses are 126 and 127 if it cannot start a program, and above that for a signal.
-    let refused = matches!(ending, Ending::Exited(1..126 | 255)) && !log.contains("Stack dump:");
-    // When DXC dumps a syntax tree with an error, the dump takes the error's place.
-    match find(&FIRST_ERROR, log).or_else(|| log.trim().lines().next()) {
-        Some(error) if refused && fatal.is_none() => match find(&UNKNOWN_FLAG, log) {
-            Some(reason) => Outcome::Unsupported { reason: tidy(reason) },
-            None if BY_DESIGN.is_match(error) || is_beyond_dxcs_wave_bit_operations(log) => {
-                Outcome::Unsupported { reason: tidy(error) }
-            }
-            None => Outcome::Rejected { message: tidy(error) },
-        },
-        _ => {
-            let message = fatal.map_or_else(|| describe(ending, log), tidy);
-            Outcome::Crash(Crash { pass: pass(log), message, functions: functions(log) })
+impl Messages {
+    pub fn new(patterns: Patterns) -> Self {
+        Self {
+            error: any_of(&[patterns.error, &[ERROR]].concat()),
+            error_place: any_of(&[patterns.error_place]),
+            invalid_output: any_of(patterns.invalid_output),
+            fatal_error: any_of(&[patterns.fatal_error, &[FATAL_ERROR]].concat()),
+            unknown_flag: any_of(patterns.unknown_flag),
+            intended_refusal: any_of(patterns.intended_refusal),
+            shows_intended_refusal: patterns.shows_intended_refusal.unwrap_or(|_| false),
         }
     }
-}
 
-static INVALID_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[
-        r"generated SPIR-V is invalid: (.*)",
-        r"error: (failed to (?:legalize|optimize) SPIR-V.*)",
-        r"error: validation errors\s+(?:.*error: )?(.*)",
-    ])
-});
+    /// Why a compile gave no module.
+    pub fn failure(&self, ending: Ending, log: &str) -> CompileFailure {
+        // Diagnostics quote the source, whose comments may hold anything, such as a pasted crash.
+        let log = &*pattern!(r"(?m)^ *\d+ \|.*$|^.*\n[ \t~]*\^[ ~^]*$").replace_all(log, "");
+        if ending == Ending::Hung && !crashed_before_hanging(log) {
+            return CompileFailure::Hang { pass: crash::pass(log) };
+        }
+        if let Some(message) = find(&self.invalid_output, log) {
+            return CompileFailure::Invalid { message: tidy(message) };
+        }
+        let fatal = find(&self.fatal_error, log);
+        // A shell's statuses are 126 and 127 if it cannot start a program, and above that for a signal.
+        let refused =
+            matches!(ending, Ending::Exited(1..126 | 255)) && !log.contains("Stack dump:");
+        // When DXC dumps a syntax tree with an error, the dump takes the error's place.
+        match find(&self.error, log).or_else(|| log.trim().lines().next()) {
+            Some(error) if refused && fatal.is_none() => match find(&self.unknown_flag, log) {
+                Some(reason) => CompileFailure::Unsupported { reason: tidy(reason) },
+                None if self.intended_refusal.is_match(error)
+                    || (self.shows_intended_refusal)(log) =>
+                {
+                    CompileFailure::Unsupported { reason: tidy(error) }
+                }
+                None => CompileFailure::Rejected { message: tidy(error) },
+            },
+            _ => {
+                let message = fatal.map_or_else(|| describe(ending, log), tidy);
+                CompileFailure::Crash(Crash {
+                    pass: crash::pass(log),
+                    message,
+                    functions: crash::functions(log),
+                })
+            }
+        }
+    }
 
-static FATAL_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[
-        r"(Assertion .* failed)",
-        r"^(.+)\nUNREACHABLE executed",
-        r"(UNREACHABLE executed)",
-        r"error in backend: (.*)",
-        r"^LLVM ERROR: (.*)",
-        r"([Ii]nternal [Cc]ompiler [Ee]rror.*)",
-        r"^(?:error: )?(\w*cast<X>\(\) argument of incompatible type.*)",
-        r"^ *what\(\): +(.*)",
-        r"^(?:\S+ )?(?:internal error|error ?\[?E?9999\d\]?)[^:\n]*: (.*)",
-    ])
-});
-
-static UNKNOWN_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[
-        r"([Uu]nknown argument.*)",
-        r"(the clang compiler does not support '-.*)",
-        r"(-\S+ is not supported with -spirv)",
-        r"(unknown command-line option.*)",
-        r"Error: (\S+ unrecognized command-line option)",
-        r"(invalid profile.*)",
-    ])
-});
-
-/// Refusals that a compiler's makers intend, of what another compiler takes.
-static BY_DESIGN: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[
-        // DXC.
-        r"multiple concrete base types specified",
-        r"arrays of RW\S* structured buffers unsupported",
-        r"non-floating-point column-major matrices not supported yet",
-        r"is currently limited to 32-bit width components",
-        r"modulo cannot be used with doubles",
-        r"signed integer division is not supported on minimum-precision types",
-        // clang resolves overloads as C++ does, and `reversebits` has only unsigned ones.
-        r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
-        r"call to 'reversebits' is ambiguous",
-        // Slang.
-        r"may only inherit from one other struct type",
-    ])
-});
-
-static FIRST_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[
-        r"^ERROR: (?:\S+:\d+: )?(.*)",
-        r"\b[Ee]rror(?: \d+|\[\w+\])?: (.*)",
-        r"^\S+\(\d+\): error at column \d+, (.*)",
-    ])
-});
-
-fn any_of(alternatives: &[&str]) -> Regex {
-    Regex::new(&format!("(?m){}", alternatives.join("|"))).expect("valid patterns")
-}
-
-/// They take only `uint` and `uint64_t`, and DXC converts nothing to fit.
-fn is_beyond_dxcs_wave_bit_operations(log: &str) -> bool {
-    let refusal = pattern!(
-        r"call to 'WaveActiveBit(?:And|Or|Xor)'\s+.*no known conversion from '(?:\w+<)?([\w ]+)"
-    );
-    find(refusal, log).is_some_and(|ty| !["uint", "unsigned int", "uint64_t"].contains(&ty))
+    pub fn error_offsets(&self, source: &str, log: &str) -> Vec<usize> {
+        let offset = |[line, within]: [&str; 2]| {
+            let mut lines = source.split_inclusive('\n');
+            let before = lines.by_ref().take(line.parse::<usize>().ok()?.checked_sub(1)?);
+            let before: usize = before.map(str::len).sum();
+            let column = match within.parse::<usize>() {
+                Ok(column) => column.checked_sub(1)?,
+                Err(_) => lines.next()?.find(within)?,
+            };
+            before.checked_add(column).filter(|&offset| offset < source.len())
+        };
+        self.error_place.captures_iter(log).filter_map(|place| offset(place.extract().1)).collect()
+    }
 }
 
 /// With its heap damaged, LLVM can loop for ever in the middle of reporting a crash. The signal
@@ -140,61 +125,17 @@ fn describe(ending: Ending, log: &str) -> String {
     }
 }
 
-/// The innermost pass in LLVM's stack dump.
-fn pass(log: &str) -> Option<String> {
-    let last =
-        pattern!(r#"(?m)^\d+\.\tRunning pass ['"]([^'"<(\n]+)"#).captures_iter(log).last()?;
-    Some(last[1].to_owned())
-}
-
-/// From frames as LLVM prints them, with a symboliser and without.
-fn functions(log: &str) -> Vec<String> {
-    let frame = pattern!(r"(?m)(?:#\d+ |^\d+ +\S+ +)0x[0-9a-f]+ (.*)");
-    let reporting = pattern!(
-        r"(?x) Signal | StackTrace | CrashRecovery | Process::Exit | LLVMErrorHandler
-        | report_fatal_error | llvm_unreachable | reportGISel | ^(?:abort|raise|gsignal)$ | ^__"
-    );
-    let mut names: Vec<_> =
-        frame.captures_iter(log).filter_map(|frame| function_name(&frame[1])).collect();
-    // Handlers nest when reporting a crash fails in its turn.
-    let handlers =
-        names.iter().rposition(|name| name.contains("Signal")).map_or(0, |last| last + 1);
-    names.drain(..handlers);
-    names.retain(|name| !reporting.is_match(name));
-    names.dedup();
-    names.truncate(FUNCTIONS_KEPT);
-    names
-}
-
-/// The qualified name alone, without result, template arguments or parameters.
-fn function_name(signature: &str) -> Option<String> {
-    let mut depth = 0;
-    let outside_brackets = |&character: &char| {
-        depth += i32::from(character == '<') - i32::from(character == '>');
-        depth <= 0 && character != '>'
-    };
-    let signature = signature.replace("(anonymous namespace)::", "");
-    let plain: String = signature.chars().filter(outside_brackets).collect();
-    find(pattern!(r"^(?:[^(]* )?([\w:~]+)\("), &plain)
-        .or_else(|| find(pattern!(r"^([A-Za-z_][\w:~]*)(?: |$)"), &plain))
-        .map(String::from)
-}
-
-/// Takes out what differs between two meetings with one bug.
-pub(super) fn tidy(message: &str) -> String {
-    let noise =
-        pattern!(r" \(in function: .*| at (?:address )?0x[0-9a-f]+|(?:/[\w.+-]+){2,}(?::\d+)*:?");
-    let message = noise.replace_all(message, "");
-    pattern!(r"0x[0-9a-f]{9,}").replace_all(&message, "0x").trim().to_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn failure(ending: Ending, log: &str) -> CompileFailure {
+        crate::compiler::Kind::Clang.facts().messages.failure(ending, log)
+    }
+
     fn crash(ending: Ending, log: &str) -> Crash {
         match failure(ending, log) {
-            Outcome::Crash(crash) => crash,
+            CompileFailure::Crash(crash) => crash,
             other => panic!("not a crash: {other:?}"),
         }
     }
@@ -220,18 +161,6 @@ mod tests {
     }
 
     #[test]
-    fn quoted_source_is_not_taken_for_a_crash() {
-        for quote in ["  3 | x; // Assertion `a' failed\n    | ^", "x; // Assertion `a' failed\n^"]
-        {
-            let log = format!("source.hlsl:3:1: error: no x\n{quote}\n");
-            assert_eq!(
-                failure(Ending::Exited(1), &log),
-                Outcome::Rejected { message: "no x".into() }
-            );
-        }
-    }
-
-    #[test]
     fn a_signal_is_a_crash_whatever_was_said_before_and_whoever_reports_it() {
         for ending in [Ending::Signalled(11), Ending::Exited(139)] {
             assert_eq!(crash(ending, "source.hlsl:1:1: error: no\n").message, "SIGSEGV");
@@ -244,6 +173,6 @@ mod tests {
         let frames = "Stack dump without symbol names\n";
         assert_eq!(crash(Ending::Hung, &format!("{dump}{frames}")).pass.as_deref(), Some("sroa"));
         let hang = failure(Ending::Hung, &format!("{dump}main\"\n{frames}"));
-        assert_eq!(hang, Outcome::Hang { pass: Some("sroa".into()) });
+        assert_eq!(hang, CompileFailure::Hang { pass: Some("sroa".into()) });
     }
 }

@@ -1,123 +1,76 @@
 //! HLSL compilers, each behind the same interface and outside our process.
 
-mod arguments;
+mod adapter;
 mod clang;
+mod compilation;
 mod dxc;
-mod dxil;
+mod flags;
+mod glslang;
 mod installation;
+mod job;
+mod kind;
 mod log;
-mod outcome;
-mod pace;
-mod run;
+mod pass_search;
+mod reporting;
 mod slang;
 mod spec;
-mod stage;
 
-use std::{io, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 use hlslsmith_hlsl::case::Flags;
 
-use self::{clang::Clang, dxil::Translator, installation::Installation};
-pub(crate) use self::{
-    dxc::{DxcLibrary, library_beside},
-    slang::SlangLibrary,
-    spec::Spec,
+pub(crate) use self::spec::Spec;
+use self::{
+    adapter::Adapter,
+    flags::Unsupported,
+    installation::Installation,
+    job::{Job, SOURCE_FILE},
 };
 pub use self::{
-    outcome::{Compilation, Crash, Outcome},
-    spec::{Kind, Target},
-    stage::{Judgement, Stage},
+    compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader},
+    job::OUTPUT_FILE,
+    kind::Kind,
+    pass_search::{Correctness, PassSearch},
+    reporting::{ReportForm, Tracker},
+    spec::Target,
 };
-use crate::{process, worker::Pool};
+use crate::{
+    artifact::Code,
+    process::{self, Limits},
+    text::pattern,
+    worker::Warmth,
+};
+pub use crate::{crash::Crash, text::quoted};
 
-/// What is to be compiled.
-#[derive(Clone, Copy, Debug)]
-pub struct Shader<'a> {
-    pub source: &'a str,
-    pub flags: &'a Flags,
-    pub entry: &'a str,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct CompileOptions {
-    /// CPU time, in place of [`Compiler::time_limit`].
-    pub time_limit: Option<Duration>,
-    /// Runs the plain command in a new process, with nothing kept warm or precompiled.
-    pub fresh_process: bool,
-    /// Names the functions in a crash of clang, which takes several times as long as a compile.
-    pub symbolise: bool,
-    /// In the compiler's own spelling.
-    pub extra_flags: Vec<String>,
-}
-
-impl CompileOptions {
-    pub fn with_flags(flags: &[&str]) -> Self {
-        Self { extra_flags: flags.iter().map(|&flag| flag.into()).collect(), ..Self::default() }
-    }
-}
-
-/// Trouble that says nothing about the shader.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Process(#[from] process::Error),
-    #[error("{0}")]
-    Unusable(String),
-    #[error("cannot use a file that a compiler needs: {0}")]
-    Io(#[from] io::Error),
-}
+const USUAL_TIME_LIMIT: Duration = Duration::from_secs(10);
+/// A release build takes about this share of the usual limit for the probe.
+const PROBES_IN_A_LIMIT: u32 = 100;
+const PROBE: &str = "
+RWStructuredBuffer<uint> In : register(u0);
+RWStructuredBuffer<uint> Out : register(u1);
+[numthreads(1, 1, 1)] void main(uint3 id : SV_DispatchThreadID) { Out[id.x] = In[id.x]; }
+";
 
 /// One compiler in one configuration. Any number of threads may use it at once.
 pub struct Compiler {
+    kind: Kind,
     spec: Spec,
     installation: Installation,
-    version: Option<String>,
+    adapter: Box<dyn Adapter>,
     identity: String,
     time_limit: Duration,
-    runner: Runner,
-    translator: Option<Translator>,
-}
-
-enum Runner {
-    Program,
-    Clang(Clang),
-    Library(Pool<DxcLibrary>),
-    Slang(Pool<SlangLibrary>),
 }
 
 impl Compiler {
-    pub(crate) fn open(spec: Spec, worker: &Path) -> Result<Self, Error> {
+    pub(crate) fn open(kind: Kind, spec: Spec, worker: &Path) -> Result<Self, Error> {
         let mut installation = Installation::of(&spec)?;
-        let stage = process::Stage::Compile(spec.name.clone());
-        let (version, runner) = if spec.is_library() {
-            let pool = Pool::new(worker, spec.path.clone(), stage);
-            let version = installation.remember("version", || dxc::version(&pool))?;
-            (Some(version), Runner::Library(pool))
-        } else {
-            let version = installation.program_version(&spec)?;
-            let runner = match spec.kind {
-                Kind::Clang => {
-                    Runner::Clang(Clang::open(&spec, &mut installation, version.is_some())?)
-                }
-                // Other flags can make `slangc` write what its library does not hand over.
-                Kind::Slang if spec.flags.iter().all(|flag| flag.starts_with("-O")) => {
-                    match installation.library("libslang") {
-                        Some(library) => Runner::Slang(Pool::new(worker, library.into(), stage)),
-                        None => Runner::Program,
-                    }
-                }
-                _ => Runner::Program,
-            };
-            (version, runner)
-        };
-        let translator =
-            (spec.target == Target::Dxil).then(|| Translator::find(&spec)).transpose()?;
+        let adapter = kind.open(&spec, &mut installation, worker)?;
         let identity = installation.identity()?;
-        let time_limit = spec.time_limit.unwrap_or(pace::USUAL_LIMIT);
-        let mut compiler =
-            Self { spec, installation, version, identity, time_limit, runner, translator };
+        let time_limit = spec.time_limit.unwrap_or(USUAL_TIME_LIMIT);
+        let mut compiler = Self { kind, spec, installation, adapter, identity, time_limit };
         if compiler.spec.time_limit.is_none() {
-            compiler.time_limit = compiler.measure_time_limit();
+            // A build with assertions and no optimisation is many times slower.
+            compiler.time_limit = time_limit.max(compiler.probe_time() * PROBES_IN_A_LIMIT);
         }
         Ok(compiler)
     }
@@ -127,7 +80,7 @@ impl Compiler {
     }
 
     pub fn kind(&self) -> Kind {
-        self.spec.kind
+        self.kind
     }
 
     pub fn target(&self) -> Target {
@@ -149,7 +102,7 @@ impl Compiler {
     }
 
     pub fn version(&self) -> &str {
-        self.version.as_deref().unwrap_or("unknown")
+        self.adapter.version().unwrap_or("unknown")
     }
 
     /// A hash of its files, which tells apart patched builds of one version.
@@ -158,9 +111,7 @@ impl Compiler {
     }
 
     pub fn is_old_release(&self) -> bool {
-        let numbers = self.version().split(|c: char| !c.is_ascii_digit());
-        let numbers: Vec<u32> = numbers.map_while(|number| number.parse().ok()).take(2).collect();
-        !numbers.is_empty() && numbers[..] < self.kind().oldest_current_version()[..]
+        self.kind.facts().is_old_release(self.version())
     }
 
     /// Whether it has been rebuilt since it was opened, so that its identity is out of date.
@@ -168,59 +119,142 @@ impl Compiler {
         self.installation.changed_on_disk()
     }
 
+    /// What the user should know about it before trusting what it shows.
+    pub fn notes(&self) -> Vec<String> {
+        let old = "an old release: check its bugs on a current one";
+        let notes = [self.adapter.note(), self.is_old_release().then_some(old)];
+        notes.into_iter().flatten().map(String::from).collect()
+    }
+
+    /// The arguments for a bug report, without the program and the files. None at all for a shader
+    /// that this compiler cannot be asked to compile.
+    pub fn arguments(&self, shader: &Shader) -> Vec<String> {
+        self.job(shader, &CompileOptions::default()).map(|job| job.arguments).unwrap_or_default()
+    }
+
     /// The command for a bug report. It reads `source.hlsl`.
     pub fn command_line(&self, shader: &Shader) -> String {
-        let arguments = self.arguments(shader).unwrap_or_default();
-        let words = [self.kind().program()].into_iter().chain(arguments.iter().map(String::as_str));
-        words.chain(self.file_arguments()).map(quoted).collect::<Vec<_>>().join(" ")
+        let (facts, arguments) = (self.kind.facts(), self.arguments(shader));
+        let words = [facts.program].into_iter().chain(arguments.iter().map(String::as_str));
+        let files = [facts.output_flag, OUTPUT_FILE, SOURCE_FILE];
+        words.chain(files).map(quoted).collect::<Vec<_>>().join(" ")
     }
 
     pub fn compile(&self, shader: &Shader, options: &CompileOptions) -> Result<Compilation, Error> {
-        let run::Output { product, log } = self.run(shader, options)?;
-        let outcome = match (product, &self.translator) {
-            (Ok(container), Some(translator)) => translator.translate(container)?,
-            (Ok(bytes), None) => module(&bytes),
-            (Err(Outcome::Invalid { message, .. }), None) if self.kind() == Kind::Dxc => {
-                Outcome::Invalid { message, module: self.without_validation(shader, options)? }
+        let compilation = match self.job(shader, options) {
+            Ok(job) => self.adapter.compile(&job)?,
+            Err(reason) => {
+                let failure = Some(CompileFailure::Unsupported { reason });
+                return Ok(Compilation { failure, ..Compilation::default() });
             }
-            (Err(outcome), _) => outcome,
         };
-        Ok(Compilation { outcome, log })
+        match self.fault_of_installation(&compilation) {
+            Some(cause) => Err(Error::Unusable(format!("compiler {}: {cause}", self.name()))),
+            None => Ok(compilation),
+        }
     }
 
-    fn without_validation(
+    /// Whether it came without the header that declares HLSL's functions, so that ours is used.
+    pub fn has_stand_in_header(&self) -> bool {
+        self.adapter.has_stand_in_header()
+    }
+
+    /// The functions of the stand-in header that `source` names.
+    pub fn stand_in_calls(&self, source: &str) -> Vec<String> {
+        self.adapter.stand_in_calls(source)
+    }
+
+    /// Compiles again with warnings on. Gives the first about an argument that was cut down to fit
+    /// a function of the stand-in header: a wrong result may then be the header's fault.
+    pub fn silent_truncation(&self, shader: &Shader) -> Result<Option<String>, Error> {
+        let job = self.job(shader, &CompileOptions::default());
+        job.map_or(Ok(None), |job| self.adapter.silent_truncation(&job))
+    }
+
+    /// Takes about ten compiles for DXC and a hundred for clang.
+    pub fn find_pass(
         &self,
         shader: &Shader,
+        judge: &dyn Fn(&Code) -> Correctness,
+    ) -> Result<PassSearch, Error> {
+        let compile = |flags: &[&str]| self.compile(shader, &CompileOptions::with_flags(flags));
+        let plain = compile(&[])?;
+        let wrong = plain.result().ok().filter(|code| judge(code) == Correctness::Wrong);
+        let (Some(wrong), Ok(job)) = (wrong, self.job(shader, &CompileOptions::default())) else {
+            return Ok(PassSearch::CannotTell);
+        };
+        self.adapter.find_pass(&job, &|flags| {
+            let judge = |code| if code == wrong { Correctness::Wrong } else { judge(code) };
+            Ok(compile(flags)?.result().map_or(Correctness::CannotTell, judge))
+        })
+    }
+
+    /// Intermediate code by file name, as far as the compiler gets.
+    pub fn intermediate_code(&self, shader: &Shader) -> Result<Vec<(String, String)>, Error> {
+        let job = self.job(shader, &CompileOptions::default());
+        job.map_or(Ok(Vec::new()), |job| self.adapter.intermediate_code(&job))
+    }
+
+    fn job<'a>(
+        &self,
+        shader: &Shader<'a>,
         options: &CompileOptions,
-    ) -> Result<Option<Vec<u32>>, Error> {
-        let mut options = options.clone();
-        options.extra_flags.push("-Vd".into());
-        Ok(self.run(shader, &options)?.product.ok().and_then(|bytes| words(&bytes)))
+    ) -> Result<Job<'a>, Unsupported> {
+        let own = self.adapter.arguments(shader)?.into_iter().map(String::from);
+        Ok(Job {
+            source: shader.source,
+            arguments: own
+                .chain(self.flags().iter().chain(&options.extra_flags).cloned())
+                .collect(),
+            limits: Limits::with_cpu(options.time_limit.unwrap_or(self.time_limit)),
+            warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
+            activity: self.spec.activity(),
+            symbolise: options.symbolise,
+        })
     }
-}
 
-/// As one word for a shell. Flags such as `-a=b` stay bare, as a person would type them.
-pub fn quoted(word: &str) -> String {
-    match log::pattern!(r"^[\w=+,./:-]+$").is_match(word) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+    /// The cause of a failure that is due to the installation or the configuration.
+    fn fault_of_installation(&self, compilation: &Compilation) -> Option<String> {
+        let is_configured =
+            |word: &str| word.starts_with('-') && self.flags().contains(&word.into());
+        let no_room = pattern!("No space left on device|quota exceeded|File too large");
+        match compilation.failure.as_ref()? {
+            CompileFailure::Unsupported { reason } => {
+                let mut words = reason.split([' ', '\'', '"', ':']);
+                words.any(is_configured).then(|| format!("{reason}; correct its `flags`"))
+            }
+            CompileFailure::Rejected { message } | CompileFailure::Crash(Crash { message, .. })
+                if no_room.is_match(message) =>
+            {
+                Some(format!("{message}; set TMPDIR to a folder with room"))
+            }
+            // A shell's status for a program that it cannot find or start.
+            CompileFailure::Crash(crash)
+                if pattern!("exit status 12[67]$").is_match(&crash.message) =>
+            {
+                Some(format!(
+                    "{} cannot start it: {}",
+                    self.path().display(),
+                    compilation.log.trim()
+                ))
+            }
+            _ => None,
+        }
     }
-}
 
-fn module(bytes: &[u8]) -> Outcome {
-    words(bytes).map(Outcome::Module).unwrap_or_else(|| Outcome::Invalid {
-        message: "the output is not a whole number of words".into(),
-        module: None,
-    })
-}
-
-fn words(bytes: &[u8]) -> Option<Vec<u32>> {
-    let (words, []) = bytes.as_chunks() else { return None };
-    Some(words.iter().copied().map(u32::from_le_bytes).collect())
-}
-
-/// The words of a source, outside comments.
-fn identifiers(source: &str) -> impl Iterator<Item = &str> {
-    let tokens = log::pattern!(r"//.*|/\*(?s:.*?)\*/|\w+").find_iter(source);
-    tokens.map(|token| token.as_str()).filter(|token| !token.starts_with('/'))
+    /// Zero if the probe does not compile: that trouble is reported when it matters.
+    fn probe_time(&self) -> Duration {
+        let spent = || process::cpu_by_activity().remove(&self.spec.activity()).unwrap_or_default();
+        let measure = || {
+            let before = spent();
+            let shader = Shader { source: PROBE, flags: &Flags::default(), entry: "main" };
+            let options = CompileOptions { fresh_process: true, ..CompileOptions::default() };
+            match self.compile(&shader, &options)?.failure {
+                None => Ok((spent() - before).as_millis().to_string()),
+                Some(failure) => Err(Error::Unusable(format!("{failure:?}"))),
+            }
+        };
+        let milliseconds = self.installation.remember("probe-time", measure).ok();
+        Duration::from_millis(milliseconds.and_then(|text| text.parse().ok()).unwrap_or(0))
+    }
 }

@@ -3,7 +3,7 @@
 use hlslsmith_hlsl::case::{Binding, Buffer, Format, Pipeline, Resource, ResourceKind};
 use rspirv::{binary::Assemble, dr, spirv::*};
 
-use super::{Device, Outcome};
+use super::{Device, DispatchResult};
 use crate::{
     process::Error,
     spirv::{BoundModule, ValidModule},
@@ -25,14 +25,14 @@ pub(super) fn probe(device: &Device) -> Result<Option<u64>, Error> {
     // It ends by construction, and its one access is at a fixed place.
     let _ = module.run_on_cpu(|_, _| Ok::<(), ()>(()));
     match device.run(&module, device.run_options())? {
-        Outcome::Ran(outputs) => {
+        DispatchResult::Ran(outputs) => {
             let taken = outputs.resources[0].data[0].first_chunk().map(|&b| u32::from_le_bytes(b));
             Ok(taken.filter(|&taken| taken < steps).map(|taken| taken.saturating_sub(1).into()))
         }
         // A retired device runs no loops at all.
         _ if device.retirement().is_some() => Ok(None),
-        outcome => {
-            let cause = format!("it cannot run a simple loop: {outcome:?}");
+        result => {
+            let cause = format!("it cannot run a simple loop: {result:?}");
             Err(Error::Start { what: format!("device {}", device.name()), cause })
         }
     }

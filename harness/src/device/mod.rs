@@ -16,7 +16,7 @@ pub use spec::DeviceSpec;
 
 pub use crate::vulkan::Identity;
 use crate::{
-    process::{Ending, Error, Finished, Limits, Stage},
+    process::{Activity, Ending, Error, Finished, Limits},
     spirv::BoundModule,
     vulkan::{Answer, Driver, Request, SUBMITTING, Selection},
     worker::{Pool, Reply, Warmth},
@@ -36,7 +36,7 @@ impl Default for RunOptions {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum DispatchResult {
     Ran(Outputs),
     /// Nothing was run, for this reason.
     Unsupported(String),
@@ -52,9 +52,9 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     /// The driver was building the pipeline.
-    Compiling,
+    PipelineCreation,
     /// It was in the queue, where software devices do most of their compiling too.
-    Submitted,
+    Dispatch,
 }
 
 pub struct Device {
@@ -69,14 +69,14 @@ pub struct Device {
 impl Device {
     /// Starts the first worker, and so proves that the driver loads.
     pub fn open(worker: &Path, spec: DeviceSpec) -> Result<Self, Error> {
-        let stage = Stage::Device(spec.name.clone());
-        let failure = |cause| Error::Start { what: stage.to_string(), cause };
+        let activity = Activity::Device(spec.name.clone());
+        let failure = |cause| Error::Start { what: activity.to_string(), cause };
         let protection = Protection::of(&spec.name);
         if let Some(retirement) = protection.retirement() {
             return Err(failure(retirement.into()));
         }
         let selection = Selection { loader: spec.loader.clone(), model: spec.model.clone() };
-        let pool = Pool::new(worker, selection, stage.clone());
+        let pool = Pool::new(worker, selection, activity.clone());
         let pool = spec.worker_environment().into_iter().fold(pool, |pool, (k, v)| pool.env(k, v));
         let limits = spec.limits(Limits::default().cpu);
         let identity = match pool.call(&Request::Identify, limits, Warmth::Warm)? {
@@ -132,7 +132,7 @@ impl Device {
     }
 
     /// A hardware device answers `Unsupported` unless [`BoundModule::run_on_cpu`] has succeeded.
-    pub fn run(&self, module: &BoundModule, options: RunOptions) -> Result<Outcome, Error> {
+    pub fn run(&self, module: &BoundModule, options: RunOptions) -> Result<DispatchResult, Error> {
         match &self.protection {
             Some(protection) => {
                 protection.guard(self.name(), module, || self.dispatch(module, options))
@@ -141,28 +141,28 @@ impl Device {
         }
     }
 
-    fn dispatch(&self, module: &BoundModule, options: RunOptions) -> Result<Outcome, Error> {
-        let request = Request::Run(Box::new(module.job().clone()));
+    fn dispatch(&self, module: &BoundModule, options: RunOptions) -> Result<DispatchResult, Error> {
+        let request = Request::Run(Box::new(module.dispatch().clone()));
         let limits = self.spec.limits(options.time_limit);
         Ok(match self.pool.call(&request, limits, options.warmth)? {
             Reply::Answered { response, .. } => match response {
-                Answer::Ran(contents) => Outcome::Ran(module.outputs(contents)),
-                Answer::Unsupported(lack) => Outcome::Unsupported(lack),
+                Answer::Ran(contents) => DispatchResult::Ran(module.outputs(contents)),
+                Answer::Unsupported(lack) => DispatchResult::Unsupported(lack),
                 Answer::Identity(_) => unreachable!("the answer to another request"),
             },
-            Reply::Died(finished) => outcome_of_death(&finished),
+            Reply::Died(finished) => result_of_death(&finished),
         })
     }
 }
 
-fn outcome_of_death(Finished { ending, stderr, .. }: &Finished) -> Outcome {
-    let phase = if stderr.contains(SUBMITTING) { Phase::Submitted } else { Phase::Compiling };
+fn result_of_death(Finished { ending, stderr, .. }: &Finished) -> DispatchResult {
+    let phase = if stderr.contains(SUBMITTING) { Phase::Dispatch } else { Phase::PipelineCreation };
     let log = stderr.replace(SUBMITTING, "");
     let headline = match (ending, log.lines().last()) {
-        (Ending::Hung, _) => return Outcome::Hang(phase),
+        (Ending::Hung, _) => return DispatchResult::Hang(phase),
         (Ending::Exited(_), Some(last_words)) => last_words.into(),
         _ => ending.to_string(),
     };
     let log = log.trim_end().trim_end_matches(&headline);
-    Outcome::Crash { phase, message: format!("{headline}\n{log}").trim_end().into() }
+    DispatchResult::Crash { phase, message: format!("{headline}\n{log}").trim_end().into() }
 }

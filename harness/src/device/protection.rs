@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use super::{Outcome, Phase};
+use super::{DispatchResult, Phase};
 use crate::{process::Error, spirv::BoundModule};
 
 #[derive(Default)]
@@ -15,11 +15,11 @@ pub(super) struct Protection {
     retirement: OnceLock<Retirement>,
 }
 
-/// The dispatch that ended a device's service. It cannot be tried again, so its outcome stands.
+/// The dispatch that ended a device's service. It cannot be tried again, so its result stands.
 struct Retirement {
     notice: String,
-    job: Vec<u8>,
-    outcome: Outcome,
+    encoded: Vec<u8>,
+    result: DispatchResult,
 }
 
 impl Protection {
@@ -37,40 +37,40 @@ impl Protection {
         &self,
         name: &str,
         module: &BoundModule,
-        dispatch: impl FnOnce() -> Result<Outcome, Error>,
-    ) -> Result<Outcome, Error> {
+        dispatch: impl FnOnce() -> Result<DispatchResult, Error>,
+    ) -> Result<DispatchResult, Error> {
         let _turn = self.turn.lock().unwrap();
-        let job = || postcard::to_stdvec(module.job()).expect("a job is plain data");
+        let encoded = || postcard::to_stdvec(module.dispatch()).expect("a dispatch is plain data");
         match self.retirement.get() {
-            Some(last) if last.job == job() => return Ok(last.outcome.clone()),
-            Some(last) => return Ok(Outcome::Unsupported(last.notice.clone())),
+            Some(last) if last.encoded == encoded() => return Ok(last.result.clone()),
+            Some(last) => return Ok(DispatchResult::Unsupported(last.notice.clone())),
             None => {}
         }
         if !module.ended_on_cpu() {
             let reason = "hardware takes only a module that has ended, in bounds, on `cpu`";
-            return Ok(Outcome::Unsupported(reason.into()));
+            return Ok(DispatchResult::Unsupported(reason.into()));
         }
-        let outcome = dispatch()?;
-        if let Some(harm) = harm(&outcome) {
+        let result = dispatch()?;
+        if let Some(harm) = harm(&result) {
             let notice =
                 format!("{name} {harm}, and is not used again in this run; it has not been reset");
             self.retirement.get_or_init(|| Retirement {
                 notice,
-                job: job(),
-                outcome: outcome.clone(),
+                encoded: encoded(),
+                result: result.clone(),
             });
         }
-        Ok(outcome)
+        Ok(result)
     }
 }
 
 /// A crash of the driver's compiler leaves the GPU as it was.
-fn harm(outcome: &Outcome) -> Option<&'static str> {
-    match outcome {
-        Outcome::Hang(_) => Some("hung"),
-        Outcome::Crash { phase, message } => {
-            (*phase == Phase::Submitted || message.contains("DEVICE_LOST")).then_some("was lost")
+fn harm(result: &DispatchResult) -> Option<&'static str> {
+    match result {
+        DispatchResult::Hang(_) => Some("hung"),
+        DispatchResult::Crash { phase, message } => {
+            (*phase == Phase::Dispatch || message.contains("DEVICE_LOST")).then_some("was lost")
         }
-        Outcome::Ran(_) | Outcome::Unsupported(_) => None,
+        DispatchResult::Ran(_) | DispatchResult::Unsupported(_) => None,
     }
 }

@@ -8,8 +8,8 @@ use std::{
 };
 
 use crate::{
-    process::{Error, Limits, Stage},
-    vulkan::Census,
+    process::{Activity, Error, Limits},
+    vulkan::DeviceList,
     worker::{Pool, Reply, Warmth},
 };
 
@@ -41,8 +41,8 @@ impl DeviceSpec {
         worker: &Path,
         spare_loader: Option<&Path>,
     ) -> Result<Result<Vec<Self>, String>, Error> {
-        let census = Pool::<Census>::new(worker, (), Stage::Setup);
-        let ask = |loader: Option<PathBuf>| match census.call(
+        let device_list = Pool::<DeviceList>::new(worker, (), Activity::Setup);
+        let ask = |loader: Option<PathBuf>| match device_list.call(
             &loader,
             Limits::default(),
             Warmth::Fresh,

@@ -6,33 +6,35 @@ use serde::{Deserialize, Serialize};
 
 /// What a child process works on. Compilers and devices go by name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Activity {
     /// Finding the toolchain and asking for versions.
     Setup,
     Compile(String),
+    Translate,
     Validate,
     Device(String),
 }
 
-impl fmt::Display for Stage {
+impl fmt::Display for Activity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Setup => f.write_str("setup"),
             Self::Compile(name) => write!(f, "compiler {name}"),
+            Self::Translate => f.write_str("translator"),
             Self::Validate => f.write_str("validator"),
             Self::Device(name) => write!(f, "device {name}"),
         }
     }
 }
 
-static LEDGER: Mutex<BTreeMap<Stage, Duration>> = Mutex::new(BTreeMap::new());
+static LEDGER: Mutex<BTreeMap<Activity, Duration>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn charge(stage: &Stage, cpu: Duration) {
-    *LEDGER.lock().unwrap().entry(stage.clone()).or_default() += cpu;
+pub(super) fn charge(activity: &Activity, cpu: Duration) {
+    *LEDGER.lock().unwrap().entry(activity.clone()).or_default() += cpu;
 }
 
 /// The CPU time of all commands and workers so far, their own children included.
-pub fn cpu_by_stage() -> BTreeMap<Stage, Duration> {
+pub fn cpu_by_activity() -> BTreeMap<Activity, Duration> {
     LEDGER.lock().unwrap().clone()
 }
 
@@ -56,7 +58,7 @@ pub fn thread_cpu() -> Duration {
 
 /// The part that `cpu` is of all CPU time so far, that of this process's children included.
 pub fn share_of_all(cpu: Duration) -> f64 {
-    cpu.div_duration_f64(own_cpu() + cpu_by_stage().into_values().sum())
+    cpu.div_duration_f64(own_cpu() + cpu_by_activity().into_values().sum())
 }
 
 pub fn own_share() -> f64 {

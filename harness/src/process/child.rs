@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    Ending, Error, Finished, Limits, Stage,
+    Activity, Ending, Error, Finished, Limits,
     accounting::{charge, cpu_time},
     capture::Capture,
     group::Group,
@@ -28,7 +28,7 @@ pub(crate) struct Child {
     group: Group,
     stdout: Capture,
     stderr: Capture,
-    stage: Stage,
+    activity: Activity,
     charged: Duration,
     ending: Option<Ending>,
 }
@@ -49,7 +49,7 @@ pub(crate) enum Progress<T> {
 
 impl Child {
     /// Takes over the command's standard output and error. Its input is the caller's to set.
-    pub fn spawn(mut command: Command, memory: u64, stage: Stage) -> Result<Self, Error> {
+    pub fn spawn(mut command: Command, memory: u64, activity: Activity) -> Result<Self, Error> {
         interrupt::check()?;
         let group = Group::new()?;
         let (stdout, stdout_writer) = io::pipe()?;
@@ -72,7 +72,7 @@ impl Child {
             group,
             stdout: Capture::new(stdout, STDOUT_LIMIT),
             stderr: Capture::new(stderr, STDERR_LIMIT),
-            stage,
+            activity,
             charged: Duration::ZERO,
             ending: None,
         })
@@ -125,13 +125,13 @@ impl Child {
 
     /// Brings the ledger up to `total`, the CPU time that the process has used since it started.
     pub fn charge_up_to(&mut self, total: Duration) {
-        charge(&self.stage, total.saturating_sub(self.charged));
+        charge(&self.activity, total.saturating_sub(self.charged));
         self.charged = self.charged.max(total);
     }
 
     fn stop_hung(&mut self) -> Finished {
         // Grandchildren that die with their parent are in nobody's `rusage`.
-        self.charge_up_to(self.group.activity().cpu);
+        self.charge_up_to(self.group.load().cpu);
         self.group.signal(libc::SIGXCPU);
         let mut watchdog = Watchdog::new(Limits::with_cpu(LAST_WORDS / 2));
         while self.has_open_pipes() && !watchdog.has_hung(&self.group) {

@@ -17,7 +17,7 @@ pub(super) struct Group {
 
 /// The members of a group at one moment.
 #[derive(Default)]
-pub(super) struct Activity {
+pub(super) struct Load {
     pub cpu: Duration,
     /// Some thread is running, waiting for a core, or waiting for a disk.
     pub busy: bool,
@@ -45,17 +45,17 @@ impl Group {
         unsafe { libc::killpg(self.id(), signal) };
     }
 
-    pub fn activity(&self) -> Activity {
-        let mut activity = Activity::default();
+    pub fn load(&self) -> Load {
+        let mut load = Load::default();
         // SAFETY: no memory is involved.
         let is_member = |&process: &libc::pid_t| unsafe { libc::getpgid(process) } == self.id();
         for process in ids_in("/proc").filter(is_member) {
-            activity.cpu += cpu_time(&stat(&format!("/proc/{process}")));
+            load.cpu += cpu_time(&stat(&format!("/proc/{process}")));
             let threads = format!("/proc/{process}/task");
-            activity.busy |= ids_in(&threads)
+            load.busy |= ids_in(&threads)
                 .any(|thread| stat(&format!("{threads}/{thread}")).starts_with(['R', 'D']));
         }
-        activity
+        load
     }
 }
 

@@ -11,7 +11,7 @@ use std::{fmt, io, path::PathBuf, process::Command, time::Duration};
 
 pub(crate) use accounting::Footprint;
 pub use accounting::{
-    OwnUsage, Stage, cpu_by_stage, own_cpu, own_share, own_usage, release_free_memory,
+    Activity, OwnUsage, cpu_by_activity, own_cpu, own_share, own_usage, release_free_memory,
     share_of_all, thread_cpu,
 };
 pub(crate) use child::{Child, Event, Progress};
@@ -45,6 +45,7 @@ impl Default for Limits {
 
 /// How a process came to an end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 pub enum Ending {
     Exited(i32),
     Signalled(i32),
@@ -106,8 +107,8 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-/// Runs `command` to its end, with nothing on its standard input, and charges its time to `stage`.
-pub fn run(mut command: Command, limits: Limits, stage: &Stage) -> Result<Finished, Error> {
+/// Runs `command` to its end, with nothing on its standard input, and charges its time to `activity`.
+pub fn run(mut command: Command, limits: Limits, activity: &Activity) -> Result<Finished, Error> {
     command.stdin(std::process::Stdio::null());
-    Child::spawn(command, limits.memory, stage.clone())?.finish(limits)
+    Child::spawn(command, limits.memory, activity.clone())?.finish(limits)
 }

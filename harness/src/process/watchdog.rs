@@ -37,13 +37,13 @@ impl Watchdog {
             return false;
         }
         self.last_look = Instant::now();
-        let activity = group.activity();
-        let Some(before) = self.last_cpu.replace(activity.cpu) else { return false };
-        let used = activity.cpu.saturating_sub(before);
+        let load = group.load();
+        let Some(before) = self.last_cpu.replace(load.cpu) else { return false };
+        let used = load.cpu.saturating_sub(before);
         self.cpu += used;
         self.without_progress =
             if used.is_zero() { self.without_progress + TICK } else { Duration::ZERO };
-        if !activity.busy {
+        if !load.busy {
             self.asleep += TICK.saturating_sub(used);
         }
         self.cpu > self.limits.cpu

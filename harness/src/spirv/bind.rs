@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use hlslsmith_hlsl::case::{Outputs, Pipeline, Resource, ResourceKind};
-use serde::{Deserialize, Serialize};
 
-use super::{Declarations, Reflection, ShaderResource, Texel, ValidModule};
-use crate::vulkan::Job;
+use super::{
+    Declarations, Descriptor, DescriptorType, Dispatch, Reflection, ShaderResource, Texel,
+    ValidModule,
+};
 
 /// How a pipeline fails to give a module what it needs.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,42 +18,10 @@ pub struct Mismatch(String);
 #[derive(Clone, Debug)]
 pub struct BoundModule<'a> {
     pipeline: &'a Pipeline,
-    job: Job,
-    /// For each of the job's descriptors.
+    dispatch: Dispatch,
+    /// For each of the dispatch's descriptors.
     sources: Vec<Source>,
     ended_on_cpu: bool,
-}
-
-/// The buffers at one binding.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Descriptor {
-    pub set: u32,
-    pub binding: u32,
-    pub ty: DescriptorType,
-    pub texel: Option<Texel>,
-    pub buffers: Vec<Vec<u8>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum DescriptorType {
-    Storage,
-    Uniform,
-    StorageTexel,
-    UniformTexel,
-}
-
-impl From<ResourceKind> for DescriptorType {
-    fn from(kind: ResourceKind) -> Self {
-        use ResourceKind::*;
-        match kind {
-            Buffer => Self::UniformTexel,
-            RWBuffer => Self::StorageTexel,
-            ConstantBuffer => Self::Uniform,
-            StructuredBuffer | RWStructuredBuffer | ByteAddressBuffer | RWByteAddressBuffer => {
-                Self::Storage
-            }
-        }
-    }
 }
 
 /// What the pipeline has at a binding, by index into its resources.
@@ -81,7 +50,7 @@ impl<'a> BoundModule<'a> {
             bound.insert((wanted.set, wanted.binding), bind(wanted, &offered, pipeline)?);
         }
         let (sources, descriptors) = bound.into_values().unzip();
-        let job = Job {
+        let dispatch = Dispatch {
             words: module.words.clone(),
             entry: entry.clone(),
             group_count: pipeline.group_count,
@@ -90,7 +59,7 @@ impl<'a> BoundModule<'a> {
             specialization: pipeline.specialization.clone(),
             reflection,
         };
-        Ok(Self { pipeline, job, sources, ended_on_cpu: false })
+        Ok(Self { pipeline, dispatch, sources, ended_on_cpu: false })
     }
 
     /// Gives this module and these inputs to `interpreter`, which must answer `Ok` only if the
@@ -99,7 +68,7 @@ impl<'a> BoundModule<'a> {
         &mut self,
         interpreter: impl FnOnce(&[u32], &Pipeline) -> Result<T, E>,
     ) -> Result<T, E> {
-        let result = interpreter(&self.job.words, self.pipeline);
+        let result = interpreter(&self.dispatch.words, self.pipeline);
         self.ended_on_cpu = result.is_ok();
         result
     }
@@ -108,11 +77,11 @@ impl<'a> BoundModule<'a> {
         self.ended_on_cpu
     }
 
-    pub(crate) fn job(&self) -> &Job {
-        &self.job
+    pub(crate) fn dispatch(&self) -> &Dispatch {
+        &self.dispatch
     }
 
-    /// From the contents of the job's descriptors. What the shader does not use stays as it was.
+    /// From the contents of the dispatch's descriptors. What the shader does not use stays as it was.
     pub(crate) fn outputs(&self, contents: Vec<Vec<Vec<u8>>>) -> Outputs {
         let mut outputs = self.pipeline.initial_contents();
         for (source, buffers) in self.sources.iter().zip(contents) {

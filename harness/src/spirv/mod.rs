@@ -2,6 +2,7 @@
 
 mod bind;
 mod declarations;
+mod dispatch;
 mod library;
 mod non_uniform;
 mod reflect;
@@ -10,8 +11,8 @@ mod texel;
 mod validator;
 
 pub use bind::{BoundModule, Mismatch};
-pub(crate) use bind::{Descriptor, DescriptorType};
 use declarations::Declarations;
+pub(crate) use dispatch::{Descriptor, DescriptorType, Dispatch};
 pub(crate) use library::ValidatorLibrary;
 pub use reflect::{EntryPoint, Reflection, ShaderResource};
 pub use texel::{Number, Texel};
@@ -58,15 +59,21 @@ impl ValidModule {
     /// The module with groups of one invocation, if it gives their size as plain numbers.
     pub fn with_one_thread(&self) -> Option<Self> {
         use rspirv::spirv::{ExecutionMode, Op};
-        const HEADER_WORDS: usize = 5;
-        let head = (6 << 16) | Op::ExecutionMode as u32;
+        const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
+        let size = declarations::split(&self.words).ok()?.into_iter().find_map(|it| match it {
+            (Op::ExecutionMode, [_, LOCAL_SIZE, size, _, _]) => self.words.element_offset(size),
+            _ => None,
+        })?;
         let mut words = self.words.clone();
-        let mut at = HEADER_WORDS;
-        while *words.get(at)? != head || words[at + 2] != ExecutionMode::LocalSize as u32 {
-            at += (words[at] >> 16) as usize;
-        }
-        words[at + 3..at + 6].fill(1);
+        words[size..size + 3].fill(1);
         Self::already_validated(words).ok()
+    }
+
+    /// Whether it tells a driver where an index into an array of resources differs among
+    /// invocations. Vulkan wants a capability for that, and the `NonUniform` decoration on the
+    /// pointer that is accessed, not only on the index.
+    pub fn declares_non_uniform_accesses(&self) -> bool {
+        non_uniform::is_declared(&self.words)
     }
 
     /// With specialisation constants at their defaults.

@@ -7,15 +7,8 @@ use rspirv::{
     spirv::{Capability, Decoration, Op},
 };
 
-use super::ValidModule;
-
-impl ValidModule {
-    /// Vulkan wants a capability for it, and the `NonUniform` decoration on the pointer that is
-    /// accessed, not only on the index.
-    pub fn declares_non_uniform_accesses(&self) -> bool {
-        dr::load_words(self.words())
-            .is_ok_and(|module| has_capability(&module) && decorates_pointers(&module))
-    }
+pub(super) fn is_declared(words: &[u32]) -> bool {
+    dr::load_words(words).is_ok_and(|module| has_capability(&module) && decorates_pointers(&module))
 }
 
 fn has_capability(module: &Module) -> bool {

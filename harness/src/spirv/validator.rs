@@ -7,7 +7,7 @@ use std::{
 
 use super::{Invalid, ValidModule, ValidatorLibrary, bytes_of, declarations};
 use crate::{
-    process::{self, Ending, Error, Finished, Limits, Stage},
+    process::{self, Activity, Ending, Error, Finished, Limits},
     scratch::Scratch,
     worker::{Pool, Reply, Warmth},
 };
@@ -27,7 +27,7 @@ impl Validator {
     /// `prefix` is where SPIRV-Tools is installed: it has `bin/spirv-val`.
     pub fn new(worker: &Path, prefix: &Path) -> Self {
         let library = prefix.join("lib/libSPIRV-Tools-shared.so");
-        let pool = library.exists().then(|| Pool::new(worker, library, Stage::Validate));
+        let pool = library.exists().then(|| Pool::new(worker, library, Activity::Validate));
         Self { programs: prefix.join("bin"), pool }
     }
 
@@ -65,7 +65,7 @@ impl Validator {
         let scratch = Scratch::holding(&[("module.spv", &bytes_of(words))])?;
         let mut command = Command::new(self.programs.join(program));
         command.args(arguments).arg(scratch.path().join("module.spv"));
-        process::run(command, Limits::default(), &Stage::Validate)
+        process::run(command, Limits::default(), &Activity::Validate)
     }
 }
 

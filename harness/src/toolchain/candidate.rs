@@ -4,7 +4,7 @@ use std::{fmt::Display, path::Path};
 
 use super::{Error, Options};
 use crate::{
-    compiler::{Compiler, Spec},
+    compiler::{Compiler, Kind, Spec},
     device::{Device, DeviceSpec},
     process,
 };
@@ -31,12 +31,12 @@ pub(super) trait Openable: Clone {
     fn open(self, worker: &Path) -> Result<Self::Opened, impl Display>;
 }
 
-impl Openable for Spec {
+impl Openable for (Kind, Spec) {
     const ROLE: &str = "compiler";
     type Opened = Compiler;
 
     fn open(self, worker: &Path) -> Result<Compiler, impl Display> {
-        Compiler::open(self, worker)
+        Compiler::open(self.0, self.1, worker)
     }
 }
 

@@ -3,19 +3,20 @@
 mod candidate;
 mod compilers;
 mod devices;
-mod survey;
+mod inventory;
 
 use std::{env, path::PathBuf};
 
 use self::candidate::{Candidate, Openable, Use, open_wanted};
-pub use self::survey::{Entry, Present, Role};
+pub use self::inventory::{Entry, Present, Role};
 use crate::{
     cache,
-    compiler::Compiler,
+    compiler::{Compiler, Target},
     config::{self, Config, INTERPRETER},
     device::Device,
     process,
     spirv::Validator,
+    translator::Translator,
 };
 
 const SETUP: &str = "run `hlslsmith setup`";
@@ -49,12 +50,17 @@ pub struct Toolchain {
     pub compilers: Vec<Compiler>,
     pub devices: Vec<Device>,
     pub validator: Validator,
+    /// None if there is none, or no compiler targets DXIL.
+    pub translator: Option<Translator>,
 }
 
 impl Toolchain {
     pub fn open(options: &Options) -> Result<Self, Error> {
+        let compilers = Self::open_compilers(options)?;
+        let has_dxil = compilers.iter().any(|compiler| compiler.target() == Target::Dxil);
         Ok(Self {
-            compilers: Self::open_compilers(options)?,
+            translator: if has_dxil { Translator::find()?.ok() } else { None },
+            compilers,
             devices: Self::open_devices(options)?,
             validator: Self::open_validator(options)?,
         })
@@ -86,6 +92,11 @@ impl Toolchain {
             return Err(Error::Missing(message));
         }
         Ok(devices)
+    }
+
+    /// Tries to open everything, whichever names `options` has.
+    pub fn inventory(options: &Options) -> Result<Vec<Entry>, Error> {
+        inventory::take(options)
     }
 
     pub fn open_validator(options: &Options) -> Result<Validator, Error> {

@@ -34,7 +34,7 @@ impl Buffer {
             DescriptorType::UniformTexel => (Usage::UNIFORM_TEXEL_BUFFER, length),
         };
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
-        // SAFETY: admission has checked the size and the format; the mapping has `size` bytes.
+        // SAFETY: requirements has checked the size and the format; the mapping has `size` bytes.
         unsafe {
             let made = device.create_buffer(&info, None);
             let buffer = scope.own("vkCreateBuffer", made, Device::destroy_buffer)?;

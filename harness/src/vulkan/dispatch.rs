@@ -1,13 +1,13 @@
 //! Builds a pipeline, runs it once and reads the buffers back.
 //!
-//! The calls are sound because the module is valid, its bindings match, and admission has passed it.
+//! The calls are sound because the module is valid, its bindings match, and the device meets its requirements.
 
 use std::{ffi::CString, slice};
 
 use ash::{Device, prelude::VkResult, vk};
 
 use super::{
-    Answer, Driver, Job, SUBMITTING,
+    Answer, Dispatch, Driver, SUBMITTING,
     buffer::Buffer,
     scope::{Failure, Scope, checked},
 };
@@ -51,14 +51,14 @@ impl Queue {
     }
 }
 
-pub(super) fn run(driver: &Driver, job: &Job) -> Result<Answer, Failure> {
+pub(super) fn run(driver: &Driver, dispatch: &Dispatch) -> Result<Answer, Failure> {
     let mut scope = Scope::new(&driver.device);
-    let answer = run_in(&mut scope, driver, job)?;
+    let answer = run_in(&mut scope, driver, dispatch)?;
     unsafe { scope.close() };
     Ok(answer)
 }
 
-fn run_in(scope: &mut Scope, driver: &Driver, job: &Job) -> Result<Answer, Failure> {
+fn run_in(scope: &mut Scope, driver: &Driver, dispatch: &Dispatch) -> Result<Answer, Failure> {
     let upload = |descriptor: &Descriptor| -> Result<Vec<Buffer>, Failure> {
         descriptor
             .buffers
@@ -66,23 +66,23 @@ fn run_in(scope: &mut Scope, driver: &Driver, job: &Job) -> Result<Answer, Failu
             .map(|bytes| Buffer::new(driver, scope, descriptor, bytes))
             .collect()
     };
-    let buffers: Vec<Vec<Buffer>> = match job.descriptors.iter().map(upload).collect() {
+    let buffers: Vec<Vec<Buffer>> = match dispatch.descriptors.iter().map(upload).collect() {
         Ok(buffers) => buffers,
         Err(failure) if failure.is_lack_of_memory() => {
             return Ok(Answer::Unsupported(format!("no room for the buffers: {failure}")));
         }
         Err(failure) => return Err(failure),
     };
-    let set_layouts: Vec<_> = (0..job.set_count() as u32)
-        .map(|set| set_layout(scope, job, set))
+    let set_layouts: Vec<_> = (0..dispatch.set_count() as u32)
+        .map(|set| set_layout(scope, dispatch, set))
         .collect::<Result<_, _>>()?;
-    let layout = pipeline_layout(scope, job, &set_layouts)?;
-    let pipeline = compile(scope, job, layout)?;
-    let sets = allocate_sets(scope, job, &set_layouts)?;
-    for (descriptor, buffers) in job.descriptors.iter().zip(&buffers) {
+    let layout = pipeline_layout(scope, dispatch, &set_layouts)?;
+    let pipeline = compile(scope, dispatch, layout)?;
+    let sets = allocate_sets(scope, dispatch, &set_layouts)?;
+    for (descriptor, buffers) in dispatch.descriptors.iter().zip(&buffers) {
         write_descriptor(scope.device, sets[descriptor.set as usize], descriptor, buffers);
     }
-    record(driver, job, pipeline, layout, &sets)?;
+    record(driver, dispatch, pipeline, layout, &sets)?;
     driver.queue.submit_and_wait(scope.device)?;
     let download =
         |buffers: &Vec<Buffer>| buffers.iter().map(|b| unsafe { b.contents() }).collect();
@@ -98,7 +98,11 @@ fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
     }
 }
 
-fn set_layout(scope: &mut Scope, job: &Job, set: u32) -> Result<vk::DescriptorSetLayout, Failure> {
+fn set_layout(
+    scope: &mut Scope,
+    dispatch: &Dispatch,
+    set: u32,
+) -> Result<vk::DescriptorSetLayout, Failure> {
     let binding = |descriptor: &Descriptor| {
         vk::DescriptorSetLayoutBinding::default()
             .binding(descriptor.binding)
@@ -106,7 +110,8 @@ fn set_layout(scope: &mut Scope, job: &Job, set: u32) -> Result<vk::DescriptorSe
             .descriptor_count(descriptor.buffers.len() as u32)
             .stage_flags(COMPUTE)
     };
-    let bindings: Vec<_> = job.descriptors.iter().filter(|d| d.set == set).map(binding).collect();
+    let bindings: Vec<_> =
+        dispatch.descriptors.iter().filter(|d| d.set == set).map(binding).collect();
     let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
     let made = unsafe { scope.device.create_descriptor_set_layout(&info, None) };
     scope.own("vkCreateDescriptorSetLayout", made, Device::destroy_descriptor_set_layout)
@@ -114,10 +119,10 @@ fn set_layout(scope: &mut Scope, job: &Job, set: u32) -> Result<vk::DescriptorSe
 
 fn pipeline_layout(
     scope: &mut Scope,
-    job: &Job,
+    dispatch: &Dispatch,
     sets: &[vk::DescriptorSetLayout],
 ) -> Result<vk::PipelineLayout, Failure> {
-    let size = job.push_constant_bytes() as u32;
+    let size = dispatch.push_constant_bytes() as u32;
     let range =
         (size > 0).then_some(vk::PushConstantRange { stage_flags: COMPUTE, offset: 0, size });
     let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets);
@@ -128,21 +133,22 @@ fn pipeline_layout(
 
 fn compile(
     scope: &mut Scope,
-    job: &Job,
+    dispatch: &Dispatch,
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline, Failure> {
-    let info = vk::ShaderModuleCreateInfo::default().code(&job.words);
+    let info = vk::ShaderModuleCreateInfo::default().code(&dispatch.words);
     let made = unsafe { scope.device.create_shader_module(&info, None) };
     let module = scope.own("vkCreateShaderModule", made, Device::destroy_shader_module)?;
 
     let (mut entries, mut values) = (Vec::new(), Vec::new());
-    for constant in &job.specialization {
+    for constant in &dispatch.specialization {
         let (offset, size) = (values.len() as u32, constant.format.size());
         entries.push(vk::SpecializationMapEntry { constant_id: constant.id, offset, size });
         values.extend(constant.bits.to_le_bytes());
     }
     let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
-    let entry = CString::new(&*job.entry.name).expect("a SPIR-V string ends at its first zero");
+    let entry =
+        CString::new(&*dispatch.entry.name).expect("a SPIR-V string ends at its first zero");
     let stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(COMPUTE)
         .module(module)
@@ -157,7 +163,7 @@ fn compile(
 
 fn allocate_sets(
     scope: &mut Scope,
-    job: &Job,
+    dispatch: &Dispatch,
     layouts: &[vk::DescriptorSetLayout],
 ) -> Result<Vec<vk::DescriptorSet>, Failure> {
     if layouts.is_empty() {
@@ -167,7 +173,7 @@ fn allocate_sets(
         ty: descriptor_type(descriptor),
         descriptor_count: descriptor.buffers.len() as u32,
     };
-    let sizes: Vec<_> = job.descriptors.iter().map(size).collect();
+    let sizes: Vec<_> = dispatch.descriptors.iter().map(size).collect();
     let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32);
     let made = unsafe { scope.device.create_descriptor_pool(&info.pool_sizes(&sizes), None) };
     let pool = scope.own("vkCreateDescriptorPool", made, Device::destroy_descriptor_pool)?;
@@ -195,16 +201,16 @@ fn write_descriptor(
 
 fn record(
     driver: &Driver,
-    job: &Job,
+    dispatch: &Dispatch,
     pipeline: vk::Pipeline,
     layout: vk::PipelineLayout,
     sets: &[vk::DescriptorSet],
 ) -> Result<(), Failure> {
     use vk::PipelineStageFlags as Stage;
     let (device, commands) = (&driver.device, driver.queue.commands);
-    let (point, [x, y, z]) = (vk::PipelineBindPoint::COMPUTE, job.group_count);
-    let mut constants = job.push_constants.clone();
-    constants.resize(job.push_constant_bytes() as usize, 0);
+    let (point, [x, y, z]) = (vk::PipelineBindPoint::COMPUTE, dispatch.group_count);
+    let mut constants = dispatch.push_constants.clone();
+    constants.resize(dispatch.push_constant_bytes() as usize, 0);
     let once =
         vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
     let for_host = [vk::MemoryBarrier::default()

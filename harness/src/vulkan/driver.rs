@@ -7,10 +7,11 @@ use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Identity, Job, admission,
+    Dispatch, Identity,
     dispatch::{self, Queue},
     features::{Features, Properties},
     instance::{self, API_VERSION, Instance, text},
+    requirements,
 };
 use crate::worker::{self, Service};
 
@@ -25,7 +26,7 @@ pub(crate) struct Selection {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     Identify,
-    Run(Box<Job>),
+    Run(Box<Dispatch>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,13 +59,13 @@ impl Service for Driver {
     }
 
     fn handle(&mut self, request: Request) -> Answer {
-        let Request::Run(job) = request else {
+        let Request::Run(dispatch) = request else {
             return Answer::Identity(Identity::of(self));
         };
-        if let Err(lack) = admission::check(self, &job) {
+        if let Err(lack) = requirements::check(self, &dispatch) {
             return Answer::Unsupported(lack);
         }
-        dispatch::run(self, &job).unwrap_or_else(|failure| worker::give_up(failure))
+        dispatch::run(self, &dispatch).unwrap_or_else(|failure| worker::give_up(failure))
     }
 }
 

@@ -24,14 +24,3 @@ pub trait Service: Sized {
 
     fn handle(&mut self, request: Self::Request) -> Self::Response;
 }
-
-/// The whole of the hidden `worker` subcommand.
-pub fn worker_main() -> ! {
-    serve_if_asked::<crate::spirv::ValidatorLibrary>();
-    serve_if_asked::<crate::vulkan::Driver>();
-    serve_if_asked::<crate::vulkan::Census>();
-    serve_if_asked::<crate::compiler::DxcLibrary>();
-    serve_if_asked::<crate::compiler::SlangLibrary>();
-    eprintln!("error: `worker` is started by hlslsmith itself, and this is not a service it has");
-    std::process::exit(2)
-}

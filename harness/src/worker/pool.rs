@@ -12,7 +12,7 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{SERVICE_VARIABLE, Service, channel};
-use crate::process::{Child, Error, Event, Finished, Footprint, Limits, Stage};
+use crate::process::{Activity, Child, Error, Event, Finished, Footprint, Limits};
 
 /// A worker that has grown by this many bytes since its first answer is replaced.
 const GROWTH_LIMIT: u64 = 256 << 20;
@@ -45,15 +45,15 @@ pub struct Pool<S: Service> {
     executable: PathBuf,
     environment: Vec<(OsString, OsString)>,
     setup: S::Setup,
-    stage: Stage,
+    activity: Activity,
     idle: Mutex<Vec<Worker>>,
 }
 
 impl<S: Service> Pool<S> {
-    /// Starts nothing yet. `<executable> worker` must call [`worker_main`](super::worker_main).
-    pub fn new(executable: impl Into<PathBuf>, setup: S::Setup, stage: Stage) -> Self {
+    /// Starts nothing yet. `<executable> worker` must call [`worker_main`](crate::worker_main).
+    pub fn new(executable: impl Into<PathBuf>, setup: S::Setup, activity: Activity) -> Self {
         let executable = executable.into();
-        Self { executable, environment: Vec::new(), setup, stage, idle: Mutex::default() }
+        Self { executable, environment: Vec::new(), setup, activity, idle: Mutex::default() }
     }
 
     /// Sets a variable in the workers' environment.
@@ -98,14 +98,14 @@ impl<S: Service> Pool<S> {
         let mut command = Command::new(&self.executable);
         command.arg("worker").env(SERVICE_VARIABLE, S::NAME).envs(self.environment.iter().cloned());
         command.stdin(OwnedFd::from(theirs));
-        let child = Child::spawn(command, memory, self.stage.clone())?;
+        let child = Child::spawn(command, memory, self.activity.clone())?;
         let mut worker = Worker { child, socket, first_resident: None };
         let cause = match worker.ask(&self.setup, Limits::with_cpu(START_TIME))? {
             Event::Ready((Ok(()), _)) => return Ok(worker),
             Event::Ready((Err(cause), _)) => cause,
             Event::Ended(finished) => finished.to_string(),
         };
-        Err(Error::Start { what: self.stage.to_string(), cause })
+        Err(Error::Start { what: self.activity.to_string(), cause })
     }
 }
 

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use hlslsmith_harness::compiler::{CompileOptions, Compiler, Outcome, Shader};
+use hlslsmith_harness::{
+    artifact::{Artifact, Code},
+    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Kind, Shader},
+};
 use hlslsmith_hlsl::case::Flags;
 
-use crate::project::{Project, compiler, open, outcome, outcome_with, source};
+use crate::project::{Project, compilation, compiler, open, outcome, outcome_with, source};
 
 const COPY: &str = "Out[0] = In[0] + 1u;";
 const WIDE_BOOL_MATRIX: &str = "uint4 v = uint4(In[0], In[1], In[2], In[3]);
@@ -23,7 +26,7 @@ fn impatient() -> CompileOptions {
 
 fn assert_works(compiler: &Compiler) {
     let outcome = outcome(compiler, &source("", COPY));
-    assert!(matches!(&outcome, Outcome::Module(words) if words[0] == 0x0723_0203), "{outcome:?}");
+    assert!(matches!(&outcome, Ok(Code::Spirv(words)) if words[0] == 0x0723_0203), "{outcome:?}");
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn every_kind_compiles_and_rejects() {
         let names_cause =
             |message: &str| message.contains("nowhere") || message.contains("identifier");
         assert!(
-            matches!(&outcome, Outcome::Rejected { message } if names_cause(message)),
+            matches!(&outcome, Err(CompileFailure::Rejected { message }) if names_cause(message)),
             "{outcome:?}"
         );
     }
@@ -49,7 +52,7 @@ fn a_flag_that_a_compiler_lacks_is_unsupported() {
         let outcome =
             outcome_with(&compiler(name), &source("", COPY), &flags, &CompileOptions::default());
         assert!(
-            matches!(&outcome, Outcome::Unsupported { reason } if reason.contains("-fno-such-flag")),
+            matches!(&outcome, Err(CompileFailure::Unsupported { reason }) if reason.contains("-fno-such-flag")),
             "{outcome:?}"
         );
     }
@@ -58,17 +61,19 @@ fn a_flag_that_a_compiler_lacks_is_unsupported() {
 #[test]
 fn dxc_gives_the_module_that_it_found_invalid() {
     let body = "bool2x2 m = (bool2x2)In[0]; Out[0] = or(m, m)[0][1];";
-    let Outcome::Invalid { message, module } = outcome(&compiler("dxc"), &source("", body)) else {
-        panic!("not invalid")
-    };
-    assert!(message.ends_with("LogicalOr"), "{message}");
-    assert!(module.is_some());
+    let Compilation { artifacts, failure, .. } =
+        compilation(&compiler("dxc"), &source("", body), &CompileOptions::default());
+    assert!(
+        matches!(&failure, Some(CompileFailure::Invalid { message }) if message.ends_with("LogicalOr")),
+        "{failure:?}"
+    );
+    assert!(matches!(artifacts[..], [Artifact { code: Code::Spirv(_), .. }]));
 }
 
 #[test]
 fn dxc_goes_on_after_a_crash_and_a_hang() {
     let dxc = compiler("dxc");
-    let Outcome::Crash(crash) = outcome(&dxc, &source("void main();", COPY)) else {
+    let Err(CompileFailure::Crash(crash)) = outcome(&dxc, &source("void main();", COPY)) else {
         panic!("no crash")
     };
     assert_eq!(crash.message, "SIGSEGV");
@@ -77,7 +82,7 @@ fn dxc_goes_on_after_a_crash_and_a_hang() {
     let endless = source("", "uint none[3][0] = { {}, {}, {} };");
     assert_eq!(
         outcome_with(&dxc, &endless, &Flags::default(), &impatient()),
-        Outcome::Hang { pass: None }
+        Err(CompileFailure::Hang { pass: None })
     );
     assert_works(&dxc);
 }
@@ -87,19 +92,21 @@ fn a_syntax_dump_from_dxc_is_a_rejection_without_addresses() {
     let message = "CStyleCastExpr 0x 'void' <ToVoid>".into();
     assert_eq!(
         outcome(&compiler("dxc"), &source("", "(void)In[0];")),
-        Outcome::Rejected { message }
+        Err(CompileFailure::Rejected { message })
     );
 }
 
 #[test]
 fn a_crash_of_clang_names_its_pass_and_on_request_its_functions() {
     let (clang, source) = (compiler("clang"), source("", WIDE_BOOL_MATRIX));
-    let Outcome::Crash(crash) = outcome(&clang, &source) else { panic!("no crash") };
+    let Err(CompileFailure::Crash(crash)) = outcome(&clang, &source) else { panic!("no crash") };
     assert_eq!(crash.pass.as_deref(), Some("Legalizer"));
     assert!(crash.message.starts_with("unable to legalize instruction"), "{crash:?}");
     assert!(crash.functions.is_empty() && !crash.message.contains("main"), "{crash:?}");
     let options = CompileOptions { symbolise: true, ..CompileOptions::default() };
-    let Outcome::Crash(crash) = outcome_with(&clang, &source, &Flags::default(), &options) else {
+    let Err(CompileFailure::Crash(crash)) =
+        outcome_with(&clang, &source, &Flags::default(), &options)
+    else {
         panic!("no crash")
     };
     assert!(crash.functions.contains(&"llvm::FPPassManager::runOnFunction".into()), "{crash:?}");
@@ -114,7 +121,7 @@ fn clang_goes_on_after_a_hang() {
     options.extra_flags = ["-Xclang", "-fconstexpr-steps=2000000000"].map(String::from).into();
     assert_eq!(
         outcome_with(&clang, &endless, &Flags::default(), &options),
-        Outcome::Hang { pass: None }
+        Err(CompileFailure::Hang { pass: None })
     );
     assert_works(&clang);
 }
@@ -170,7 +177,7 @@ fn the_command_in_a_report_gives_the_same_module() {
     let project = Project::with_wrapper("glslang", &script);
     let by_hand = open(&project.options("wrapped"));
     let module = outcome_with(&glslang, &source, &flags, &CompileOptions::default());
-    assert!(matches!(module, Outcome::Module(_)));
+    assert!(matches!(module, Ok(Code::Spirv(_))));
     assert_eq!(outcome(&by_hand, &source), module);
 }
 
@@ -193,12 +200,17 @@ fn faults_of_a_wrapper_are_outcomes() {
         project.script("wrapper", script);
         outcome_with(&open(&project.options("wrapped")), "", &Flags::default(), &impatient())
     };
-    assert!(matches!(run("kill -SEGV $$"), Outcome::Crash(crash) if crash.message == "SIGSEGV"));
     assert!(
-        matches!(run("exit 0"), Outcome::Crash(crash) if crash.message.starts_with("no module"))
+        matches!(run("kill -SEGV $$"), Err(CompileFailure::Crash(crash)) if crash.message == "SIGSEGV")
     );
-    assert_eq!(run("[ $1 = --version ] || while :; do :; done"), Outcome::Hang { pass: None });
-    assert!(matches!(run("printf odd > output.bin"), Outcome::Invalid { module: None, .. }));
+    assert!(
+        matches!(run("exit 0"), Err(CompileFailure::Crash(crash)) if crash.message.starts_with("no module"))
+    );
+    assert_eq!(
+        run("[ $1 = --version ] || while :; do :; done"),
+        Err(CompileFailure::Hang { pass: None })
+    );
+    assert!(matches!(run("printf odd > output.bin"), Err(CompileFailure::Invalid { .. })));
 }
 
 #[test]
@@ -231,13 +243,33 @@ fn a_rebuild_is_noticed_and_changes_the_identity() {
 }
 
 #[test]
-fn evidence_goes_as_far_as_clang_does() {
+fn intermediate_code_goes_as_far_as_clang_does() {
     let source = source("", WIDE_BOOL_MATRIX);
     let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
-    let [(_, front_end), (_, optimised)] = &compiler("clang").evidence(&shader).unwrap()[..] else {
+    let [(_, front_end), (_, optimised)] =
+        &compiler("clang").intermediate_code(&shader).unwrap()[..]
+    else {
         panic!("not two files")
     };
     assert!(front_end.contains("alloca") && front_end.contains("@main"));
     assert!(optimised.len() < front_end.len() && optimised.contains("@main"));
-    assert_eq!(compiler("dxc").evidence(&shader).unwrap(), []);
+    assert_eq!(compiler("dxc").intermediate_code(&shader).unwrap(), []);
+}
+
+#[test]
+fn a_kind_keeps_its_stored_forms() {
+    for (place, name) in [(0, "dxc"), (1, "clang"), (2, "glslang"), (3, "slang")] {
+        let kind: Kind = name.parse().unwrap();
+        assert_eq!(postcard::to_stdvec(&kind).unwrap(), [place]);
+        assert_eq!(serde_json::to_value(kind).unwrap(), name);
+    }
+}
+
+#[test]
+fn every_kind_says_where_its_error_is() {
+    let source = source("", "Out[0] = nowhere;");
+    for kind in Kind::all() {
+        let log = compilation(&compiler(kind.name()), &source, &CompileOptions::default()).log;
+        assert_eq!(kind.error_offsets(&source, &log), [source.find("nowhere").unwrap()], "{log}");
+    }
 }

@@ -1,7 +1,7 @@
 use std::{fs, time::Duration};
 
 use hlslsmith_harness::{
-    device::{Device, DeviceSpec, Outcome, Phase, RunOptions},
+    device::{Device, DeviceSpec, DispatchResult, Phase, RunOptions},
     spirv::{BoundModule, ValidModule},
     worker::Warmth,
 };
@@ -55,9 +55,9 @@ fn run_every_kind_of_resource(device: &Device) {
         specialization: vec![SpecializationConstant { id: 9, format: Format::UInt32, bits: 17 }],
         ..pipeline(&[0; 7], resources)
     };
-    let outcome = run(device, &shader(declarations, body), &pipeline);
-    assert_eq!(out(&outcome), [11, 12, 13, 14, 15, 16, 17], "{}", device.name());
-    let Outcome::Ran(outputs) = outcome else { unreachable!() };
+    let result = run(device, &shader(declarations, body), &pipeline);
+    assert_eq!(out(&result), [11, 12, 13, 14, 15, 16, 17], "{}", device.name());
+    let DispatchResult::Ran(outputs) = result else { unreachable!() };
     let contents = |index: usize| words(&outputs.resources[index].data.concat());
     assert_eq!([3, 5, 7, 9].map(contents), [vec![35], vec![50, 51], vec![70], vec![99]]);
     assert_eq!(outputs.resources[7].counters, [1]);
@@ -78,9 +78,9 @@ fn run_optional_features(device: &Device) {
     let narrow = resource("Narrow", StructuredBuffer, 1, &[0x0002_0001]);
     let narrow = changed(narrow, |r| r.buffer.data.push(vec![3, 0, 4, 0]));
     let pipeline = pipeline(&[0; 5], [narrow, resource("Wide", RWStructuredBuffer, 2, &[0, 0])]);
-    let outcome = run(device, &module, &pipeline);
-    assert_eq!(out(&outcome), [30, 30, 30, 30, device.identity().subgroup_size]);
-    let Outcome::Ran(outputs) = outcome else { unreachable!() };
+    let result = run(device, &module, &pipeline);
+    assert_eq!(out(&result), [30, 30, 30, 30, device.identity().subgroup_size]);
+    let DispatchResult::Ran(outputs) = result else { unreachable!() };
     assert_eq!(words(&outputs.resources[2].data[0]), [0, 4]);
 }
 
@@ -111,8 +111,8 @@ fn non_uniform_indexing_is_right_or_unsupported() {
     let pipeline = pipeline(&[0, 0], [array]);
     for device in software_devices() {
         match run(device, &module, &pipeline) {
-            Outcome::Unsupported(_) => assert_ne!(device.name(), "lavapipe"),
-            outcome => assert_eq!(out(&outcome), [5, 6], "{}", device.name()),
+            DispatchResult::Unsupported(_) => assert_ne!(device.name(), "lavapipe"),
+            result => assert_eq!(out(&result), [5, 6], "{}", device.name()),
         }
     }
 }
@@ -171,8 +171,11 @@ fn what_a_device_lacks_is_named_and_not_run() {
         ),
     ];
     for (module, pipeline, lack) in cases {
-        let outcome = run(lavapipe(), &module, pipeline);
-        assert!(matches!(&outcome, Outcome::Unsupported(why) if why.contains(lack)), "{outcome:?}");
+        let result = run(lavapipe(), &module, pipeline);
+        assert!(
+            matches!(&result, DispatchResult::Unsupported(why) if why.contains(lack)),
+            "{result:?}"
+        );
     }
 }
 
@@ -180,13 +183,13 @@ fn what_a_device_lacks_is_named_and_not_run() {
 fn lit_features_say_what_runs() {
     let wide = shader("", "Out[0] = uint((uint64_t(Out[0]) * Out[0]) >> 32);");
     for device in software_devices() {
-        let outcome = run(device, &wide, &pipeline(&[1 << 20], []));
+        let result = run(device, &wide, &pipeline(&[1 << 20], []));
         if device.identity().lit_features.contains("Int64") {
-            assert_eq!(out(&outcome), [256]);
+            assert_eq!(out(&result), [256]);
         } else {
             assert_eq!(
-                outcome,
-                Outcome::Unsupported("the device lacks the capability Int64".into())
+                result,
+                DispatchResult::Unsupported("the device lacks the capability Int64".into())
             );
         }
     }
@@ -205,8 +208,8 @@ fn search() -> ValidModule {
 #[test]
 fn an_endless_loop_is_a_hang_and_the_device_goes_on() {
     let (module, endless) = (search(), pipeline(&[2, 0], []));
-    let outcome = lavapipe().run(&BoundModule::new(&module, &endless).unwrap(), IMPATIENT).unwrap();
-    assert_eq!(outcome, Outcome::Hang(Phase::Submitted));
+    let result = lavapipe().run(&BoundModule::new(&module, &endless).unwrap(), IMPATIENT).unwrap();
+    assert_eq!(result, DispatchResult::Hang(Phase::Dispatch));
     assert_eq!(out(&run(lavapipe(), &module, &pipeline(&[27, 0], []))), [27, 3]);
 }
 
@@ -231,8 +234,11 @@ fn crashing_module() -> ValidModule {
 
 #[test]
 fn a_driver_that_fails_is_a_crash_and_the_device_goes_on() {
-    let outcome = run(lavapipe(), &crashing_module(), &pipeline(&[1, 2], []));
-    assert!(matches!(outcome, Outcome::Crash { phase: Phase::Compiling, .. }), "{outcome:?}");
+    let result = run(lavapipe(), &crashing_module(), &pipeline(&[1, 2], []));
+    assert!(
+        matches!(result, DispatchResult::Crash { phase: Phase::PipelineCreation, .. }),
+        "{result:?}"
+    );
     assert_eq!(out(&run(lavapipe(), &search(), &pipeline(&[9, 0], []))), [9, 2]);
 }
 
@@ -246,16 +252,16 @@ fn hardware_needs_a_run_on_the_cpu_and_is_retired_by_a_hang() {
         gpu.run(&module, IMPATIENT).unwrap()
     };
     let module = search();
-    assert!(matches!(run(&gpu, &module, &pipeline(&[2, 0], [])), Outcome::Unsupported(_)));
-    assert!(matches!(run_after(&module, 2, Err(())), Outcome::Unsupported(_)));
-    assert!(matches!(run_after(&crashing_module(), 9, Ok(())), Outcome::Crash { .. }));
+    assert!(matches!(run(&gpu, &module, &pipeline(&[2, 0], [])), DispatchResult::Unsupported(_)));
+    assert!(matches!(run_after(&module, 2, Err(())), DispatchResult::Unsupported(_)));
+    assert!(matches!(run_after(&crashing_module(), 9, Ok(())), DispatchResult::Crash { .. }));
     assert_eq!(out(&run_after(&module, 9, Ok(()))), [9, 2]);
     assert_eq!((gpu.loop_cap().unwrap(), gpu.retirement()), (None, None));
 
-    assert_eq!(run_after(&module, 2, Ok(())), Outcome::Hang(Phase::Submitted));
+    assert_eq!(run_after(&module, 2, Ok(())), DispatchResult::Hang(Phase::Dispatch));
     let notice = gpu.retirement().unwrap();
     assert!(notice.starts_with("gpu hung, and is not used again"));
-    assert_eq!(run_after(&module, 9, Ok(())), Outcome::Unsupported(notice.into()));
+    assert_eq!(run_after(&module, 9, Ok(())), DispatchResult::Unsupported(notice.into()));
     assert!(Device::open(crate::WORKER.as_ref(), gpu.spec().clone()).is_err());
 }
 

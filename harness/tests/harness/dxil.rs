@@ -1,12 +1,22 @@
 //! DXIL, translated and run.
 
 use hlslsmith_harness::{
-    compiler::Outcome,
+    artifact::Code,
+    compiler::CompileFailure,
     toolchain::{Options, Toolchain},
+    translator::Translation,
 };
 use hlslsmith_hlsl::case::Flags;
 
 use crate::project::{compiler, options, outcome, run, source};
+
+fn translate(source: &str) -> Translation {
+    let toolchain =
+        Toolchain::open(&Options { devices: vec!["cpu".into()], ..options("dxc-dxil") }).unwrap();
+    let Ok(Code::Dxil(dxil)) = outcome(&toolchain.compilers[0], source) else { panic!("no DXIL") };
+    assert!(dxil.text.contains("@dx.op.") && !dxil.text.contains('\0'));
+    toolchain.translator.unwrap().translate(&dxil).unwrap()
+}
 
 #[test]
 fn buffers_keep_their_registers_and_containers_of_any_size_are_read() {
@@ -30,14 +40,14 @@ fn buffers_keep_their_registers_and_containers_of_any_size_are_read() {
 #[test]
 fn a_resource_that_cannot_be_bound_is_unsupported() {
     let source = source("StructuredBuffer<uint> More : register(t2);", "Out[0] = More[0];");
-    assert!(matches!(outcome(&compiler("dxc-dxil"), &source), Outcome::Unsupported { .. }));
+    assert!(matches!(translate(&source), Translation::Unsupported(_)));
 }
 
 #[test]
 fn a_failure_of_the_dxil_validator_is_invalid_output() {
     let outcome = outcome(&compiler("dxc-dxil"), &source("", "uint unset; Out[0] = unset;"));
     assert!(
-        matches!(&outcome, Outcome::Invalid { message, .. } if message.contains("undefined")),
+        matches!(&outcome, Err(CompileFailure::Invalid { message, .. }) if message.contains("undefined")),
         "{outcome:?}"
     );
 }
@@ -52,7 +62,7 @@ fn a_loop_that_the_translator_gets_wrong_is_unsupported() {
         ("for (uint i = 0; i < In[2]; ++i) if (In[i]) a *= b; Out[0] = a;", true),
     ] {
         let source = source("", &format!("uint a = In[0], b = In[1]; {body}"));
-        let outcome = outcome(&compiler("dxc-dxil"), &source);
-        assert_eq!(matches!(outcome, Outcome::Module(_)), is_translated, "{body}: {outcome:?}");
+        let outcome = translate(&source);
+        assert_eq!(matches!(outcome, Translation::Module(_)), is_translated, "{body}: {outcome:?}");
     }
 }

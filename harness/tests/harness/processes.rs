@@ -4,16 +4,16 @@ use std::{
     time::Duration,
 };
 
-use hlslsmith_harness::process::{self, Ending, Finished, Limits, Stage};
+use hlslsmith_harness::process::{self, Activity, Ending, Finished, Limits};
 
-fn shell(script: &str, limits: Limits, stage: &Stage) -> Finished {
+fn shell(script: &str, limits: Limits, activity: &Activity) -> Finished {
     let mut command = Command::new("sh");
     command.args(["-c", script]);
-    process::run(command, limits, stage).unwrap()
+    process::run(command, limits, activity).unwrap()
 }
 
 fn quick(script: &str) -> Finished {
-    shell(script, Limits::with_cpu(Duration::from_millis(200)), &Stage::Setup)
+    shell(script, Limits::with_cpu(Duration::from_millis(200)), &Activity::Setup)
 }
 
 fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
@@ -44,39 +44,39 @@ fn gives_status_and_output() {
 
 #[test]
 fn names_a_missing_program() {
-    let error = process::run(Command::new("/no/such/dxc"), Limits::default(), &Stage::Setup);
+    let error = process::run(Command::new("/no/such/dxc"), Limits::default(), &Activity::Setup);
     assert!(error.unwrap_err().to_string().starts_with("cannot run /no/such/dxc: "));
 }
 
 #[test]
 fn a_spinning_grandchild_is_a_hang_and_is_heard_and_charged() {
-    let stage = Stage::Compile("spinner".into());
+    let activity = Activity::Compile("spinner".into());
     let limits = Limits { cpu: Duration::from_millis(200), asleep: Duration::MAX, memory: 1 << 30 };
     let script = "(trap 'echo in pass X >&2; exit' XCPU; while :; do :; done); true";
-    let finished = shell(script, limits, &stage);
+    let finished = shell(script, limits, &activity);
     assert_eq!(finished.ending, Ending::Hung);
     assert!(finished.stderr.contains("in pass X"));
-    assert!(process::cpu_by_stage()[&stage] >= limits.cpu);
+    assert!(process::cpu_by_activity()[&activity] >= limits.cpu);
 }
 
 #[test]
 fn sleep_counts_toward_its_own_limit_only() {
     assert_eq!(quick("sleep 1000").ending, Ending::Hung);
     let patient = Limits { cpu: Duration::from_millis(200), ..Limits::default() };
-    assert!(shell("sleep 0.8", patient, &Stage::Setup).succeeded());
+    assert!(shell("sleep 0.8", patient, &Activity::Setup).succeeded());
 }
 
 #[test]
 fn a_flood_keeps_its_beginning_and_end() {
     let script = "(echo first; head -c 5000000 /dev/zero; echo last) >&2";
-    let log = shell(script, Limits::default(), &Stage::Setup).stderr;
+    let log = shell(script, Limits::default(), &Activity::Setup).stderr;
     assert!(log.starts_with("first") && log.ends_with("last\n") && log.len() < 300_000);
 }
 
 #[test]
 fn memory_and_core_dumps_are_limited() {
     let limits = Limits { memory: 64 << 20, ..Limits::default() };
-    assert_eq!(shell("ulimit -d; ulimit -c", limits, &Stage::Setup).stdout, "65536\n0\n");
+    assert_eq!(shell("ulimit -d; ulimit -c", limits, &Activity::Setup).stdout, "65536\n0\n");
 }
 
 #[test]

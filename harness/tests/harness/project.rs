@@ -3,10 +3,12 @@
 use std::{fmt::Debug, fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use hlslsmith_harness::{
-    compiler::{CompileOptions, Compiler, Outcome, Shader},
+    artifact::Code,
+    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader},
     device,
     spirv::BoundModule,
     toolchain::{Options, Toolchain},
+    translator::Translation,
     worker::Warmth,
 };
 use hlslsmith_hlsl::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind};
@@ -32,16 +34,23 @@ pub fn source(declarations: &str, body: &str) -> String {
     )
 }
 
+pub type Compiled = Result<Code, CompileFailure>;
+
+pub fn compilation(compiler: &Compiler, source: &str, options: &CompileOptions) -> Compilation {
+    compiler.compile(&Shader { source, flags: &Flags::default(), entry: "main" }, options).unwrap()
+}
+
 pub fn outcome_with(
     compiler: &Compiler,
     source: &str,
     flags: &Flags,
     options: &CompileOptions,
-) -> Outcome {
-    compiler.compile(&Shader { source, flags, entry: "main" }, options).unwrap().outcome
+) -> Compiled {
+    let compilation = compiler.compile(&Shader { source, flags, entry: "main" }, options).unwrap();
+    compilation.result().cloned().map_err(Clone::clone)
 }
 
-pub fn outcome(compiler: &Compiler, source: &str) -> Outcome {
+pub fn outcome(compiler: &Compiler, source: &str) -> Compiled {
     outcome_with(compiler, source, &Flags::default(), &CompileOptions::default())
 }
 
@@ -56,7 +65,16 @@ pub fn run(
 ) -> Vec<u32> {
     let fail = |cause: &dyn Debug| -> ! { panic!("{}: {cause:?}\n{source}", compiler.name()) };
     let outcome = outcome_with(compiler, source, flags, &CompileOptions::default());
-    let Outcome::Module(words) = &outcome else { fail(&outcome) };
+    let words = &match outcome {
+        Ok(Code::Spirv(words)) => words,
+        Ok(Code::Dxil(dxil)) => {
+            match toolchain.translator.as_ref().unwrap().translate(&dxil).unwrap() {
+                Translation::Module(words) => words,
+                failure => fail(&failure),
+            }
+        }
+        _ => fail(&outcome),
+    };
     let module =
         toolchain.validator.validate(words, Warmth::Warm).unwrap().unwrap_or_else(|e| fail(&e));
     let resource = |slot, words: &[u32]| Resource {
@@ -67,7 +85,7 @@ pub fn run(
     let pipeline = Pipeline::new(vec![resource(0, inputs), resource(1, &vec![0; outputs])]);
     let module = BoundModule::new(&module, &pipeline).unwrap_or_else(|mismatch| fail(&mismatch));
     let outcome = toolchain.devices[0].run(&module, Default::default()).unwrap();
-    let device::Outcome::Ran(contents) = &outcome else { fail(&outcome) };
+    let device::DispatchResult::Ran(contents) = &outcome else { fail(&outcome) };
     contents.resources[1].data[0].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use hlslsmith_harness::{
-    compiler::{self, CompileOptions},
-    device::{Device, DeviceSpec, Outcome, RunOptions},
+    artifact::Code,
+    compiler::CompileOptions,
+    device::{Device, DeviceSpec, DispatchResult, RunOptions},
     spirv::{BoundModule, ValidModule},
     toolchain::Toolchain,
     worker::Warmth,
@@ -34,9 +35,7 @@ pub fn variant_of(device: &Device, change: impl FnOnce(&mut DeviceSpec)) -> Devi
 pub fn compile(source: &str) -> ValidModule {
     let flags = Flags::new("cs_6_6", &["-enable-16bit-types", "-fvk-use-dx-layout"]);
     match project::outcome_with(&STACK.compilers[0], source, &flags, &CompileOptions::default()) {
-        compiler::Outcome::Module(words) => {
-            STACK.validator.validate(&words, Warmth::Warm).unwrap().unwrap()
-        }
+        Ok(Code::Spirv(words)) => STACK.validator.validate(&words, Warmth::Warm).unwrap().unwrap(),
         outcome => panic!("{outcome:?}"),
     }
 }
@@ -63,7 +62,7 @@ pub fn pipeline(words: &[u32], others: impl IntoIterator<Item = Resource>) -> Pi
     Pipeline::new(std::iter::once(out).chain(others).collect())
 }
 
-pub fn run(device: &Device, module: &ValidModule, pipeline: &Pipeline) -> Outcome {
+pub fn run(device: &Device, module: &ValidModule, pipeline: &Pipeline) -> DispatchResult {
     device.run(&BoundModule::new(module, pipeline).unwrap(), RunOptions::default()).unwrap()
 }
 
@@ -72,7 +71,7 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 }
 
 /// What the dispatch left in `Out`.
-pub fn out(outcome: &Outcome) -> Vec<u32> {
-    let Outcome::Ran(outputs) = outcome else { panic!("{outcome:?}") };
+pub fn out(outcome: &DispatchResult) -> Vec<u32> {
+    let DispatchResult::Ran(outputs) = outcome else { panic!("{outcome:?}") };
     words(&outputs.resources[0].data[0])
 }

@@ -3,7 +3,7 @@
 use std::{fmt::Write, time::Duration};
 
 use hlslsmith_harness::{
-    compiler::{CompileOptions, Compiler, Outcome, Shader},
+    compiler::{CompileFailure, CompileOptions, Compiler, Shader},
     toolchain::{Options, Toolchain},
 };
 use hlslsmith_hlsl::case::Flags;
@@ -298,10 +298,10 @@ fn what_the_header_lacks_is_unsupported() {
         "min16int small = 1;",
     ] {
         let outcome = outcome(&clang, &source("", body));
-        assert!(matches!(outcome, Outcome::Unsupported { .. }), "{body}: {outcome:?}");
+        assert!(matches!(outcome, Err(CompileFailure::Unsupported { .. })), "{body}: {outcome:?}");
     }
     let own = outcome(&clang, &source("void own(uint a) {}", "own(1u, 2u);"));
-    assert!(matches!(own, Outcome::Rejected { .. }), "{own:?}");
+    assert!(matches!(own, Err(CompileFailure::Rejected { .. })), "{own:?}");
 }
 
 #[test]

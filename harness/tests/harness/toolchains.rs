@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use hlslsmith_harness::{
-    compiler::{CompileOptions, Kind, Outcome, Shader},
+    artifact::Code,
+    compiler::{CompileOptions, Kind, Shader},
     toolchain::{Options, Toolchain},
 };
 use hlslsmith_hlsl::case::Flags;
@@ -33,8 +34,8 @@ fn names_narrow_the_choice_and_cpu_needs_no_device() {
 }
 
 #[test]
-fn the_survey_says_what_is_missing_and_what_to_distrust() {
-    let entries = Toolchain::survey(&options("dxc")).unwrap();
+fn the_inventory_says_what_is_missing_and_what_to_distrust() {
+    let entries = Toolchain::inventory(&options("dxc")).unwrap();
     let state = |name| &entries.iter().find(|entry| entry.name == name).unwrap().state;
     assert!(state("clang").as_ref().unwrap().notes.concat().contains("stand-in"));
     assert!(state("clang-dxil").as_ref().unwrap_err().contains("no DXIL target"));
@@ -126,7 +127,7 @@ fn a_build_tree_with_its_own_header_needs_no_stand_in() {
     project.script("bin/clang", &script);
     let built = open(&Options { llvm_build: Some(project.0.path().into()), ..options("clang") });
     let source = source("", "Out[0] = OWN;");
-    assert!(matches!(outcome(&built, &source), Outcome::Module(_)));
+    assert!(matches!(outcome(&built, &source), Ok(Code::Spirv(_))));
     assert!(!built.has_stand_in_header() && built.stand_in_calls("abs(1)").is_empty());
     project.write("resources/include/hlsl.h", "");
     assert!(built.changed_on_disk());

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use hlslsmith_harness::{
-    process::{Ending, Limits, Stage},
+    process::{Activity, Ending, Limits},
     worker::{Pool, Reply, Warmth},
 };
 
@@ -11,7 +11,7 @@ use crate::{
 };
 
 fn pool() -> Pool<Faulty> {
-    Pool::new(crate::WORKER, None, Stage::Setup)
+    Pool::new(crate::WORKER, None, Activity::Setup)
 }
 
 fn worker_id(pool: &Pool<Faulty>, order: Order, warmth: Warmth) -> u32 {
@@ -71,7 +71,7 @@ fn a_worker_that_grew_or_was_killed_while_idle_is_replaced() {
 
 #[test]
 fn a_failure_to_start_is_an_error_with_the_cause() {
-    let pool = Pool::<Faulty>::new(crate::WORKER, Some("no library".into()), Stage::Validate);
+    let pool = Pool::<Faulty>::new(crate::WORKER, Some("no library".into()), Activity::Validate);
     let error = pool.call(&Order::Abort, Limits::default(), Warmth::Warm).unwrap_err();
     assert_eq!(error.to_string(), "cannot start validator: no library");
 }

@@ -15,9 +15,9 @@ fn main() {
         let mut command = Command::new("sh");
         command.args(["-c", script]);
         let limits = process::Limits::with_cpu(std::time::Duration::from_secs(60));
-        print!("{:?}", process::run(command, limits, &process::Stage::Setup));
+        print!("{:?}", process::run(command, limits, &process::Activity::Setup));
         return;
     }
     worker::serve_if_asked::<faulty::Faulty>();
-    worker::worker_main()
+    hlslsmith_harness::worker_main()
 }

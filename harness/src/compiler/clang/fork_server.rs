@@ -16,8 +16,8 @@ use std::{
 
 use crate::{
     cache,
-    compiler::{Error, run::Job},
-    process::{Child, Ending, Event, Finished, Limits, Stage},
+    compiler::{compilation::Error, job::Job},
+    process::{Child, Ending, Event, Finished, Limits},
     worker::channel::Exchange,
 };
 
@@ -26,7 +26,6 @@ const HOOK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fork_server.so"));
 /// As many servers as threads have compiled at once.
 pub(super) struct ForkServers {
     program: PathBuf,
-    stage: Stage,
     idle: Mutex<Vec<Server>>,
     /// Set once the hook has failed to take hold, as in a statically linked clang.
     cannot_serve: AtomicBool,
@@ -38,15 +37,19 @@ struct Server {
 }
 
 impl ForkServers {
-    pub fn new(program: &Path, stage: &Stage) -> Self {
+    pub fn new(program: &Path) -> Self {
         let (idle, cannot_serve) = Default::default();
-        Self { program: program.into(), stage: stage.clone(), idle, cannot_serve }
+        Self { program: program.into(), idle, cannot_serve }
     }
 
-    /// None if no server could do it, which says nothing about the job.
-    pub fn run(&self, job: &Job, folder: &Path) -> Result<Option<Finished>, Error> {
+    /// Runs the plain command if no server can do the job.
+    pub fn run(&self, job: &Job, folder: &Path) -> Result<Finished, Error> {
+        self.serve(job, folder)?.map_or_else(|| job.spawn(&self.program, folder), Ok)
+    }
+
+    fn serve(&self, job: &Job, folder: &Path) -> Result<Option<Finished>, Error> {
         let idle = self.idle.lock().unwrap().pop();
-        let Some(mut server) = idle.map_or_else(|| self.start(job.limits), |s| Ok(Some(s)))? else {
+        let Some(mut server) = idle.map_or_else(|| self.start(job), |s| Ok(Some(s)))? else {
             return Ok(None);
         };
         let setting =
@@ -69,7 +72,7 @@ impl ForkServers {
         })
     }
 
-    fn start(&self, limits: Limits) -> Result<Option<Server>, Error> {
+    fn start(&self, job: &Job) -> Result<Option<Server>, Error> {
         if self.cannot_serve.load(Ordering::Relaxed) {
             return Ok(None);
         }
@@ -81,7 +84,7 @@ impl ForkServers {
             command.env("LD_PRELOAD", hook).env("LD_BIND_NOW", "1").stdin(OwnedFd::from(theirs));
             // A child's heap then costs a few page faults, and not thousands.
             command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304");
-            let child = Child::spawn(command, limits.memory, self.stage.clone())?;
+            let child = Child::spawn(command, job.limits.memory, job.activity.clone())?;
             let mut server = Server { child, socket };
             if let Event::Ready(_) = server.ask(&[], Limits::default())? {
                 return Ok(Some(server));

@@ -8,15 +8,15 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use super::messages::MESSAGES;
 use crate::{
     cache,
     compiler::{
-        Error, Outcome,
-        arguments::{OUTPUT_FILE, SOURCE_FILE},
-        log::{failure, pattern},
-        run::Job,
+        compilation::{CompileFailure, Error},
+        job::{Job, OUTPUT_FILE, SOURCE_FILE},
     },
     process::{Finished, Limits},
+    text::pattern,
 };
 
 /// Each header takes a descriptor and a few megabytes.
@@ -49,15 +49,11 @@ impl PrecompiledHeaders {
     /// Compiles the source file in `folder` through `run`, with a header where that works.
     pub fn compile(
         &self,
-        job: Job,
+        job: &Job,
         folder: &Path,
         run: impl Fn(&Job) -> Result<Finished, Error>,
     ) -> Result<Finished, Error> {
-        let run_with = |more: &[&str], limits| {
-            let mut arguments = job.arguments.clone();
-            arguments.extend(more.iter().map(|&argument| argument.into()));
-            run(&Job { arguments, limits, ..job })
-        };
+        let run_with = |more: &[&str], limits| run(&Job { limits, ..job.with(more) });
         let key = front_end_flags(&job.arguments);
         let state = match self.look_up(&key) {
             Some(State::SeenOnce) => self.set(&key, build(folder, run_with)?),
@@ -109,8 +105,9 @@ impl PrecompiledHeaders {
 
 /// The first error of a rejection, without the numeric types and the numbers that it names.
 fn error(finished: &Finished) -> Option<String> {
-    let failure = (!finished.succeeded()).then(|| failure(finished.ending, &finished.stderr));
-    let Outcome::Rejected { message } = failure? else { return None };
+    let failure =
+        (!finished.succeeded()).then(|| MESSAGES.failure(finished.ending, &finished.stderr));
+    let CompileFailure::Rejected { message } = failure? else { return None };
     let numeric = pattern!(
         r" \((aka|vector of) [^)]*\)|\b(bool|u?int|half|float|double)(\d+_t)?[\dx]*\b|\d+"
     );

@@ -8,6 +8,8 @@ use std::{
 
 use libloading::Library;
 
+use crate::compiler::job::LibraryOutput;
+
 type Raw = *mut c_void;
 type Status = i32;
 
@@ -24,6 +26,7 @@ const RESULT: Guid = Guid(0x58346cda, 0xdde7, 0x4497, 0x9461_6f87_af5e_0659_u64.
 // Places in the tables of methods. The first three are those of `IUnknown`.
 const RELEASE: usize = 2;
 const COMPILE: usize = 3;
+const DISASSEMBLE: usize = 4;
 const GET_STATUS: usize = 3;
 const GET_RESULT: usize = 4;
 const GET_ERROR_BUFFER: usize = 5;
@@ -43,16 +46,17 @@ const UTF_8: u32 = 65001;
 type CreateInstance = unsafe extern "C" fn(&Guid, &Guid, &mut Raw) -> Status;
 type Compile =
     unsafe extern "C" fn(Raw, &Buffer, *const *const u32, u32, Raw, &Guid, &mut Raw) -> Status;
+type Disassemble = unsafe extern "C" fn(Raw, &Buffer, &Guid, &mut Raw) -> Status;
 type Getter<T> = unsafe extern "C" fn(Raw) -> T;
 type Filler<T> = unsafe extern "C" fn(Raw, &mut T) -> Status;
 
-pub(super) struct Dxc {
+pub(super) struct Api {
     compiler: Object,
     /// Last, so that it is unloaded after the object that it made.
     _library: Library,
 }
 
-impl Dxc {
+impl Api {
     pub fn load(path: &Path) -> Result<Self, String> {
         // SAFETY: this is a worker, which exists to run foreign code. The signature is the header's.
         unsafe {
@@ -64,8 +68,7 @@ impl Dxc {
         }
     }
 
-    /// Gives the output, if the compile succeeded, and the messages.
-    pub fn compile(&self, source: &str, arguments: &[String]) -> (Option<Vec<u8>>, String) {
+    pub fn compile(&self, source: &str, arguments: &[String]) -> LibraryOutput {
         // `wchar_t` has 32 bits here.
         let widen = |argument: &String| argument.chars().map(u32::from).chain([0]).collect();
         let wide: Vec<Vec<u32>> = arguments.iter().map(widen).collect();
@@ -75,22 +78,39 @@ impl Dxc {
         unsafe {
             let (compile, this) = (self.compiler.method::<Compile>(COMPILE), self.compiler.raw());
             let (list, count) = (pointers.as_ptr(), pointers.len() as u32);
-            let mut status = 0;
-            let Some(result) = Object::from(|out| {
-                status = compile(this, &source, list, count, ptr::null_mut(), &RESULT, out);
-                status
-            }) else {
-                return (None, format!("Internal compiler error: status {status:#x}"));
-            };
-            result.method::<Filler<Status>>(GET_STATUS)(result.raw(), &mut status);
-            let blob = |getter| {
-                let blob =
-                    Object::from(|out| result.method::<Filler<Raw>>(getter)(result.raw(), out));
-                blob.map(|blob| blob.bytes()).unwrap_or_default()
-            };
-            let messages = String::from_utf8_lossy(&blob(GET_ERROR_BUFFER)).replace('\0', "");
-            ((status >= 0).then(|| blob(GET_RESULT)), messages)
+            output_of(|out| compile(this, &source, list, count, ptr::null_mut(), &RESULT, out))
         }
+    }
+
+    pub fn disassemble(&self, container: &[u8]) -> LibraryOutput {
+        let container = Buffer { start: container.as_ptr(), size: container.len(), code_page: 0 };
+        // SAFETY: as in `compile`.
+        unsafe {
+            let disassemble = self.compiler.method::<Disassemble>(DISASSEMBLE);
+            output_of(|out| disassemble(self.compiler.raw(), &container, &RESULT, out))
+        }
+    }
+}
+
+/// # Safety
+/// `call` must leave its argument null or make it a new `IDxcResult`.
+unsafe fn output_of(call: impl FnOnce(&mut Raw) -> Status) -> LibraryOutput {
+    let mut status = 0;
+    // SAFETY: each method is called on an object of its interface, with the header's signature.
+    unsafe {
+        let Some(result) = Object::from(|out| {
+            status = call(out);
+            status
+        }) else {
+            return (None, format!("Internal compiler error: status {status:#x}"));
+        };
+        result.method::<Filler<Status>>(GET_STATUS)(result.raw(), &mut status);
+        let blob = |getter| {
+            let blob = Object::from(|out| result.method::<Filler<Raw>>(getter)(result.raw(), out));
+            blob.map(|blob| blob.bytes()).unwrap_or_default()
+        };
+        let messages = String::from_utf8_lossy(&blob(GET_ERROR_BUFFER)).replace('\0', "");
+        ((status >= 0).then(|| blob(GET_RESULT)), messages)
     }
 }
 

@@ -1,0 +1,44 @@
+//! A quick look or a thorough one.
+
+use std::time::Duration;
+
+use hlslsmith_harness::compiler::{CompileOptions, Compiler};
+use hlslsmith_harness::device::{Device, RunOptions};
+use hlslsmith_harness::worker::Warmth;
+
+/// The part of the full time limit after which a quick look suspects a hang.
+const QUICK_SHARE: u32 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Warm workers and short time limits: a hang is only a suspicion.
+    Quick,
+    /// Fresh processes, the plain commands and the full time limits.
+    Thorough,
+}
+
+impl Effort {
+    pub fn compile_options(self, compiler: &Compiler) -> CompileOptions {
+        CompileOptions {
+            time_limit: Some(self.limit(compiler.time_limit())),
+            fresh_process: self == Self::Thorough,
+            symbolise: self == Self::Thorough,
+            ..CompileOptions::default()
+        }
+    }
+
+    /// Hardware that is taken to have hung is lost to us, so it always gets the full time.
+    pub fn run_options(self, device: &Device) -> RunOptions {
+        let full = device.run_options().time_limit;
+        let time_limit = if device.is_hardware() { full } else { self.limit(full) };
+        RunOptions { time_limit, warmth: self.warmth() }
+    }
+
+    pub fn warmth(self) -> Warmth {
+        if self == Self::Quick { Warmth::Warm } else { Warmth::Fresh }
+    }
+
+    fn limit(self, full: Duration) -> Duration {
+        if self == Self::Quick { full / QUICK_SHARE } else { full }
+    }
+}

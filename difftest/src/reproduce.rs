@@ -1,0 +1,143 @@
+//! Whether a case shows a given failure, and the smallest case that does.
+
+use std::sync::OnceLock;
+
+use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_hlsl::case::Case;
+use hlslsmith_reduce::{self as reduce, Goal, Judgement, Reduction};
+
+use crate::compile::shader;
+use crate::devices::Drivers;
+use crate::effort::Effort;
+use crate::failure::Failure;
+use crate::runner::Runner;
+use crate::test_case::TestCase;
+use crate::trial::Trial;
+use crate::verdict::Verdict;
+use crate::{Result, blame, flaky};
+
+/// A failure, and the tools that it takes.
+#[derive(Clone, Copy)]
+pub struct Reproducer<'a> {
+    pub runner: &'a Runner,
+    pub compiler: &'a Compiler,
+    pub failure: &'a Failure,
+}
+
+impl<'a> Reproducer<'a> {
+    /// `None` if the runner lacks the compiler or the driver.
+    pub fn new(runner: &'a Runner, failure: &'a Failure) -> Option<Self> {
+        let has_driver = failure.driver.as_ref().is_none_or(|name| runner.driver(name).is_some());
+        let compiler = runner.compiler(&failure.compiler).filter(|_| has_driver)?;
+        Some(Self { runner, compiler, failure })
+    }
+
+    /// A trial in fresh processes that shows the failure, unless that is the stand-in header's.
+    pub fn confirm(&self, test: &TestCase) -> Result<Option<Trial>> {
+        let thorough =
+            |compiler| self.runner.trial(compiler, test, self.drivers(), Effort::Thorough);
+        let shows = |trial: &Trial| self.failure.seen_in(trial).is_some();
+        let Some(trial) = flaky::ever(|| Ok(Some(thorough(self.compiler)?).filter(shows)))? else {
+            return Ok(None);
+        };
+        if let Some(other) = self.other_build(self.failure) {
+            let fails = |compiler| Ok(self.has_class(&thorough(compiler)?));
+            if !flaky::only_first(|| fails(self.compiler), || fails(other))? {
+                return Ok(None);
+            }
+        }
+        Ok(self.compiler.silent_truncation(&shader(&test.case))?.is_none().then_some(trial))
+    }
+
+    /// A quick look.
+    pub fn judge(&self, case: &Case) -> Result<Judgement> {
+        let trial = self.quick_trial(self.compiler, case)?;
+        Ok(match self.failure.seen_in(&trial) {
+            Some(_) if self.is_shared(self.failure, case)? => Judgement::Other,
+            Some(seen) => Judgement::Same(seen.mismatches.clone()),
+            None if trial.runs().all(|run| run.verdict == Verdict::Ok) => Judgement::Passes,
+            None => Judgement::Other,
+        })
+    }
+
+    /// `options.tries` is raised if the failure shows on only some tries.
+    pub fn reduce(
+        &self,
+        case: &Case,
+        options: reduce::Options,
+    ) -> Result<std::result::Result<Reduction, reduce::Error>> {
+        let trouble = OnceLock::new();
+        let judge = |case: &Case| {
+            self.judge(case).unwrap_or_else(|error| {
+                trouble.get_or_init(|| error);
+                Judgement::Other
+            })
+        };
+        let is_steady = flaky::is_steady(|| matches!(judge(case), Judgement::Same(_)));
+        let options = reduce::Options {
+            tries: if is_steady { options.tries } else { flaky::STEADY },
+            should_stop: &|| trouble.get().is_some() || (options.should_stop)(),
+            ..options
+        };
+        let runs = self.failure.verdict.needs_execution();
+        let goal = if runs { Goal::Execution } else { Goal::Compilation };
+        let reduction = reduce::reduce(case, goal, &judge, &options).map(|reduction| Reduction {
+            compiles: reduction.compiles + flaky::STEADY as usize,
+            ..reduction
+        });
+        trouble.into_inner().map_or(Ok(reduction), Err)
+    }
+
+    /// The failure, with its contrast if there is a baseline and the other build lacks it.
+    pub fn contrasted(&self, case: &Case) -> Result<Failure> {
+        let baseline = self.runner.baseline.as_ref().filter(|_| self.failure.verdict.is_fault());
+        let contrast = baseline.map(|baseline| baseline.contrast(&self.failure.compiler));
+        let difference = Failure { contrast, ..self.failure.clone() };
+        Ok(if self.is_shared(&difference, case)? { self.failure.clone() } else { difference })
+    }
+
+    /// With a baseline, only a difference between the two builds is looked for, and otherwise only
+    /// a plain failure.
+    pub fn is_looked_for(&self) -> bool {
+        let baseline = self.runner.baseline.as_ref();
+        self.failure.contrast == baseline.map(|baseline| baseline.contrast(&self.failure.compiler))
+    }
+
+    pub fn drivers(&self) -> Drivers<'a> {
+        self.failure.driver.as_deref().map_or(Drivers::IfNeeded, Drivers::Named)
+    }
+
+    /// With no more work than this kind of failure needs.
+    fn quick_trial(&self, compiler: &Compiler, case: &Case) -> Result<Trial> {
+        let mut trials = [self.runner.compile(compiler, case, Effort::Quick)?];
+        if self.failure.verdict.needs_execution() && trials[0].module.is_some() {
+            let test = TestCase::of(case.clone());
+            self.runner.devices().execute(&mut trials[0], &test, self.drivers(), Effort::Quick)?;
+            blame::assign(&mut trials, &test);
+        }
+        let [trial] = trials;
+        Ok(trial)
+    }
+
+    fn is_shared(&self, difference: &Failure, case: &Case) -> Result<bool> {
+        let Some(other) = self.other_build(difference) else { return Ok(false) };
+        Ok(self.has_class(&self.quick_trial(other, case)?))
+    }
+
+    /// `None` also without a baseline, where a difference is a failure like any other.
+    fn other_build(&self, difference: &Failure) -> Option<&'a Compiler> {
+        let contrast = self.runner.baseline.as_ref().and(difference.contrast.as_ref())?;
+        self.runner.compiler(&contrast.other_build)
+    }
+
+    /// Whether a trial of any build has a failure of this class.
+    pub fn has_class(&self, trial: &Trial) -> bool {
+        let Failure { compiler, contrast, .. } = self.failure.clone();
+        let as_ours = |run| Failure {
+            compiler: compiler.clone(),
+            contrast: contrast.clone(),
+            ..Failure::of(run)
+        };
+        trial.runs().map(as_ours).any(|failure| failure.class() == self.failure.class())
+    }
+}

@@ -1,0 +1,90 @@
+//! The compilers and devices that a command uses, and the ways to put a test case through them.
+
+use std::slice;
+
+use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::device::Device;
+use hlslsmith_harness::toolchain::{self, Toolchain};
+use hlslsmith_hlsl::case::Case;
+
+use crate::baseline::Baseline;
+use crate::compile::{compile, shader};
+use crate::devices::{Devices, Drivers};
+use crate::effort::Effort;
+use crate::test_case::TestCase;
+use crate::trial::Trial;
+use crate::{Result, blame};
+
+pub struct Runner {
+    pub toolchain: Toolchain,
+    /// With one, only what differs between its two builds is a finding.
+    pub baseline: Option<Baseline>,
+    shows_cpu: bool,
+}
+
+impl Runner {
+    pub fn open(options: &toolchain::Options) -> std::result::Result<Self, toolchain::Error> {
+        let toolchain = Toolchain::open(options)?;
+        Ok(Self { toolchain, baseline: None, shows_cpu: options.has_cpu() })
+    }
+
+    pub fn devices(&self) -> Devices<'_> {
+        Devices { drivers: &self.toolchain.devices, shows_cpu: self.shows_cpu }
+    }
+
+    pub fn compiler(&self, name: &str) -> Option<&Compiler> {
+        self.toolchain.compilers.iter().find(|compiler| compiler.name() == name)
+    }
+
+    pub fn driver(&self, name: &str) -> Option<&Device> {
+        self.toolchain.devices.iter().find(|device| device.name() == name)
+    }
+
+    /// Compiles and validates. The trial has no observation if that gave a valid module.
+    pub fn compile(&self, compiler: &Compiler, case: &Case, effort: Effort) -> Result<Trial> {
+        compile(&self.toolchain, compiler, case, effort)
+    }
+
+    /// One compiler, the interpreter and `drivers`, with blame as far as that can tell.
+    pub fn trial(
+        &self,
+        compiler: &Compiler,
+        test: &TestCase,
+        drivers: Drivers,
+        effort: Effort,
+    ) -> Result<Trial> {
+        let mut trial = self.compile(compiler, &test.case, effort)?;
+        self.devices().execute(&mut trial, test, drivers, effort)?;
+        blame::assign(slice::from_mut(&mut trial), test);
+        Ok(trial)
+    }
+
+    /// Every compiler and device. A fault counts only if it shows again in fresh processes.
+    pub fn examine(&self, test: &TestCase) -> Result<Vec<Trial>> {
+        let trial = |compiler| self.confirmed_trial(compiler, test);
+        let mut trials = self.toolchain.compilers.iter().map(trial).collect::<Result<Vec<_>>>()?;
+        blame::assign(&mut trials, test);
+        Ok(trials)
+    }
+
+    fn confirmed_trial(&self, compiler: &Compiler, test: &TestCase) -> Result<Trial> {
+        let unsupported = |reason| {
+            let mut trial = Trial::new(compiler.into());
+            trial.give_up(reason);
+            Ok(trial)
+        };
+        if let Some(reason) = self.devices().rule_out(&compiler.into(), &test.case) {
+            return unsupported(reason);
+        }
+        let quick = self.trial(compiler, test, Drivers::All, Effort::Quick)?;
+        if quick.faults().next().is_none() {
+            return Ok(quick);
+        }
+        if quick.executed()
+            && let Some(warning) = compiler.silent_truncation(&shader(&test.case))?
+        {
+            return unsupported(format!("the stand-in hlsl.h lacks an overload: {warning}"));
+        }
+        self.trial(compiler, test, Drivers::All, Effort::Thorough)
+    }
+}

@@ -1,0 +1,121 @@
+//! A case together with what our own front end and interpreter make of it.
+
+use hlslsmith_hlsl::case::{Case, Expectation};
+use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
+use hlslsmith_hlsl::feature::{Feature, features};
+use hlslsmith_hlsl::syntax::Program;
+use hlslsmith_hlsl::typed::Checked;
+use hlslsmith_oracle::hlsl::{Evaluation, Options, Reliance, Stop, evaluate};
+
+#[derive(Clone, Debug)]
+pub struct TestCase {
+    pub case: Case,
+    pub reference: Reference,
+    /// Sorted, and empty if our front end does not take the source.
+    pub features: Vec<Feature>,
+}
+
+/// Where the expected values come from, or why there are none.
+#[derive(Clone, Debug)]
+pub enum Reference {
+    /// The case's expected values are the interpreter's own.
+    Computed(ReferenceRun),
+    /// The case came with expected values, and the interpreter agrees with them.
+    Agreed(ReferenceRun),
+    /// The case came with expected values, and the interpreter cannot judge them.
+    Stated,
+    /// The case came with expected values, which the interpreter disputes for this reason.
+    Disputed(String),
+    /// There is nothing to compare with, for this reason, so only compilation is judged.
+    Open(String),
+    /// Our front end refuses the source for this reason, and a compiler may too.
+    IllFormed(Diagnostic),
+    /// The interpreter finds that the pipeline does not fit the shader.
+    Misbound(String),
+}
+
+/// What the interpreter saw of a well-defined run.
+#[derive(Clone, Debug)]
+pub struct ReferenceRun {
+    pub steps: u64,
+    pub loop_iterations: u64,
+    pub reliances: Vec<Reliance>,
+}
+
+impl TestCase {
+    /// Keeps the case's expected values if it has any, and otherwise computes them.
+    pub fn of(case: Case) -> Self {
+        match front_end(&case) {
+            Ok((program, checked)) => {
+                let evaluation = evaluate(&checked, &case.pipeline, &Options::default());
+                Self::evaluated(case, &program, &checked, evaluation)
+            }
+            Err(refusal) => {
+                let reference = match refusal.kind {
+                    _ if !case.expectation.is_none() => Reference::Stated,
+                    DiagnosticKind::Invalid => Reference::IllFormed(refusal),
+                    DiagnosticKind::Unsupported => {
+                        Reference::Open(format!("our front end lacks {refusal}"))
+                    }
+                };
+                Self { case, reference, features: Vec::new() }
+            }
+        }
+    }
+
+    /// As [`Self::of`], for a caller that has already run the interpreter.
+    pub fn evaluated(
+        mut case: Case,
+        program: &Program,
+        checked: &Checked,
+        evaluation: Evaluation,
+    ) -> Self {
+        let Evaluation { outcome, steps, loop_iterations, reliances, .. } = evaluation;
+        let run =
+            ReferenceRun { steps, loop_iterations, reliances: reliances.into_iter().collect() };
+        let reference = match outcome {
+            Ok(outputs) if case.expectation.is_none() => {
+                case.expectation = Expectation::exact(&case.pipeline, &outputs);
+                Reference::Computed(run)
+            }
+            Ok(outputs) => match case.expectation.compare(&case.pipeline, &outputs).first() {
+                None => Reference::Agreed(run),
+                Some(mismatch) => {
+                    Reference::Disputed(format!("our interpreter differs: {mismatch}"))
+                }
+            },
+            Err(Stop::Refused(misfit)) if misfit.kind == DiagnosticKind::Invalid => {
+                Reference::Misbound(misfit.message)
+            }
+            Err(stop) if case.expectation.is_none() => Reference::Open(stop.to_string()),
+            Err(stop @ Stop::Undefined(_)) => Reference::Disputed(stop.to_string()),
+            Err(Stop::OverBudget | Stop::Refused(_)) => Reference::Stated,
+        };
+        Self { case, reference, features: distinct_features(program, checked) }
+    }
+
+    /// As [`Self::of`], for a case whose expected values, if any, our interpreter once wrote.
+    pub fn recomputed(case: Case) -> Self {
+        Self::of(Case { expectation: Expectation::default(), ..case })
+    }
+
+    pub fn reference_run(&self) -> Option<&ReferenceRun> {
+        match &self.reference {
+            Reference::Computed(run) | Reference::Agreed(run) => Some(run),
+            _ => None,
+        }
+    }
+}
+
+pub fn front_end(case: &Case) -> Result<(Program, Checked), Diagnostic> {
+    let program = hlslsmith_hlsl::parse(&case.source, &case.flags.defines())?;
+    let checked = hlslsmith_hlsl::check(&program, case.flags.dialect())?;
+    Ok((program, checked))
+}
+
+pub fn distinct_features(program: &Program, checked: &Checked) -> Vec<Feature> {
+    let mut features: Vec<_> = features(program, checked).into_iter().map(|(_, f)| f).collect();
+    features.sort();
+    features.dedup();
+    features
+}

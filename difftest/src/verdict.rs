@@ -1,0 +1,153 @@
+//! What became of a case on one compiler and device, and whose fault that is.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+/// In order of interest: a silent wrong result comes first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    WrongResult,
+    ShaderHang,
+    DeviceCrash,
+    InvalidSpirv,
+    CompilerCrash,
+    CompilerHang,
+    /// DXC and clang agree with each other against our interpreter.
+    OracleSuspect,
+    /// A diagnostic on a valid program.
+    Rejected,
+    /// The device or the compiler's headers lack something.
+    Unsupported,
+    Ok,
+}
+
+impl Verdict {
+    pub fn is_fault(self) -> bool {
+        !matches!(self, Self::Ok | Self::Unsupported)
+    }
+
+    /// Whether the fault shows only when the module runs.
+    pub fn needs_execution(self) -> bool {
+        matches!(
+            self,
+            Self::WrongResult | Self::ShaderHang | Self::DeviceCrash | Self::OracleSuspect
+        )
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Blame {
+    Compiler,
+    Device,
+    Oracle,
+    Unknown,
+}
+
+/// Why the blame falls where it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    NoOutput,
+    InvalidOutput,
+    AcceptedElsewhere,
+    WrongOnCpu,
+    DriversAgree,
+    DiffersFromCpu,
+    OtherDriversPass,
+    CompilersAgree,
+    NobodyAccepts,
+    DoubtfulValues,
+    DoubtfulSource,
+    SeveralAnswers,
+    TooFewDrivers,
+    Translated,
+}
+
+impl Reason {
+    pub fn blame(self) -> Blame {
+        use Reason::*;
+        match self {
+            NoOutput | InvalidOutput | AcceptedElsewhere | WrongOnCpu | DriversAgree => {
+                Blame::Compiler
+            }
+            DiffersFromCpu | OtherDriversPass => Blame::Device,
+            CompilersAgree => Blame::Oracle,
+            _ => Blame::Unknown,
+        }
+    }
+
+    #[rustfmt::skip]
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::NoOutput => "The compiler fails before any module exists, and does so again in a fresh process.",
+            Self::InvalidOutput => "The validator refuses what the compiler made.",
+            Self::AcceptedElsewhere => "The compiler refuses a program that another compiler accepts.",
+            Self::WrongOnCpu => "The compiler's output misbehaves on an interpreter, with no driver involved, so the fault lies with the compiler.",
+            Self::DriversAgree => "Several drivers fail in the same way and none succeeds, so the fault lies with the compiler.",
+            Self::DiffersFromCpu => "The module is valid, and the driver does not do with it what a SPIR-V interpreter does, so the fault lies with the driver.",
+            Self::OtherDriversPass => "Other drivers run the same valid module as expected, so the fault lies with this one.",
+            Self::CompilersAgree => "DXC and clang give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own.",
+            Self::NobodyAccepts => "Nothing shows that the program is valid.",
+            Self::DoubtfulValues => "The expected values are in doubt.",
+            Self::DoubtfulSource => "The source itself may be undefined, endless or slow.",
+            Self::SeveralAnswers => "The module allows more than one result.",
+            Self::TooFewDrivers => "The interpreter cannot run the module, and the drivers do not settle it.",
+            Self::Translated => "The module went through the DXIL translator, which has bugs of its own.",
+        }
+    }
+}
+
+/// Where a module ran. It is stored as its name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceId {
+    /// Our own interpreter.
+    #[strum(to_string = "cpu")]
+    Cpu,
+    #[serde(untagged)]
+    #[strum(to_string = "{0}")]
+    Driver(String),
+}
+
+/// One cell of the compiler-by-device grid.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub compiler: String,
+    /// `None` if no device was reached.
+    pub device: Option<DeviceId>,
+    pub verdict: Verdict,
+    /// `None` unless the verdict is a fault.
+    pub blame: Option<Blame>,
+    /// Of the blame. Older records lack it.
+    #[serde(default)]
+    pub reason: Option<Reason>,
+    /// What went wrong, without what varies between programs that fail in the same way.
+    pub symptom: String,
+    /// What went wrong, in full.
+    pub message: String,
+}
+
+impl Run {
+    pub fn is_on_cpu(&self) -> bool {
+        self.device == Some(DeviceId::Cpu)
+    }
+
+    pub fn driver(&self) -> Option<&str> {
+        match &self.device {
+            Some(DeviceId::Driver(name)) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn device_name(&self) -> String {
+        self.device.as_ref().map_or("none".into(), DeviceId::to_string)
+    }
+}

@@ -1,0 +1,23 @@
+//! What clang prints.
+
+use std::sync::LazyLock;
+
+use crate::compiler::log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns};
+
+pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
+    Messages::new(Patterns {
+        error_place: LLVM_ERROR_PLACE,
+        fatal_error: &[LLVM_FATAL_ERROR],
+        unknown_flag: &[
+            r"([Uu]nknown argument.*)",
+            r"(the clang compiler does not support '-.*)",
+            r"(invalid profile.*)",
+        ],
+        intended_refusal: &[
+            // Overloads are resolved as in C++, and `reversebits` has only unsigned ones.
+            r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
+            r"call to 'reversebits' is ambiguous",
+        ],
+        ..Patterns::default()
+    })
+});

@@ -1,0 +1,47 @@
+//! A shader's flags, which are in DXC's spelling, for compilers that share it and that do not.
+
+use super::{compilation::Shader, spec::Target};
+
+pub(super) const DIRECTX_LAYOUT: &str = "-fvk-use-dx-layout";
+
+/// The reason why a compiler cannot be asked to compile a shader.
+pub(super) type Unsupported = String;
+
+/// `for_spirv` is what this compiler needs besides for that target.
+pub(super) fn in_dxc_spelling<'a>(
+    shader: &Shader<'a>,
+    target: Target,
+    for_spirv: &[&'a str],
+) -> Result<Vec<&'a str>, Unsupported> {
+    let mut given: Vec<_> = shader.flags.arguments.iter().map(String::as_str).collect();
+    let own = ["-T", &shader.flags.profile, "-E", shader.entry];
+    if target == Target::Spirv {
+        return Ok([&["-spirv", "-fspv-target-env=vulkan1.3"], for_spirv, &own, &given].concat());
+    }
+    let moves_data = |flag: &&&str| flag.starts_with("-fvk-") && **flag != DIRECTX_LAYOUT;
+    if let Some(flag) = given.iter().find(moves_data) {
+        return Err(format!("DXIL has no equivalent of {flag}"));
+    }
+    if shader.source.contains("vk::") {
+        return Err("DXIL ignores vk:: attributes".into());
+    }
+    given.retain(|flag| !flag.starts_with("-fvk-") && !flag.starts_with("-fspv-"));
+    Ok([&own[..], &given].concat())
+}
+
+/// `spell` gives None for a flag that has no equivalent.
+pub(super) fn respell<'a>(
+    mut flags: impl Iterator<Item = &'a str>,
+    spell: fn(&str) -> Option<&'static [&'static str]>,
+) -> Result<Vec<&'a str>, Unsupported> {
+    let mut spelt = Vec::new();
+    while let Some(flag) = flags.next() {
+        match flag {
+            "-HV" => drop(flags.next()),
+            _ if flag.starts_with("-HV") => {}
+            _ if flag.starts_with("-D") && flag != "-D" => spelt.push(flag),
+            _ => spelt.extend(spell(flag).ok_or_else(|| format!("no equivalent of {flag}"))?),
+        }
+    }
+    Ok(spelt)
+}

@@ -1,0 +1,121 @@
+//! One run of a compiler, by whichever route it takes.
+
+use std::{fs, path::Path, process::Command};
+
+use super::{
+    compilation::{Compilation, CompileFailure, Error},
+    log::Messages,
+};
+use crate::{
+    artifact::{Artifact, Code, Stage},
+    process::{self, Activity, Ending, Finished, Limits},
+    scratch::Scratch,
+    worker::{Reply, Warmth},
+};
+
+/// Compilers run in a scratch folder, so that no path gets into their messages or their output.
+pub(super) const SOURCE_FILE: &str = "source.hlsl";
+pub const OUTPUT_FILE: &str = "output.bin";
+
+/// A source, a command line, and what it may use.
+#[derive(Clone)]
+pub(super) struct Job<'a> {
+    pub source: &'a str,
+    pub arguments: Vec<String>,
+    pub limits: Limits,
+    pub warmth: Warmth,
+    pub activity: Activity,
+    pub symbolise: bool,
+}
+
+impl Job<'_> {
+    /// The same with more arguments.
+    pub fn with(&self, more: &[&str]) -> Self {
+        let mut job = self.clone();
+        job.arguments.extend(more.iter().map(|&argument| argument.into()));
+        job
+    }
+
+    /// What LLVM's crash handler needs in its environment.
+    pub fn variable(&self) -> Option<(&'static str, &'static str)> {
+        (!self.symbolise).then_some(("LLVM_DISABLE_SYMBOLIZATION", "1"))
+    }
+
+    /// Calls `run` with a folder that holds the source file, and collects the output file.
+    pub fn in_folder(
+        &self,
+        run: impl FnOnce(&Path) -> Result<Finished, Error>,
+    ) -> Result<Run, Error> {
+        let scratch = Scratch::holding(&[(SOURCE_FILE, self.source.as_bytes())])?;
+        let finished = run(scratch.path())?;
+        Ok(Run { finished, output: fs::read(scratch.path().join(OUTPUT_FILE)).ok() })
+    }
+
+    /// The arguments must already name the files.
+    pub fn spawn(&self, program: &Path, folder: &Path) -> Result<Finished, Error> {
+        let mut command = Command::new(program);
+        command.args(&self.arguments).current_dir(folder).envs(self.variable());
+        Ok(process::run(command, self.limits, &self.activity)?)
+    }
+
+    /// The plain command.
+    pub fn run_program(&self, program: &Path, output_flag: &str) -> Result<Run, Error> {
+        let job = self.with(&[output_flag, OUTPUT_FILE, SOURCE_FILE]);
+        self.in_folder(|folder| job.spawn(program, folder))
+    }
+}
+
+/// What a job left behind.
+pub(super) struct Run {
+    pub finished: Finished,
+    pub output: Option<Vec<u8>>,
+}
+
+/// A library's output, if it succeeded, and its messages.
+pub(super) type LibraryOutput = (Option<Vec<u8>>, String);
+
+impl From<Reply<LibraryOutput>> for Run {
+    fn from(reply: Reply<LibraryOutput>) -> Self {
+        match reply {
+            Reply::Answered { response: (output, messages), log } => {
+                let ending = Ending::Exited(output.is_none().into());
+                Self { finished: Finished { ending, stdout: messages, stderr: log }, output }
+            }
+            Reply::Died(finished) => Self { finished, output: None },
+        }
+    }
+}
+
+impl Run {
+    pub fn log(&self) -> String {
+        self.finished.stdout.clone() + &self.finished.stderr
+    }
+
+    /// The output, if there is any to trust.
+    pub fn product(&self) -> Option<&[u8]> {
+        self.output.as_deref().filter(|bytes| self.finished.succeeded() && !bytes.is_empty())
+    }
+
+    pub fn compilation(
+        &self,
+        stage: Stage,
+        messages: &Messages,
+        decode: impl FnOnce(&[u8]) -> Result<Code, CompileFailure>,
+    ) -> Compilation {
+        let log = self.log();
+        let failure = || Err(messages.failure(self.finished.ending, &log));
+        let (artifacts, failure) = match self.product().map_or_else(failure, decode) {
+            Ok(code) => (vec![Artifact { stage, code }], None),
+            Err(failure) => (Vec::new(), Some(failure)),
+        };
+        Compilation { artifacts, failure, log }
+    }
+}
+
+pub(super) fn spirv(bytes: &[u8]) -> Result<Code, CompileFailure> {
+    let (words, []) = bytes.as_chunks() else {
+        let message = "the output is not a whole number of words".into();
+        return Err(CompileFailure::Invalid { message });
+    };
+    Ok(Code::Spirv(words.iter().copied().map(u32::from_le_bytes).collect()))
+}

@@ -1,0 +1,119 @@
+//! The kinds of compiler. Each has a folder of its own, and one line here.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    adapter::{Adapter, Facts},
+    compilation::Error,
+    installation::Installation,
+    reporting::{ReportForm, Tracker},
+    spec::{Spec, Target},
+};
+
+macro_rules! kinds {
+    ($($folder:ident :: $kind:ident,)*) => {
+        /// Decides how flags are spelt and how messages are read.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+        #[serde(rename_all = "lowercase")]
+        #[strum(serialize_all = "lowercase")]
+        pub enum Kind {
+            $($kind,)*
+        }
+
+        impl Kind {
+            pub fn all() -> impl Iterator<Item = Self> {
+                [$(Self::$kind,)*].into_iter()
+            }
+
+            pub(crate) fn facts(self) -> &'static Facts {
+                match self {
+                    $(Self::$kind => super::$folder::$kind::facts(),)*
+                }
+            }
+
+            pub(super) fn open(
+                self,
+                spec: &Spec,
+                installation: &mut Installation,
+                worker: &Path,
+            ) -> Result<Box<dyn Adapter>, Error> {
+                Ok(match self {
+                    $(Self::$kind => Box::new(super::$folder::$kind::open(spec, installation, worker)?),)*
+                })
+            }
+
+            pub(crate) fn serve_if_asked() {
+                $(super::$folder::$kind::serve_if_asked();)*
+            }
+        }
+    };
+}
+
+// A pack stores a kind as its place in this list, so a new one goes last.
+kinds! {
+    dxc::Dxc,
+    clang::Clang,
+    glslang::Glslang,
+    slang::Slang,
+}
+
+impl Kind {
+    /// As in the config file. It is also the name of the kind's plainest configuration.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Its name in `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines.
+    pub fn lit_feature(self) -> Option<&'static str> {
+        self.facts().lit_feature
+    }
+
+    /// Whether it is one of the compilers that define the language.
+    pub fn is_reference(self) -> bool {
+        self.facts().is_reference
+    }
+
+    /// The byte of `source` at which each error in `log` points.
+    pub fn error_offsets(self, source: &str, log: &str) -> Vec<usize> {
+        self.facts().messages.error_offsets(source, log)
+    }
+
+    pub fn tracker(self) -> Option<Tracker> {
+        self.facts().tracker
+    }
+
+    pub fn report_form(self, target: Target) -> ReportForm {
+        (self.facts().report_form)(target)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::{compiler::CompileFailure, process::Ending};
+
+    /// What stands before the line `---` in a file of `logs/`. The log itself follows.
+    #[derive(Deserialize)]
+    struct Header {
+        ending: Ending,
+        reading: CompileFailure,
+    }
+
+    #[test]
+    fn each_kind_reads_its_logs() {
+        for kind in Kind::all() {
+            let folder = format!("{}/src/compiler/{kind}/logs", env!("CARGO_MANIFEST_DIR"));
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                let text = fs::read_to_string(&path).unwrap();
+                let (header, log) = text.split_once("\n---\n").unwrap();
+                let Header { ending, reading } = toml::from_str(header).unwrap();
+                assert_eq!(kind.facts().messages.failure(ending, log), reading, "{path:?}");
+            }
+        }
+    }
+}

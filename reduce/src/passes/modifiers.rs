@@ -1,0 +1,53 @@
+//! Drops attributes, modifiers and widths, and makes helpers `static`. Labels describe a twin.
+
+use hlslsmith_hlsl::syntax::*;
+
+use crate::edit::{Change, Edit};
+use crate::specimen::Specimen;
+
+pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let mut edits = Vec::new();
+    for declaration in &specimen.program.declarations {
+        if let Declaration::Function(function) = declaration
+            && !specimen.is_entry(function)
+            && (function.modifiers != [Modifier::Static] || !function.attributes.is_empty())
+        {
+            let (id, modifiers) = (function.node.id, vec![Modifier::Static]);
+            let plain = Function { modifiers, attributes: Vec::new(), ..function.clone() };
+            let change = Change::Function(id, Box::new(plain));
+            edits.push(Edit::at(id, "with a plain `static` helper", vec![change]));
+        }
+    }
+    for variable in &all.variables {
+        let id = variable.node.id;
+        let is_global = all
+            .declarations
+            .iter()
+            .any(|it| matches!(it, Declaration::Variable(it) if it.node.id == id));
+        if let [Annotation::Bits(_)] = variable.annotations[..] {
+            let whole = Variable { annotations: Vec::new(), ..(*variable).clone() };
+            let change = Change::Variable(id, Box::new(whole));
+            edits.push(Edit::at(id, "without a bit-field", vec![change]));
+        }
+        for &modifier in &variable.modifiers {
+            let mut plain = (*variable).clone();
+            plain.modifiers.retain(|&other| other != modifier);
+            // A global without `static` is not a variable but a uniform.
+            match modifier {
+                Modifier::Static if is_global => continue,
+                Modifier::Groupshared => plain.modifiers.push(Modifier::Static),
+                _ => {}
+            }
+            let change = Change::Variable(id, Box::new(plain));
+            edits.push(Edit::at(id, format!("without `{modifier}`"), vec![change]));
+        }
+    }
+    for stmt in &all.stmts {
+        if let Some(first) = stmt.attributes.first() {
+            let plain = Stmt { attributes: Vec::new(), ..(*stmt).clone() };
+            edits.push(Edit::stmt(stmt, format!("without `{first}`"), vec![plain]));
+        }
+    }
+    edits
+}

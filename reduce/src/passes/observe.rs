@@ -1,0 +1,82 @@
+//! Stores an intermediate value straight to the output, and drops all that came after it.
+
+use hlslsmith_hlsl::numeric::Shape;
+use hlslsmith_hlsl::syntax::*;
+
+use super::values::{self, Site};
+use crate::edit::{Change, Edit};
+use crate::specimen::Specimen;
+use crate::{frame, nodes, plain};
+
+pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let observe = |Site { expr, .. }| {
+        let stmt = specimen.statement_around(&all, expr)?;
+        is_worth_observing(specimen, stmt, expr).then(|| (stmt, expr, Block::new()))
+    };
+    ranked(specimen, values::sites(specimen).into_iter().filter_map(observe), specimen.size())
+}
+
+/// A call may matter for what it writes and not for what it returns.
+pub fn effects(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let observe = |Site { expr, .. }| {
+        let written = *specimen.targets(&all, expr).first()?;
+        Some((specimen.statement_around(&all, expr)?, written, vec![expr.clone().into()]))
+    };
+    // The statement that is split off is no growth.
+    ranked(specimen, values::sites(specimen).into_iter().filter_map(observe), specimen.size() + 2)
+}
+
+/// For each statement, value and preamble, the edit that stores the value before the statement and
+/// nothing else anywhere. Those that leave the least come first; none reaches `limit`.
+fn ranked<'a>(
+    specimen: &Specimen,
+    observations: impl Iterator<Item = (&'a Stmt, &'a Expr, Block)>,
+    limit: usize,
+) -> Vec<Edit> {
+    let mut stores = specimen.nodes().stmts;
+    stores.retain(|stmt| specimen.is_store(stmt));
+    let edit = |(stmt, value, preamble): (&Stmt, &Expr, Block)| {
+        let mut changes =
+            vec![Change::Before(stmt.node.id, [preamble, probe(specimen, value)?].concat())];
+        changes.extend(stores.iter().map(|store| Change::Remove(store.node.id)));
+        let edit = Edit::alone(specimen.lineage(value.node.id).0, changes);
+        Some((specimen.size_after(&edit).filter(|&size| size < limit)?, edit))
+    };
+    let mut edits: Vec<_> = observations.filter_map(edit).collect();
+    edits.sort_by_key(|(size, _)| *size);
+    edits.into_iter().map(|(_, edit)| edit).collect()
+}
+
+/// Scalars inside an expression are left to the pass for operands. Any value will do to show that
+/// a nested assignment ran.
+fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
+    let is_computed = !specimen.is_plain(expr) && !nodes::is_place(expr);
+    let is_scalar = specimen.numeric(expr.node).is_some_and(plain::is_scalar);
+    let is_nested = || {
+        let mut bodies = specimen.nodes().functions.into_iter().flat_map(|it| &it.body);
+        !bodies.any(|body| body.iter().any(|it| it.node.id == stmt.node.id))
+    };
+    (is_computed && !is_scalar)
+        || nodes::parts(stmt).0.into_iter().any(|part| match &part.kind {
+            ExprKind::Assign { value, .. } => {
+                value.node.id == expr.node.id && (!specimen.is_plain(expr) || is_nested())
+            }
+            _ => part.node.id == expr.node.id && is_computed,
+        })
+}
+
+/// Statements that store each component of `value`.
+pub fn probe(specimen: &Specimen, value: &Expr) -> Option<Block> {
+    let ty = specimen.numeric(value.node)?;
+    let (mut block, mut value) = (Block::new(), value.clone());
+    if ty.shape != Shape::Scalar && !nodes::is_place(&value) {
+        let name = format!("v{}", specimen.lineage(value.node.id).0);
+        block.push(Variable::new(ty, &name, Some(value)).into());
+        value = Expr::name(name);
+    }
+    let store = |component| Stmt::from(Expr::assign(None, frame::output(), component));
+    block.extend(plain::components(&value, ty.shape).into_iter().map(store));
+    Some(block)
+}

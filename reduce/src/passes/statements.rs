@@ -1,0 +1,34 @@
+//! Deletes statements, outer ones first. Variables go by themselves, with their last use.
+
+use hlslsmith_hlsl::syntax::{Stmt, StmtKind};
+
+use crate::edit::Edit;
+use crate::specimen::Specimen;
+
+pub fn edits(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let stores = all.stmts.iter().filter(|stmt| specimen.is_store(stmt)).count();
+    let is_sole_store = |stmt| stores == 1 && specimen.is_store(stmt);
+    // Without a store, no result can be wrong.
+    removals(specimen, |stmt| match &stmt.kind {
+        StmtKind::Variable(variable) => specimen.uses(&all, variable.node).is_empty(),
+        _ => specimen.mismatches.is_empty() || !is_sole_store(stmt),
+    })
+}
+
+/// Each takes with it all that only it depends on. Later ones go first, since they depend on more.
+pub fn stores(specimen: &Specimen) -> Vec<Edit> {
+    let mut edits = removals(specimen, |stmt| specimen.is_store(stmt));
+    edits.reverse();
+    if edits.len() > 1 { edits } else { Vec::new() }
+}
+
+/// Code that never ran seldom has a part in a wrong result, though it may well crash a compiler.
+pub fn unreached(specimen: &Specimen) -> Vec<Edit> {
+    removals(specimen, |stmt| !specimen.mismatches.is_empty() && !specimen.reached(stmt.node))
+}
+
+fn removals<'a>(specimen: &'a Specimen, wanted: impl Fn(&'a Stmt) -> bool) -> Vec<Edit> {
+    let stmts = specimen.nodes().stmts.into_iter();
+    stmts.filter(|stmt| wanted(stmt)).map(|stmt| Edit::remove(stmt.node.id)).collect()
+}

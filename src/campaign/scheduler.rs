@@ -1,0 +1,280 @@
+//! The threads of a hunt on one toolchain, and how they share their time.
+
+use std::collections::HashSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use hlslsmith_difftest::symptom;
+use hlslsmith_harness::process;
+use hlslsmith_hlsl::case::Case;
+use hlslsmith_triage::known_bugs::Recorded;
+use hlslsmith_triage::store::Sample;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rayon::ThreadPool;
+
+use super::progress::Progress;
+use super::reduction::Reducer;
+use super::{Campaign, Policy, Shard};
+use crate::stream::program::Dropped;
+use crate::stream::steering::SteeringMode;
+use crate::stream::{Guidance, Stream};
+
+/// The most of a hunt's time that reduction may take while there are programs to generate.
+const REDUCTION_SHARE: f64 = 0.65;
+/// In this last part of a timed hunt, findings that are still unreduced come before all else.
+const CLOSING_SHARE: f64 = 0.15;
+/// What both builds get wrong is worth avoiding, but a difference may lie among it.
+const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
+const TICK: Duration = Duration::from_millis(250);
+const SAVE_INTERVAL: Duration = Duration::from_secs(10);
+const SAVES_PER_STEERING: u32 = 6;
+
+pub struct Plan {
+    pub duration: Option<Duration>,
+    pub programs: Option<u64>,
+    pub seed: Option<u64>,
+    pub stream: Stream,
+    pub shard: Shard,
+    pub steer: bool,
+    pub policy: Policy,
+}
+
+struct Scheduler<'a> {
+    campaign: &'a Campaign,
+    plan: &'a Plan,
+    started: Instant,
+    progress: &'a Progress,
+    failed: AtomicBool,
+    /// Programs begun in this hunt.
+    begun: AtomicU64,
+    /// How far this toolchain has got with the cases that come before any mutant.
+    openings: AtomicUsize,
+    clock: Mutex<Clock>,
+}
+
+#[derive(Default)]
+struct Clock {
+    generating: Duration,
+    reducing: Duration,
+}
+
+/// Returns when the plan is fulfilled, on Ctrl-C, or on the first error.
+pub fn work(
+    campaign: &Campaign,
+    plan: &Plan,
+    started: Instant,
+    progress: &Progress,
+    pool: &ThreadPool,
+) -> Result<()> {
+    let begun = AtomicU64::new(campaign.log.lock().unwrap().programs);
+    let scheduler = Scheduler {
+        campaign,
+        plan,
+        started,
+        progress,
+        failed: AtomicBool::new(false),
+        begun,
+        openings: AtomicUsize::new(0),
+        clock: Mutex::default(),
+    };
+    let (ended, end) = mpsc::channel();
+    std::thread::scope(|scope| {
+        let scheduler = &scheduler;
+        scope.spawn(move || {
+            ended.send(pool.broadcast(|_| scheduler.stop_all_on_error(scheduler.thread())))
+        });
+        scheduler.stop_all_on_error(scheduler.supervise(&end))
+    })
+}
+
+impl Scheduler<'_> {
+    fn should_stop(&self) -> bool {
+        let out_of_time = self.plan.duration.is_some_and(|limit| self.started.elapsed() >= limit);
+        out_of_time || process::interrupted() || self.failed.load(Ordering::Relaxed)
+    }
+
+    fn stop_all_on_error(&self, result: Result<()>) -> Result<()> {
+        self.failed.fetch_or(result.is_err(), Ordering::Relaxed);
+        result
+    }
+
+    /// Shows progress and saves, until the threads have ended.
+    fn supervise(&self, end: &mpsc::Receiver<Vec<Result<()>>>) -> Result<()> {
+        let (mut saved, mut saves) = (Instant::now(), 0);
+        let mut announced = HashSet::new();
+        loop {
+            let results = end.recv_timeout(TICK);
+            let findings = self.campaign.known_bugs.with_findings(<[_]>::len);
+            let waiting = self.campaign.waiting();
+            let due = saved.elapsed() >= SAVE_INTERVAL;
+            let samples = due || results.is_ok();
+            if samples {
+                process::release_free_memory();
+            }
+            let mut log = self.campaign.log.lock().unwrap();
+            log.seconds = self.started.elapsed().as_secs_f64();
+            if samples {
+                let memory_bytes = process::own_usage().memory;
+                let sample = Sample {
+                    seconds: log.seconds,
+                    programs: log.programs,
+                    findings: findings as u64,
+                    memory_bytes,
+                };
+                log.record(sample);
+            }
+            self.progress.show(&log, findings, waiting);
+            drop(log);
+            let retirements = self
+                .campaign
+                .runner
+                .toolchain
+                .devices
+                .iter()
+                .filter_map(|device| device.retirement());
+            retirements
+                .filter(|&notice| announced.insert(notice))
+                .for_each(|notice| self.progress.say(notice));
+            match results {
+                Ok(results) => return results.into_iter().collect(),
+                Err(RecvTimeoutError::Disconnected) => {
+                    anyhow::bail!("a thread of the hunt panicked")
+                }
+                Err(RecvTimeoutError::Timeout) if due => {
+                    match saves % SAVES_PER_STEERING {
+                        0 => self.campaign.save()?,
+                        _ => self.campaign.save_counts()?,
+                    }
+                    saves += 1;
+                    saved = Instant::now();
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+    }
+
+    fn thread(&self) -> Result<()> {
+        while !self.should_stop() {
+            let began = Instant::now();
+            let waiting = self.campaign.waiting() > 0;
+            if !(waiting && self.is_time_to_reduce()) && self.claim_program() {
+                self.test_next()?;
+                self.clock.lock().unwrap().generating += began.elapsed();
+            } else if waiting {
+                self.reduce_next()?;
+                self.clock.lock().unwrap().reducing += began.elapsed();
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_closing(&self) -> bool {
+        self.plan
+            .duration
+            .is_some_and(|limit| self.started.elapsed() >= limit.mul_f64(1.0 - CLOSING_SHARE))
+    }
+
+    fn is_time_to_reduce(&self) -> bool {
+        let Clock { generating, reducing } = *self.clock.lock().unwrap();
+        reducing <= (generating + reducing).mul_f64(REDUCTION_SHARE)
+            || (self.is_closing() && self.campaign.has_unreduced_finding())
+    }
+
+    fn claim_program(&self) -> bool {
+        let within_limit =
+            |begun| self.plan.programs.is_none_or(|limit| begun < limit).then_some(begun + 1);
+        self.begun.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_limit).is_ok()
+    }
+
+    /// Passes over programs that are dropped as undefined.
+    fn test_next(&self) -> Result<()> {
+        let Self { campaign, plan, .. } = self;
+        if let Some(opening) =
+            plan.stream.seeds.opening(self.openings.fetch_add(1, Ordering::Relaxed))
+        {
+            return campaign.test(&opening, SteeringMode::Unsteered).map(drop);
+        }
+        while !self.should_stop() {
+            let seed = self.next_seed();
+            let (mut bytes, mut case) = (Vec::new(), None);
+            let attempt = survive(|| {
+                let mode;
+                (bytes, mode) = plan.stream.bytes(seed, &self.guidance(seed));
+                let prepared = plan.stream.program(&bytes)?;
+                case = Some(prepared.test.case.clone());
+                Ok(campaign.test(&prepared, mode))
+            });
+            match attempt {
+                Some(Ok(feedback)) => {
+                    if feedback?.new {
+                        campaign.novelty.lock().unwrap().keep(bytes);
+                    }
+                    break;
+                }
+                Some(Err(Dropped(reason))) => {
+                    *campaign.log.lock().unwrap().dropped.entry(symptom(&reason)).or_default() += 1;
+                }
+                None => return self.report_panic(&format!("seed-{seed}"), &bytes, case.as_ref()),
+            }
+        }
+        Ok(())
+    }
+
+    fn next_seed(&self) -> u64 {
+        let mut log = self.campaign.log.lock().unwrap();
+        log.next_index += 1;
+        self.plan.shard.seed(log.seed, log.next_index - 1)
+    }
+
+    fn guidance(&self, seed: u64) -> Guidance<'_> {
+        let Campaign { runner, steering, novelty, log, .. } = self.campaign;
+        let compares_builds = runner.baseline.is_some();
+        let sweeps =
+            || Xoshiro256PlusPlus::seed_from_u64(!seed).random_bool(BASELINE_UNSTEERED_SHARE);
+        if !self.plan.steer || (compares_builds && sweeps()) {
+            return Guidance::default();
+        }
+        let executed =
+            log.lock().unwrap().compilers.values().map(|it| it.executed_measures).collect();
+        let executed = (!compares_builds).then_some(executed);
+        Guidance { steering: Some(steering), novelty: Some(novelty), executed }
+    }
+
+    fn reduce_next(&self) -> Result<()> {
+        let Some(job) = self.campaign.queue.lock().unwrap().pop(self.is_closing()) else {
+            return Ok(());
+        };
+        let (name, case) = (format!("reduction-{}", job.name), job.original.clone());
+        let reducer = Reducer { campaign: self.campaign, should_stop: &|| self.should_stop() };
+        let Some(recorded) = survive(|| reducer.reduce(job)) else {
+            return self.report_panic(&name, &[], Some(&case));
+        };
+        if let Some(Recorded { finding, new: true }) = recorded? {
+            self.progress.say(format_args!("{}  {}", finding.id, finding.signature_line()));
+        }
+        Ok(())
+    }
+
+    /// A bug of ours is kept with what it takes to show it, and does not cost the rest of the night.
+    fn report_panic(&self, name: &str, bytes: &[u8], case: Option<&Case>) -> Result<()> {
+        let saved = self.campaign.known_bugs.folder().writer()?.save_panic(name, bytes, case)?;
+        let saved = saved.display();
+        self.progress
+            .say(format_args!("warning: that is a bug in hlslsmith; its input is in {saved}"));
+        // A panic under one of the campaign's locks would come back with every program.
+        anyhow::ensure!(!self.campaign.is_poisoned(), "the hunt cannot go on after that");
+        Ok(())
+    }
+}
+
+/// `None` after a panic.
+fn survive<T>(step: impl FnOnce() -> T) -> Option<T> {
+    panic::catch_unwind(AssertUnwindSafe(step)).ok()
+}

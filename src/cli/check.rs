@@ -1,0 +1,81 @@
+//! `check`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use hlslsmith_difftest::Verdict;
+
+use super::options::{Jobs, ToolchainArgs};
+use super::output::{Exit, Output, table};
+use crate::check::{Record, Row, check};
+
+/// Run .test and .hlsl files on every compiler and device, and validate .spv files
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hlslsmith check --compiler clang --device lavapipe my.test")]
+pub struct Args {
+    /// Files, or folders to search
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Chooses the inputs of a bare .hlsl file
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// For `git bisect run`: exit with 125 where it cannot be told whether the files pass
+    #[arg(long)]
+    bisect: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    toolchain: ToolchainArgs,
+}
+
+pub fn run(args: Args, output: Output) -> Result<Exit> {
+    let mut status = Exit::Fine;
+    let mut show = |record: Record| {
+        status = status.max(exit(&record, args.bisect));
+        output.print(&record, text(&record));
+    };
+    match check(&args.files, args.seed, &args.toolchain.options()?, &args.jobs.pool()?, &mut show) {
+        Err(error) if args.bisect => {
+            eprintln!("cannot tell: {error:#}");
+            Ok(Exit::CannotTell)
+        }
+        checked => checked.map(|()| status),
+    }
+}
+
+fn exit(record: &Record, bisect: bool) -> Exit {
+    let any = |test: fn(Verdict) -> bool| record.runs.iter().any(|row| test(row.verdict));
+    match (record.error.is_some(), bisect) {
+        (true, true) => Exit::CannotTell,
+        (true, false) => Exit::BadInput,
+        _ if any(Verdict::is_fault) => Exit::Fault,
+        (_, true) if !any(|verdict| verdict == Verdict::Ok) => Exit::CannotTell,
+        _ => Exit::Fine,
+    }
+}
+
+fn text(record: &Record) -> String {
+    let cells = |row: &Row| {
+        let name = |name: &Option<String>| name.clone().unwrap_or_else(|| "-".into());
+        let blame = row.blame.map(|blame| format!("blame: {blame}; ")).unwrap_or_default();
+        let xfail = row
+            .xfail
+            .as_ref()
+            .map(|condition| format!(" (XFAIL: {condition})"))
+            .unwrap_or_default();
+        let message = row.message.lines().next().unwrap_or_default();
+        [
+            format!("  {}", name(&row.compiler)),
+            name(&row.device.as_ref().map(ToString::to_string)),
+            format!("{}{xfail}", row.verdict),
+            blame + message,
+        ]
+    };
+    let mut lines = vec![record.file.clone()];
+    lines.extend(record.error.iter().map(|error| format!("  error: {error}")));
+    lines.extend(record.notes.iter().map(|note| format!("  note: {note}")));
+    if !record.runs.is_empty() {
+        lines.push(table(&record.runs.iter().map(cells).collect::<Vec<_>>()));
+    }
+    lines.join("\n")
+}

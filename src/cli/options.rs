@@ -1,0 +1,82 @@
+//! Flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hlslsmith_difftest::Runner;
+use hlslsmith_gen::Profile;
+use hlslsmith_harness::toolchain;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use strum::IntoEnumIterator;
+
+pub const DEFAULT_FOLDER: &str = "findings";
+
+/// Enough for the deepest program that the parser lets through.
+const STACK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Toolchain")]
+pub struct ToolchainArgs {
+    /// Use this compiler, and not the default ones (repeatable; `doctor` lists the names)
+    #[arg(long = "compiler", value_name = "NAME")]
+    pub compilers: Vec<String>,
+    /// Use this device, and not the default ones (repeatable; `cpu` is the SPIR-V interpreter)
+    #[arg(long = "device", value_name = "NAME")]
+    pub devices: Vec<String>,
+    /// Read this file in place of ./hlslsmith.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Take `clang` from this LLVM build tree
+    #[arg(long, value_name = "DIR")]
+    llvm_build: Option<PathBuf>,
+    /// Take `dxc` from this build tree or release
+    #[arg(long, value_name = "DIR")]
+    dxc_dir: Option<PathBuf>,
+}
+
+impl ToolchainArgs {
+    pub fn options(&self) -> Result<toolchain::Options> {
+        let Self { compilers, devices, config, llvm_build, dxc_dir } = self.clone();
+        let worker =
+            std::env::current_exe().context("cannot find this program to start workers")?;
+        Ok(toolchain::Options { worker, config, llvm_build, dxc_dir, compilers, devices })
+    }
+
+    pub fn open(&self) -> Result<Runner> {
+        Ok(Runner::open(&self.options()?)?)
+    }
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Jobs {
+    /// How much to do at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.jobs.map_or_else(cores, usize::from)
+    }
+
+    pub fn pool(self) -> Result<ThreadPool> {
+        let pool =
+            ThreadPoolBuilder::new().num_threads(self.count()).stack_size(STACK_BYTES).build();
+        pool.context("cannot start threads; try fewer --jobs")
+    }
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct ProfileArg {
+    /// Which part of the language to generate
+    #[arg(long, default_value_t = Profile::All, value_parser = profile_parser())]
+    pub profile: Profile,
+}
+
+fn profile_parser() -> impl TypedValueParser<Value = Profile> {
+    let names = Profile::iter().map(|profile| &*profile.to_string().leak());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Profile>())
+}

@@ -1,0 +1,62 @@
+//! Runs the user's files on the HLSL interpreter alone.
+
+use std::path::Path;
+
+use hlslsmith_hlsl::case::{Case, Outputs, ReadCase};
+use hlslsmith_hlsl::diagnostic::DiagnosticKind;
+use hlslsmith_oracle::hlsl::{Status, evaluate_case};
+
+use crate::inputs;
+
+pub struct Answer {
+    pub status: Status,
+    pub message: String,
+    /// The writable buffers by name, where the file expects nothing of them.
+    pub buffers: Vec<(String, Vec<String>)>,
+}
+
+/// A file with several cases gets the worst of their answers.
+pub fn answer(path: &Path, seed: u64) -> Answer {
+    match inputs::cases(path, seed, None) {
+        Ok(cases) => {
+            let severity = |answer: &Answer| match answer.status {
+                Status::Agrees | Status::Computed => 0,
+                Status::Unsupported => 1,
+                Status::Disagrees | Status::Undefined => 2,
+                Status::Error => 3,
+            };
+            cases.iter().map(evaluate).max_by_key(severity).expect("a file has a case")
+        }
+        Err(error) => {
+            let status = match error.kind {
+                DiagnosticKind::Invalid => Status::Error,
+                DiagnosticKind::Unsupported => Status::Unsupported,
+            };
+            Answer { status, message: error.to_string(), buffers: Vec::new() }
+        }
+    }
+}
+
+fn evaluate(read: &ReadCase) -> Answer {
+    let judgement = evaluate_case(&read.case);
+    let message = match judgement.line {
+        Some(line) => format!("line {}: {}", read.source_line + line - 1, judgement.message),
+        None => judgement.message,
+    };
+    let computed = judgement.outputs.filter(|_| judgement.status == Status::Computed);
+    let buffers =
+        computed.map(|outputs| writable_buffers(&read.case, &outputs)).unwrap_or_default();
+    Answer { status: judgement.status, message, buffers }
+}
+
+fn writable_buffers(case: &Case, outputs: &Outputs) -> Vec<(String, Vec<String>)> {
+    let resources = case.pipeline.resources.iter().zip(&outputs.resources);
+    resources
+        .filter(|(resource, _)| resource.kind.is_writable())
+        .map(|(resource, contents)| {
+            let format = resource.buffer.format;
+            let values = contents.data.iter().flat_map(|bytes| format.values(bytes));
+            (resource.buffer.name.clone(), values.map(|bits| format.text(bits)).collect())
+        })
+        .collect()
+}

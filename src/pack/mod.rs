@@ -1,0 +1,12 @@
+//! Modules that are compiled on one machine and run on another. See `docs/packs.md`.
+
+mod entry;
+mod format;
+mod loaded;
+mod narrow;
+pub(crate) mod packer;
+pub(crate) mod replay;
+mod run;
+
+pub use format::{Reader, Writer};
+pub(crate) use run::{DISAGREEMENTS, Tally};

@@ -1,0 +1,92 @@
+//! The one way from a seed to a program, for `hunt`, the fuzz targets, `gen`, `pack` and `bench`.
+//!
+//! A seed gives bytes, guidance rewrites them, and the program is a pure function of the bytes.
+
+mod novelty;
+mod picker;
+pub mod program;
+mod seeds;
+pub mod steering;
+
+use std::sync::{Mutex, OnceLock};
+
+use hlslsmith_gen::{Profile, bytes_for_seed};
+use hlslsmith_triage::store::Measures;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+pub use self::novelty::Novelty;
+use self::picker::CandidatePicker;
+use self::program::{Dropped, Prepared, generate, prepare};
+pub use self::seeds::{NO_SEEDS, Seeds};
+use self::steering::{Steering, SteeringMode};
+
+/// Programs that grow from one whose module showed something new.
+const OFFSPRING_SHARE: f64 = 0.2;
+
+pub struct Stream {
+    pub profile: Profile,
+    pub seeds: Seeds,
+    picker: OnceLock<CandidatePicker>,
+}
+
+/// What has been learned that can lead to better programs. The default is nothing.
+#[derive(Default)]
+pub struct Guidance<'a> {
+    pub steering: Option<&'a Steering>,
+    pub novelty: Option<&'a Mutex<Novelty>>,
+    /// What has run on each compiler. With it, the best of several candidates is taken.
+    pub executed: Option<Vec<Measures>>,
+}
+
+impl Stream {
+    pub fn new(profile: Profile, seeds: Seeds) -> Self {
+        Self { profile, seeds, picker: OnceLock::new() }
+    }
+
+    /// With no seed files, so that every program is generated.
+    pub fn generated(profile: Profile) -> Self {
+        Self::new(profile, Seeds::default())
+    }
+
+    pub fn bytes(&self, seed: u64, guidance: &Guidance) -> (Vec<u8>, SteeringMode) {
+        self.guide(bytes_for_seed(seed, None), seed, guidance)
+    }
+
+    /// `seed` makes the random choices.
+    pub fn guide(&self, bytes: Vec<u8>, seed: u64, guidance: &Guidance) -> (Vec<u8>, SteeringMode) {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let parents = guidance.novelty.filter(|_| random.random_bool(OFFSPRING_SHARE));
+        let offspring = parents.and_then(|it| it.lock().unwrap().offspring(&bytes, random));
+        let bytes = self.seeds.assign(&offspring.unwrap_or(bytes), random);
+        let Some(steering) = guidance.steering else { return (bytes, SteeringMode::Unsteered) };
+        match (steering.steer(&bytes, random), &guidance.executed) {
+            ((bytes, SteeringMode::Steered), Some(executed)) if !Seeds::is_mutant(&bytes) => {
+                let picker = self.picker.get_or_init(|| CandidatePicker::new(self.profile));
+                (picker.choose(steering, executed, bytes, random), SteeringMode::Steered)
+            }
+            (steered, _) => steered,
+        }
+    }
+
+    pub fn program(&self, bytes: &[u8]) -> Result<Prepared, Dropped> {
+        self.seeds.mutant(bytes).unwrap_or_else(|| prepare(generate(self.profile, bytes)))
+    }
+
+    pub fn unguided(&self, seed: u64) -> Result<Prepared, Dropped> {
+        self.program(&self.bytes(seed, &Guidance::default()).0)
+    }
+
+    /// A seed whose program is dropped as undefined names the next in a sequence of its own, so
+    /// that every seed gives a case. Also says how many were dropped.
+    pub fn first_defined(&self, seed: u64) -> (Prepared, u64) {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let attempt = |dropped: u64| {
+            Some((
+                self.unguided(seed.wrapping_add(dropped.wrapping_mul(GOLDEN_RATIO))).ok()?,
+                dropped,
+            ))
+        };
+        (0..).find_map(attempt).expect("the search has no end")
+    }
+}

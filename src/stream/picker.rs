@@ -1,0 +1,100 @@
+//! Chooses, of several programs under the same bans, the one likeliest to run on every compiler.
+//!
+//! A program costs a millisecond to generate and hundreds to test. The easy way to pass is to be
+//! small and plain, so that way is closed whenever the programs that ran have become so.
+
+use hlslsmith_difftest::distinct_features;
+use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
+use hlslsmith_triage::store::Measures;
+use rand::{Rng, RngExt};
+
+use super::program::{generate, has_matrix_in_loop, statements};
+use super::steering::Steering;
+
+const CANDIDATES: usize = 4;
+const MAX_DRAWS: usize = 12;
+/// A program that is this likely to run everywhere ends the search.
+const GOOD_ENOUGH: f64 = 0.65;
+/// Unsteered programs that are generated to learn what is usual for a profile.
+const SAMPLE: u64 = 200;
+/// Of the programs that run, where the profile usually has at least as many.
+const MATRIX_IN_LOOP_SHARE: f64 = 0.55;
+
+pub struct CandidatePicker {
+    profile: Profile,
+    usual_statements: f64,
+    matrix_in_loop_share: f64,
+}
+
+impl CandidatePicker {
+    pub fn new(profile: Profile) -> Self {
+        let (mut size, mut with_matrix_in_loop) = (0, 0);
+        for seed in 0..SAMPLE {
+            let generated = generate(profile, &bytes_for_seed(seed, None));
+            size += statements(&generated.program, None).statements;
+            if let Ok(checked) =
+                hlslsmith_hlsl::check(&generated.program, generated.flags.dialect())
+            {
+                with_matrix_in_loop +=
+                    u64::from(has_matrix_in_loop(&distinct_features(&generated.program, &checked)));
+            }
+        }
+        let mean = |total: u64| total as f64 / SAMPLE as f64;
+        Self {
+            profile,
+            usual_statements: mean(size),
+            matrix_in_loop_share: mean(with_matrix_in_loop).min(MATRIX_IN_LOOP_SHARE),
+        }
+    }
+
+    /// `bytes` themselves are the first candidate, and stay if they are not meant to run.
+    pub fn choose(
+        &self,
+        steering: &Steering,
+        ran: &[Measures],
+        bytes: Vec<u8>,
+        random: &mut impl Rng,
+    ) -> Vec<u8> {
+        let below =
+            |total: u64, mean: f64, of: &Measures| (total as f64) < mean * of.programs as f64;
+        let must_be_large = ran.iter().any(|ran| below(ran.statements, self.usual_statements, ran));
+        let needs_matrix =
+            ran.iter().any(|ran| below(ran.with_matrix_in_loop, self.matrix_in_loop_share, ran));
+
+        let banned = Mask::split(&bytes).0.banned;
+        let rivals = std::iter::repeat_with(|| {
+            let seed = random.random();
+            let mut mask = Mask::for_seed(seed);
+            mask.banned.clone_from(&banned);
+            bytes_for_seed(seed, Some(&mask))
+        });
+        let (mut best, mut scored) = ((0.0, bytes.clone()), 0);
+        for (draw, candidate) in [bytes].into_iter().chain(rivals).take(MAX_DRAWS).enumerate() {
+            let generated = generate(self.profile, &candidate);
+            let program = &generated.program;
+            if generated.kind != Kind::Comparable && draw == 0 {
+                break;
+            }
+            let is_small = (statements(program, None).statements as f64) < self.usual_statements;
+            if generated.kind != Kind::Comparable || (must_be_large && is_small) {
+                continue;
+            }
+            let Ok(checked) = hlslsmith_hlsl::check(program, generated.flags.dialect()) else {
+                continue;
+            };
+            let features = distinct_features(program, &checked);
+            if needs_matrix && !has_matrix_in_loop(&features) {
+                continue;
+            }
+            let chance = steering.chance_of_running_everywhere(&features);
+            if chance > best.0 {
+                best = (chance, candidate);
+            }
+            scored += 1;
+            if scored == CANDIDATES || chance >= GOOD_ENOUGH {
+                break;
+            }
+        }
+        best.1
+    }
+}

@@ -1,0 +1,182 @@
+//! Everything that goes with a finding: the grid, the caveats, the stage and the files.
+
+use hlslsmith_difftest::{
+    self as difftest, Blame, Devices, Drivers, Effort, Failure, Reproducer, Run, TestCase, Trial,
+    Verdict, blame,
+};
+use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_hlsl::case::{Case, Mismatch};
+use hlslsmith_reduce::Twin;
+use sha2::{Digest, Sha256};
+
+use crate::signature::Signature;
+use crate::store::{
+    Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Status, WrongValue, now,
+};
+
+const MAX_WRONG_VALUES: usize = 16;
+const ID_LENGTH: usize = 10;
+
+pub struct Evidence {
+    pub finding: Finding,
+    pub attachments: Attachments,
+}
+
+/// What a finding says of the compiler, which need not be on this machine.
+#[derive(Clone)]
+pub struct Provenance {
+    pub build: CompilerBuild,
+    /// Empty for a module from a pack, which does not hold them.
+    pub arguments: Vec<String>,
+    pub old_release: bool,
+    /// Whether the case calls a function of the stand-in for clang's header.
+    pub calls_stand_in: bool,
+}
+
+impl Provenance {
+    pub fn of(compiler: &Compiler, case: &Case) -> Self {
+        let build = CompilerBuild {
+            name: compiler.name().into(),
+            kind: compiler.kind().to_string(),
+            version: compiler.version().into(),
+            identity: compiler.identity().into(),
+            command: compiler.command_line(&difftest::shader(case)),
+        };
+        let calls_stand_in = !compiler.stand_in_calls(&case.source).is_empty();
+        let arguments = compiler.arguments(&difftest::shader(case));
+        Self { build, arguments, old_release: compiler.is_old_release(), calls_stand_in }
+    }
+}
+
+impl Evidence {
+    /// Shows the case to every device and compiler. `confirmed` is from [`Reproducer::confirm`].
+    pub fn gather(
+        reproducer: Reproducer,
+        mut confirmed: Trial,
+        test: &TestCase,
+    ) -> difftest::Result<Option<Self>> {
+        let Reproducer { runner, compiler, failure } = reproducer;
+        runner.devices().execute(&mut confirmed, test, Drivers::All, Effort::Thorough)?;
+        let mut trials = vec![confirmed];
+        for other in runner.toolchain.compilers.iter().filter(|it| it.name() != compiler.name()) {
+            trials.push(runner.trial(other, test, Drivers::All, Effort::Quick)?);
+        }
+        blame::assign(&mut trials, test);
+        let provenance = Provenance::of(compiler, &test.case);
+        let mut evidence = Self::of(failure, test, &trials, provenance, runner.devices());
+        if let (Some(evidence), Some(words)) = (&mut evidence, &trials[0].words) {
+            let disassembly = runner.toolchain.validator.disassemble(words)?;
+            evidence.attachments.insert(Attachment::Disassembly, disassembly);
+        }
+        Ok(evidence)
+    }
+
+    /// Adds what is too dear to gather for any case but a reduced one.
+    pub fn complete(
+        &mut self,
+        reproducer: Reproducer,
+        reduced: &TestCase,
+        twin: Option<&Twin>,
+    ) -> difftest::Result<()> {
+        let Self { finding, attachments } = self;
+        let signature = Signature::of(reproducer.failure, reduced);
+        (finding.trigger, finding.niche) = (signature.trigger.names(), signature.niche);
+        finding.reduced = true;
+        finding.twin = twin.map(|twin| twin.description.clone());
+        attachments.extend(twin.map(|twin| (Attachment::Twin, twin.case.to_test_file())));
+        if !reproducer.failure.drivers_fault {
+            for (name, text) in
+                reproducer.compiler.intermediate_code(&difftest::shader(&reduced.case))?
+            {
+                attachments.extend(name.parse().ok().map(|attachment| (attachment, text)));
+            }
+        }
+        finding.stage = difftest::passes::at_fault(reproducer, reduced)?;
+        Ok(())
+    }
+
+    /// `None` unless the first of `trials`, which have their blame, shows the failure.
+    pub fn of(
+        failure: &Failure,
+        test: &TestCase,
+        trials: &[Trial],
+        provenance: Provenance,
+        devices: Devices,
+    ) -> Option<Self> {
+        let (trial, witnesses) = trials.split_first()?;
+        let seen = failure.seen_in(trial)?;
+        // A compiler's fault is shown on a real driver where one agrees.
+        let on_driver =
+            trial.runs().find(|run| run.driver().is_some() && run.blame == seen.run.blame);
+        let shown = on_driver.filter(|_| failure.driver.is_none()).unwrap_or(&seen.run);
+        let device = shown.device.as_ref().map(|id| DeviceBuild {
+            name: id.to_string(),
+            version: devices.executor(Some(id)).version(),
+        });
+        let test_file = test.case.to_test_file();
+        let Run { verdict, blame, reason, symptom, message, .. } = seen.run.clone();
+        let (trigger, other_triggers, other_classes, niche, variants, stage) = Default::default();
+        let (reduced, twin, hits, turned, link, also_known_as) = Default::default();
+        #[rustfmt::skip]
+        let finding = Finding {
+            id: format!("{:x}", Sha256::digest(failure.class() + &test_file))[..ID_LENGTH].into(),
+            caveats: caveats(failure, &provenance, test, shown, witnesses),
+            compiler: provenance.build,
+            arguments: provenance.arguments,
+            target: trial.compiler.target,
+            blame: blame.unwrap_or(Blame::Unknown),
+            contrast: failure.contrast.clone(),
+            stack: trial.stack.clone(),
+            wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
+            runs: trials.iter().flat_map(Trial::runs).cloned().collect(),
+            found: now(),
+            status: Status::New,
+            device, verdict, reason, symptom, message, trigger, other_triggers, other_classes, niche,
+            variants, stage, reduced, twin, hits, turned, link, also_known_as,
+        };
+        let attachments = Attachments::from([
+            (Attachment::Original, test_file.clone()),
+            (Attachment::Case, test_file),
+            (Attachment::Log, trial.log.clone()),
+        ]);
+        Some(Self { finding, attachments })
+    }
+}
+
+fn caveats(
+    failure: &Failure,
+    provenance: &Provenance,
+    test: &TestCase,
+    shown: &Run,
+    witnesses: &[Trial],
+) -> Vec<Caveat> {
+    let of_compiler = !failure.drivers_fault;
+    let of_values = of_compiler && failure.verdict.needs_execution();
+    let witnessed = witnesses.iter().any(|other| match of_values {
+        true => other.runs().any(|run| run.verdict == Verdict::Ok),
+        false => other.accepted(),
+    });
+    // A crash or an invalid module is a fault whatever the program means.
+    let needs_witness = of_values || failure.verdict == Verdict::Rejected;
+    let mut reliances = test.reference_run().into_iter().flat_map(|run| &run.reliances);
+    let silent = reliances.any(|reliance| reliance.specification_is_silent());
+    [
+        (Caveat::OnlyWitness, needs_witness && !witnessed),
+        (Caveat::OnlyCpu, shown.is_on_cpu()),
+        (Caveat::SpecificationSilent, needs_witness && silent),
+        (Caveat::StandInHeader, of_compiler && provenance.calls_stand_in),
+        (Caveat::OldRelease, of_compiler && provenance.old_release),
+    ]
+    .into_iter()
+    .filter_map(|(caveat, applies)| applies.then_some(caveat))
+    .collect()
+}
+
+fn wrong_value(mismatch: &Mismatch) -> WrongValue {
+    let subscript = mismatch.index.map(|index| format!("[{index}]")).unwrap_or_default();
+    WrongValue {
+        place: format!("{}{subscript}", mismatch.buffer),
+        expected: mismatch.expected.clone(),
+        actual: mismatch.actual.clone(),
+    }
+}

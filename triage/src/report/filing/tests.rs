@@ -1,0 +1,393 @@
+//! Filing against a stand-in for GitHub on loopback.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::samples::{HOSTILE, finding, folder};
+use crate::store::Caveat;
+use crate::store::Variant;
+use hlslsmith_difftest::Verdict;
+
+const TOKEN: &str = "not-a-real-token";
+const OWN: &str = "team/bugs";
+const PAGE: usize = 2;
+
+/// A status and header lines.
+type Refusal = (u16, &'static str);
+
+#[derive(Default)]
+struct State {
+    /// The oldest first.
+    issues: Vec<Value>,
+    /// What a search answers. New issues never get here, as if the index lagged.
+    indexed: Vec<Value>,
+    search_is_incomplete: bool,
+    /// Answers to the next requests to create an issue. With status 502 it is created anyway.
+    refusals: VecDeque<Refusal>,
+    requests: Vec<String>,
+    waits: Vec<Duration>,
+}
+
+#[derive(Clone)]
+struct Mock {
+    api: String,
+    state: Arc<Mutex<State>>,
+}
+
+impl Mock {
+    fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mock = Self {
+            api: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::default(),
+        };
+        let server = mock.clone();
+        std::thread::spawn(move || {
+            listener.incoming().for_each(|stream| server.serve(stream.unwrap()))
+        });
+        mock
+    }
+
+    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    fn serve(&self, mut stream: TcpStream) {
+        let mut reader = BufReader::new(&stream);
+        let head: Vec<_> = reader
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        assert!(head.contains(&format!("authorization: Bearer {TOKEN}")));
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: "));
+        let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+        reader.read_exact(&mut body).unwrap();
+        let (status, headers, answer) = self.answer(head[0].trim_end_matches(" HTTP/1.1"), &body);
+        write!(stream, "HTTP/1.1 {status} X\r\nconnection: close\r\n{headers}\r\n{answer}")
+            .unwrap();
+    }
+
+    fn answer(&self, request: &str, body: &[u8]) -> (u16, String, Value) {
+        let mut state = self.state();
+        state.requests.push(request.into());
+        if request.starts_with("GET /search/issues?") {
+            return (
+                200,
+                String::new(),
+                json!({ "items": state.indexed, "incomplete_results": state.search_is_incomplete }),
+            );
+        }
+        if let Some(path) = request.strip_prefix("POST /repos") {
+            let (status, headers) = state.refusals.pop_front().unwrap_or((201, ""));
+            let mut issue: Value = serde_json::from_slice(body).unwrap();
+            issue["html_url"] =
+                format!("https://tracker.invalid{path}/{}", state.issues.len() + 1).into();
+            state.issues.extend([201, 502].contains(&status).then(|| issue.clone()));
+            return (
+                status,
+                headers.into(),
+                if status == 201 { issue } else { json!({ "message": TOKEN }) },
+            );
+        }
+        assert!(request.contains("state=all"));
+        let page = request.split_once("&page=").map_or(0, |(_, page)| page.parse().unwrap());
+        let next =
+            format!("link: <{}/more?state=all&page={}>; rel=\"next\"\r\n", self.api, page + 1);
+        let headers = if (page + 1) * PAGE < state.issues.len() { next } else { String::new() };
+        (200, headers, state.issues.iter().rev().skip(page * PAGE).take(PAGE).cloned().collect())
+    }
+
+    fn file(&self, folder: &Folder, options: Options) -> Result<Vec<Receipt>, Error> {
+        let mut github = GitHub::new(&self.api, TOKEN)?;
+        let mock = self.clone();
+        github.sleep = Box::new(move |wait| mock.state().waits.push(wait));
+        let mut receipts = Vec::new();
+        Filer::new(options, Some(github))?.run(folder, &mut |receipt| receipts.push(receipt))?;
+        Ok(receipts)
+    }
+
+    fn actions(&self, folder: &Folder, options: Options) -> Vec<String> {
+        let summary = |receipt: &Receipt| {
+            format!("{} {}", receipt.id, json!(receipt)["action"].as_str().unwrap())
+        };
+        self.file(folder, options).unwrap().iter().map(summary).collect()
+    }
+
+    fn add_unrelated_issues(&self, count: usize) {
+        self.state()
+            .issues
+            .extend(vec![json!({ "html_url": "https://tracker.invalid/0", "body": null }); count]);
+    }
+}
+
+fn sending(tracker: &str, approved: &[&str]) -> Options {
+    let approved = approved.iter().map(|&id| id.into()).collect();
+    Options { tracker: tracker.parse().unwrap(), approved, cap: DEFAULT_CAP, send: true }
+}
+
+fn draft_of(finding: Finding) -> Draft {
+    let (_directory, folder) = folder(std::slice::from_ref(&finding));
+    Draft::of(&ReportText::load(&folder, &finding).unwrap())
+}
+
+#[test]
+fn a_report_is_filed_once_and_recorded() {
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "clang")]));
+    assert_eq!(mock.actions(&folder, Options { send: false, ..sending(OWN, &[]) }), ["a drafted"]);
+    assert!(mock.state().issues.is_empty());
+    assert_eq!(mock.actions(&folder, sending(OWN, &[])), ["a filed"]);
+
+    let link = "https://tracker.invalid/team/bugs/issues/1";
+    let recorded = folder.finding("a").unwrap();
+    assert_eq!((recorded.status, recorded.link.as_deref()), (Status::Reported, Some(link)));
+    let test = folder.attachment("a", Attachment::Case).unwrap();
+    assert!(test.contains(&format!("# Bug {link}\n# XFAIL: Clang && Vulkan\n")), "{test}");
+
+    mock.state().requests.clear();
+    assert_eq!(mock.actions(&folder, sending(OWN, &[])), ["a already-filed"]);
+    assert!(mock.state().requests.is_empty());
+}
+
+#[test]
+fn a_lost_answer_or_a_second_machine_does_not_file_again() {
+    let (mock, (_directory, here)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    mock.state().refusals.push_back((502, ""));
+    let error = mock.file(&here, sending(OWN, &[])).unwrap_err().to_string();
+    assert!(error.contains("502") && !error.contains(TOKEN), "{error}");
+
+    mock.add_unrelated_issues(3 * PAGE);
+    let (_directory, elsewhere) = folder(&[Finding { id: "b".into(), ..finding("a", "dxc") }]);
+    assert_eq!(mock.actions(&here, sending(OWN, &[])), ["a already-filed"]);
+    assert_eq!(mock.actions(&elsewhere, sending(OWN, &[])), ["b already-filed"]);
+    assert_eq!(elsewhere.finding("b").unwrap().status, Status::Reported);
+    assert_eq!(mock.state().issues.len(), 1 + 3 * PAGE);
+}
+
+#[test]
+fn two_filers_at_once_file_once() {
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| mock.file(&folder, sending(OWN, &[])).unwrap());
+        }
+    });
+    assert_eq!(mock.state().issues.len(), 1);
+}
+
+#[test]
+fn a_second_machine_that_met_another_face_of_the_bug_files_only_if_asked_or_if_that_is_closed() {
+    let machine = |id, opcode| {
+        let (verdict, symptom) = (Verdict::CompilerCrash, format!("cannot select {opcode}"));
+        folder(&[Finding { verdict, symptom, ..finding(id, "clang") }])
+    };
+    for (state, approved, expected) in [
+        ("open", &[][..], "b already-filed"),
+        ("open", &["b"], "b filed"),
+        ("closed", &[], "b filed"),
+    ] {
+        let (mock, first, second) =
+            (Mock::start(), machine("a", "G_ZEXT"), machine("b", "G_FPEXT"));
+        assert_eq!(mock.actions(&first.1, sending(OWN, &[])), ["a filed"]);
+        mock.state().issues[0]["state"] = state.into();
+        assert_eq!(mock.actions(&second.1, sending(OWN, approved)), [expected]);
+    }
+}
+
+#[test]
+fn a_likely_duplicate_is_known_by_any_variant_and_can_still_be_filed_by_name() {
+    let (verdict, symptom) = (Verdict::CompilerCrash, "cannot select G_FPEXT".to_owned());
+    let second = Finding { verdict, symptom: symptom.clone(), ..finding("b", "clang") };
+    let variants = vec![Variant { verdict, symptom, trigger: second.trigger.clone() }];
+    let first = Finding { verdict, variants, ..finding("a", "clang") };
+    for [(early, filed), (late, expected)] in
+        [[(&first, "a"), (&second, "b")], [(&second, "b"), (&first, "a")]]
+    {
+        let [here, there] = [early, late].map(|it| folder(std::slice::from_ref(it)));
+        let mock = Mock::start();
+        assert_eq!(mock.actions(&here.1, sending(OWN, &[])), [format!("{filed} filed")]);
+        mock.state().issues[0]["state"] = "open".into();
+        let preview = mock.file(&there.1, Options { send: false, ..sending(OWN, &[expected]) });
+        assert!(preview.unwrap()[0].duplicates[0].html_url.ends_with("/issues/1"));
+        assert_eq!(
+            mock.actions(&there.1, sending(OWN, &[])),
+            [format!("{expected} already-filed")]
+        );
+        assert_eq!(
+            mock.actions(&there.1, sending(OWN, &[expected])),
+            [format!("{expected} filed")]
+        );
+    }
+}
+
+#[test]
+fn a_tracker_too_big_to_list_is_searched() {
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "clang")]));
+    let options = || sending("llvm/llvm-project", &["a"]);
+    mock.add_unrelated_issues(UPSTREAM_PAGES * PAGE + 1);
+    mock.state().search_is_incomplete = true;
+    assert!(matches!(mock.file(&folder, options()), Err(Error::SearchIncomplete)));
+    let body = fingerprint(&finding("a", "clang"));
+    mock.state().indexed.push(json!({ "html_url": "https://tracker.invalid/old", "body": body }));
+    assert_eq!(mock.actions(&folder, options()), ["a already-filed"]);
+}
+
+#[test]
+fn a_failed_lookup_still_leaves_every_draft() {
+    let (mock, (_directory, folder)) =
+        (Mock::start(), folder(&["a", "b"].map(|id| finding(id, "clang"))));
+    mock.add_unrelated_issues(UPSTREAM_PAGES * PAGE + 1);
+    mock.state().search_is_incomplete = true;
+    let options = Options { send: false, ..sending("llvm/llvm-project", &[]) };
+    assert!(matches!(mock.file(&folder, options), Err(Error::SearchIncomplete)));
+    assert_eq!(fs::read_dir(folder.root().join("drafts")).unwrap().count(), 2);
+}
+
+#[test]
+fn rate_limits_and_the_cap_are_obeyed_and_duplicates_shown() {
+    let (mock, (_directory, folder)) =
+        (Mock::start(), folder(&["a", "b", "c"].map(|id| finding(id, "dxc"))));
+    mock.state().refusals.extend([(403, "retry-after: 7\r\n"), (429, "")]);
+    mock.state().indexed.push(
+        json!({ "html_url": "https://tracker.invalid/9", "state": "closed", "title": "abs" }),
+    );
+    let receipts = mock.file(&folder, Options { cap: 2, ..sending(OWN, &[]) }).unwrap();
+    assert!(
+        receipts[0].to_string().contains("possible duplicate (closed): https://tracker.invalid/9")
+    );
+    assert_eq!(receipts[2].action, Action::Deferred);
+
+    let state = mock.state();
+    assert_eq!(state.issues.len(), 2);
+    assert_eq!(
+        state.requests[1],
+        "GET /search/issues?per_page=5&q=repo:team/bugs+is:issue+uint+abs"
+    );
+    assert_eq!(state.waits, [0, 0, 2, 7, 120, 1, 2].map(Duration::from_secs));
+}
+
+#[test]
+fn a_far_reset_or_a_plain_refusal_stops_the_run() {
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    let exhausted = "x-ratelimit-remaining: 0\r\nx-ratelimit-reset: 99999999999\r\n";
+    for (headers, cause) in [(exhausted, "rate limit lifts"), ("", "GITHUB_TOKEN")] {
+        mock.state().refusals.push_back((403, headers));
+        assert!(mock.file(&folder, sending(OWN, &[])).unwrap_err().to_string().contains(cause));
+    }
+    assert!(mock.state().issues.is_empty());
+}
+
+#[test]
+fn only_what_a_tracker_may_take_is_sent() {
+    let findings = [
+        Finding { caveats: vec![Caveat::OnlyCpu], ..finding("caveat", "clang") },
+        Finding { reduced: false, ..finding("large", "clang") },
+        Finding { status: Status::Muted, ..finding("muted", "clang") },
+        Finding { caveats: vec![Caveat::OldRelease], ..finding("old", "clang") },
+        finding("other", "dxc"),
+        Finding { blame: Blame::Device, ..finding("driver", "clang") },
+        Finding {
+            verdict: Verdict::OracleSuspect,
+            blame: Blame::Oracle,
+            ..finding("suspect", "clang")
+        },
+    ];
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&findings));
+    let filed = |options| {
+        let actions = mock.actions(&folder, options);
+        actions
+            .iter()
+            .filter_map(|action| action.strip_suffix(" filed"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(filed(sending(OWN, &[])), "old other driver");
+    let upstream = "LLVM/llvm-project";
+    assert!(matches!(mock.file(&folder, sending(upstream, &[])), Err(Error::NeedsPerson(_))));
+    assert!(matches!(
+        mock.file(&folder, sending(upstream, &["old", "typo"])),
+        Err(Error::UnknownId(_))
+    ));
+    mock.state().issues.clear();
+    assert_eq!(
+        filed(sending(upstream, &["caveat", "large", "other", "driver", "suspect"])),
+        "caveat"
+    );
+    assert!(
+        mock.state().issues[0]["body"].as_str().unwrap().contains(Caveat::OnlyCpu.explanation())
+    );
+}
+
+#[test]
+fn bad_settings_are_refused_before_any_request() {
+    assert!(
+        ["bugs", "a/b/c", "../b", "a/b?c", "a/"]
+            .iter()
+            .all(|text| text.parse::<Tracker>().is_err())
+    );
+    assert!(matches!(GitHub::new("http://tracker.invalid", TOKEN), Err(Error::Address)));
+    let without_token = GitHub::new(&Mock::start().api, " ").unwrap();
+    assert!(matches!(Filer::new(sending(OWN, &[]), Some(without_token)), Err(Error::NoToken)));
+}
+
+#[test]
+fn drafts_have_the_projects_form_and_a_link_that_holds_the_shader() {
+    let draft = draft_of(Finding { message: "é".into(), ..finding("a", "dxc") });
+    assert_eq!(draft.title, "[SPIR-V] Wrong result: intrinsic(abs) of uint");
+    assert_eq!(draft.labels, ["bug", "spirv", "needs-triage"]);
+    for part in [
+        "### Steps to Reproduce",
+        "#--- source.hlsl",
+        "| `Out[0]` | `7` | `9` |",
+        "`23.1.0`",
+        "offloader pipeline.yaml out.spv",
+    ] {
+        assert!(draft.body.contains(part), "{part} in {}", draft.body);
+    }
+    let encoded = draft.body.split("clientstate/").nth(1).unwrap().split(')').next().unwrap();
+    let decoded = base64::prelude::BASE64_URL_SAFE.decode(encoded).unwrap();
+    let session = &serde_json::from_slice::<Value>(&decoded).unwrap()["sessions"][0];
+    assert!(decoded.is_ascii() && session["source"].as_str().unwrap().starts_with("/* é */"));
+    assert_eq!(session["compilers"][0]["id"], "dxc_trunk");
+}
+
+/// What Markdown would not take as code.
+fn prose(markdown: &str) -> String {
+    let (mut prose, mut open) = (String::new(), None);
+    let characters: Vec<_> = markdown.chars().collect();
+    for run in characters.chunk_by(|a, b| (*a == '`') == (*b == '`')) {
+        match (run[0], open) {
+            ('`', None) => open = Some(run.len()),
+            ('`', Some(length)) if length == run.len() => open = None,
+            (_, None) => prose.extend(run),
+            _ => {}
+        }
+    }
+    prose
+}
+
+#[test]
+fn foreign_text_stays_in_code_and_within_githubs_limits() {
+    for text in [HOSTILE.to_string(), HOSTILE.repeat(2000), "`".repeat(100_000)] {
+        let mut hostile = finding("a", &text);
+        (hostile.message, hostile.symptom, hostile.stack) =
+            (text.clone(), text.clone(), vec![text.clone()]);
+        (hostile.stage, hostile.trigger, hostile.wrong_values) =
+            (Some(text.clone()), vec![text], Vec::new());
+        let draft = draft_of(hostile);
+        let prose = prose(&draft.to_markdown());
+        assert!(
+            !prose.contains('@') && !prose.contains("<img") && prose.contains("Fingerprint"),
+            "{prose}"
+        );
+        assert!(draft.body.chars().count() <= 65_536 && draft.title.chars().count() <= 256);
+    }
+}

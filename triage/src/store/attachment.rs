@@ -1,0 +1,29 @@
+//! The files beside `finding.json`.
+
+use std::collections::BTreeMap;
+
+use strum::{Display, EnumIter, EnumString};
+
+/// Only the first two are always there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString)]
+pub enum Attachment {
+    #[strum(serialize = "case.test")]
+    Case,
+    #[strum(serialize = "original.test")]
+    Original,
+    #[strum(serialize = "twin.test")]
+    Twin,
+    #[strum(serialize = "compiler.log")]
+    Log,
+    #[strum(serialize = "module.spvasm")]
+    Disassembly,
+    #[strum(serialize = "front-end.ll")]
+    FrontEndIr,
+    #[strum(serialize = "optimised.ll")]
+    OptimisedIr,
+    /// Counted from 1.
+    #[strum(to_string = "variant-{0}.test")]
+    Variant(usize),
+}
+
+pub type Attachments = BTreeMap<Attachment, String>;

@@ -1,0 +1,117 @@
+//! What one run of `hunt` did: the figures behind its summary and the report's plots.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use hlslsmith_difftest::Verdict;
+
+/// Past this many samples every other one is dropped, so that a log's size stays flat.
+const MAX_SAMPLES: usize = 512;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HuntLog {
+    /// Names its file, and its counters in [`super::Finding::hits`].
+    pub id: String,
+    /// In seconds since 1970.
+    pub started: u64,
+    pub profile: String,
+    pub seed: u64,
+    /// `K/N`.
+    pub shard: String,
+    /// How many seeds of this profile, seed and shard are used up, earlier hunts included.
+    pub next_index: u64,
+    pub seconds: f64,
+    pub programs: u64,
+    /// Programs that stayed undefined whatever their inputs, and were not compiled, by reason.
+    pub dropped: BTreeMap<String, u64>,
+    /// Of the programs that were not steered, for comparison with [`CompilerTally::executed_measures`].
+    pub unsteered: Measures,
+    pub reductions: u64,
+    /// Failures that a known trigger explained and that were reduced all the same.
+    pub audits: u64,
+    /// Those of `audits` that proved to be another bug.
+    pub audits_new: u64,
+    pub compilers: BTreeMap<String, CompilerTally>,
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompilerTally {
+    #[serde(flatten)]
+    pub programs: Tally,
+    /// Sums over the programs that were executed, to show that steering keeps them interesting.
+    pub executed_measures: Measures,
+    /// Runs by device (`none` before any) and verdict.
+    pub verdicts: BTreeMap<String, BTreeMap<Verdict, u64>>,
+    /// By the name of a construct, the programs that held it.
+    pub constructs: BTreeMap<String, Tally>,
+    /// The feature patterns that steering keeps from this compiler.
+    pub blocked: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Programs given to the compiler.
+    pub compiled: u64,
+    /// Those of them that were run and compared.
+    pub executed: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Measures {
+    pub programs: u64,
+    pub statements: u64,
+    pub statements_reached: u64,
+    pub with_matrix_in_loop: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// Since this hunt started.
+    pub seconds: f64,
+    pub programs: u64,
+    pub findings: u64,
+    /// The main process's resident memory.
+    pub memory_bytes: u64,
+}
+
+impl HuntLog {
+    /// Without the details that take up room.
+    pub(super) fn totals(&self) -> Self {
+        let mut totals = self.clone();
+        totals.samples = self.samples.last().copied().into_iter().collect();
+        for tally in totals.compilers.values_mut() {
+            (tally.constructs, tally.blocked) = Default::default();
+        }
+        totals
+    }
+
+    /// Keeps the samples evenly spaced however long the hunt runs.
+    pub fn record(&mut self, sample: Sample) {
+        let spacing = sample.seconds / (MAX_SAMPLES / 2) as f64;
+        if self.samples.last().is_none_or(|last| sample.seconds - last.seconds >= spacing) {
+            self.samples.push(sample);
+        }
+        if self.samples.len() > MAX_SAMPLES {
+            let mut kept = [true, false].into_iter().cycle();
+            self.samples.retain(|_| kept.next() == Some(true));
+        }
+    }
+}
+
+impl Tally {
+    pub fn count(&mut self, executed: bool) {
+        self.compiled += 1;
+        self.executed += u64::from(executed);
+    }
+}
+
+impl std::ops::AddAssign for Measures {
+    fn add_assign(&mut self, other: Self) {
+        self.programs += other.programs;
+        self.statements += other.statements;
+        self.statements_reached += other.statements_reached;
+        self.with_matrix_in_loop += other.with_matrix_in_loop;
+    }
+}

@@ -1,0 +1,27 @@
+//! The findings folder, which is the database: see `docs/formats.md`.
+
+mod attachment;
+mod caveat;
+mod disk;
+mod export;
+mod finding;
+mod folder;
+mod hunt_log;
+mod identity;
+mod life;
+mod merge;
+mod mutes;
+mod tidy;
+
+pub use attachment::{Attachment, Attachments};
+pub use caveat::Caveat;
+pub use disk::FolderError;
+pub use export::export;
+pub use finding::{CompilerBuild, DeviceBuild, Finding, Variant, WrongValue, now};
+pub use folder::{Folder, Listing, PENDING, STEERING, Writer};
+pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
+pub(crate) use identity::{Likeness, likest, same_bug};
+pub use life::Status;
+pub use merge::{Merged, merge};
+pub use mutes::{MuteError, Mutes};
+pub use tidy::tidy;
