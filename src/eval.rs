@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use hlslsmith_harness::preprocessor;
 use hlslsmith_hlsl::case::{Case, Outputs, ReadCase};
 use hlslsmith_hlsl::diagnostic::DiagnosticKind;
-use hlslsmith_oracle::hlsl::{Status, evaluate_case};
+use hlslsmith_oracle::hlsl::{Status, evaluate_parsed};
 
 use crate::inputs;
 
@@ -38,15 +39,16 @@ pub fn answer(path: &Path, seed: u64) -> Answer {
 }
 
 fn evaluate(read: &ReadCase) -> Answer {
-    let judgement = evaluate_case(&read.case);
-    let message = match judgement.line {
-        Some(line) => format!("line {}: {}", read.source_line + line - 1, judgement.message),
-        None => judgement.message,
+    let parsed = preprocessor::parse(&read.case.source, &read.case.flags.defines());
+    let result = evaluate_parsed(&read.case, parsed);
+    let message = match result.line {
+        Some(line) => format!("line {}: {}", read.source_line + line - 1, result.message),
+        None => result.message,
     };
-    let computed = judgement.outputs.filter(|_| judgement.status == Status::Computed);
+    let computed = result.outputs.filter(|_| result.status == Status::Computed);
     let buffers =
         computed.map(|outputs| writable_buffers(&read.case, &outputs)).unwrap_or_default();
-    Answer { status: judgement.status, message, buffers }
+    Answer { status: result.status, message, buffers }
 }
 
 fn writable_buffers(case: &Case, outputs: &Outputs) -> Vec<(String, Vec<String>)> {

@@ -9,7 +9,7 @@ use hlslsmith_hlsl::typed::Intrinsic;
 
 use crate::test_case::{Reference, TestCase};
 use crate::trial::{Observation, Trial};
-use crate::verdict::{Blame, Reason, Verdict};
+use crate::verdict::{Blame, BlameReason, Verdict};
 
 /// Gives each fault in the trials of one test case its blame. The trials are each other's witnesses.
 pub fn assign(trials: &mut [Trial], test: &TestCase) {
@@ -18,12 +18,12 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
     let is_outvoted = reference_compilers_agree_against_us(trials, test);
     for trial in trials {
         let reason = |seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
-            (Verdict::Rejected, _) if !is_valid => Reason::NobodyAccepts,
+            (Verdict::Rejected, _) if !is_valid => BlameReason::NobodyAccepts,
             (Verdict::WrongResult, reason) if is_outvoted && reason.blame() != Blame::Device => {
                 match test.reference {
-                    Reference::Computed(_) => Reason::CompilersAgree,
+                    Reference::Computed(_) => BlameReason::CompilersAgree,
                     // Nothing but the file speaks for its values.
-                    Reference::Stated => Reason::DoubtfulValues,
+                    Reference::Stated => BlameReason::DoubtfulValues,
                     _ => reason,
                 }
             }
@@ -34,12 +34,12 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
         for (Observation { run, .. }, reason) in trial.observations.iter_mut().zip(reasons) {
             if let (Reference::Disputed(doubt), None) = (&test.reference, run.reason)
                 && run.device.is_some()
-                && reason.map(Reason::blame) == Some(Blame::Unknown)
+                && reason.map(BlameReason::blame) == Some(Blame::Unknown)
             {
                 run.message += &format!(" (the expected values are in doubt: {doubt})");
             }
-            (run.reason, run.blame) = (reason, reason.map(Reason::blame));
-            if reason == Some(Reason::CompilersAgree) {
+            (run.reason, run.blame) = (reason, reason.map(BlameReason::blame));
+            if reason == Some(BlameReason::CompilersAgree) {
                 run.verdict = Verdict::OracleSuspect;
             }
         }
@@ -47,52 +47,52 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
 }
 
 /// Going by one compiler's trial.
-fn alone(trial: &Trial, seen: &Observation, test: &TestCase) -> Reason {
+fn alone(trial: &Trial, seen: &Observation, test: &TestCase) -> BlameReason {
     let is_translated = trial.compiler.target == Target::Dxil && trial.words.is_some();
     let is_defined = test.reference_run().is_some();
     let of_compiler = |reason| match test.reference {
-        _ if is_translated => Reason::Translated,
+        _ if is_translated => BlameReason::Translated,
         Reference::Computed(_) | Reference::Agreed(_) | Reference::Stated => reason,
-        _ => Reason::DoubtfulValues,
+        _ => BlameReason::DoubtfulValues,
     };
     let fails_on_cpu = trial.faults().any(|seen| seen.run.is_on_cpu());
     match (seen.run.verdict, &trial.on_cpu) {
-        (Verdict::Rejected, _) => Reason::AcceptedElsewhere,
-        (Verdict::InvalidSpirv, _) if is_translated => Reason::Translated,
-        (Verdict::InvalidSpirv, _) => Reason::InvalidOutput,
-        (_, None) => Reason::NoOutput,
+        (Verdict::Rejected, _) => BlameReason::AcceptedElsewhere,
+        (Verdict::InvalidSpirv, _) if is_translated => BlameReason::Translated,
+        (Verdict::InvalidSpirv, _) => BlameReason::InvalidOutput,
+        (_, None) => BlameReason::NoOutput,
         (verdict, Some(Ok(execution))) => {
             let has_one_answer = execution.latitude.is_none();
             let is_as_on_cpu = seen.outputs.as_ref() == Some(&execution.outputs);
             match verdict {
-                Verdict::DeviceCrash => Reason::DiffersFromCpu,
-                Verdict::ShaderHang if has_one_answer || is_defined => Reason::DiffersFromCpu,
-                Verdict::ShaderHang => Reason::SeveralAnswers,
+                Verdict::DeviceCrash => BlameReason::DiffersFromCpu,
+                Verdict::ShaderHang if has_one_answer || is_defined => BlameReason::DiffersFromCpu,
+                Verdict::ShaderHang => BlameReason::SeveralAnswers,
                 _ if is_as_on_cpu && (has_one_answer || is_defined) => {
-                    of_compiler(Reason::WrongOnCpu)
+                    of_compiler(BlameReason::WrongOnCpu)
                 }
                 // A driver may need the decoration, which the interpreter does not.
-                _ if has_lost_non_uniform(trial, test) => Reason::SeveralAnswers,
+                _ if has_lost_non_uniform(trial, test) => BlameReason::SeveralAnswers,
                 // A module with one right answer has one wrong answer too; any other is the driver's.
-                _ if has_one_answer => Reason::DiffersFromCpu,
-                _ if fails_on_cpu => of_compiler(Reason::WrongOnCpu),
-                _ => Reason::SeveralAnswers,
+                _ if has_one_answer => BlameReason::DiffersFromCpu,
+                _ if fails_on_cpu => of_compiler(BlameReason::WrongOnCpu),
+                _ => BlameReason::SeveralAnswers,
             }
         }
-        _ if is_defined && fails_on_cpu => of_compiler(Reason::WrongOnCpu),
+        _ if is_defined && fails_on_cpu => of_compiler(BlameReason::WrongOnCpu),
         (verdict, Some(Err(fault)))
             if !is_defined
                 && (fault.kind.is_undefined()
                     || fault.kind.is_hang()
                     || verdict == Verdict::ShaderHang) =>
         {
-            Reason::DoubtfulSource
+            BlameReason::DoubtfulSource
         }
-        _ if matches!(test.reference, Reference::Disputed(_)) => Reason::DoubtfulValues,
+        _ if matches!(test.reference, Reference::Disputed(_)) => BlameReason::DoubtfulValues,
         _ => match drivers_alike_and_right(trial, seen) {
-            (2.., 0) => of_compiler(Reason::DriversAgree),
-            (1, 2..) => Reason::OtherDriversPass,
-            _ => Reason::TooFewDrivers,
+            (2.., 0) => of_compiler(BlameReason::DriversAgree),
+            (1, 2..) => BlameReason::OtherDriversPass,
+            _ => BlameReason::TooFewDrivers,
         },
     }
 }

@@ -31,7 +31,7 @@ pub use runner::Runner;
 pub use symptom::symptom;
 pub use test_case::{Reference, ReferenceRun, TestCase, distinct_features, front_end};
 pub use trial::{CompilerId, Observation, Trial};
-pub use verdict::{Blame, DeviceId, Reason, Run, Verdict};
+pub use verdict::{Blame, BlameReason, DeviceId, Run, Verdict};
 
 /// A failure of our own machinery, which is never a verdict.
 #[derive(Debug, thiserror::Error)]

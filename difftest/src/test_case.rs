@@ -108,7 +108,7 @@ impl TestCase {
 }
 
 pub fn front_end(case: &Case) -> Result<(Program, Checked), Diagnostic> {
-    let program = hlslsmith_hlsl::parse(&case.source, &case.flags.defines())?;
+    let program = hlslsmith_harness::preprocessor::parse(&case.source, &case.flags.defines())?;
     let checked = hlslsmith_hlsl::check(&program, case.flags.dialect())?;
     Ok((program, checked))
 }

@@ -54,7 +54,7 @@ pub enum Blame {
 /// Why the blame falls where it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub enum BlameReason {
     NoOutput,
     InvalidOutput,
     AcceptedElsewhere,
@@ -71,9 +71,9 @@ pub enum Reason {
     Translated,
 }
 
-impl Reason {
+impl BlameReason {
     pub fn blame(self) -> Blame {
-        use Reason::*;
+        use BlameReason::*;
         match self {
             NoOutput | InvalidOutput | AcceptedElsewhere | WrongOnCpu | DriversAgree => {
                 Blame::Compiler
@@ -128,7 +128,7 @@ pub struct Run {
     pub blame: Option<Blame>,
     /// Of the blame. Older records lack it.
     #[serde(default)]
-    pub reason: Option<Reason>,
+    pub reason: Option<BlameReason>,
     /// What went wrong, without what varies between programs that fail in the same way.
     pub symptom: String,
     /// What went wrong, in full.

@@ -2,13 +2,14 @@
 //! takes survives printing.
 #![no_main]
 
+use hlslsmith_harness::preprocessor;
 use hlslsmith_hlsl::case::{self, Flags};
 use hlslsmith_hlsl::{check, parse, print};
 
 fn front_end(source: &str, flags: &Flags) {
-    let Ok(program) = parse(source, &flags.defines()) else { return };
+    let Ok(program) = preprocessor::parse(source, &flags.defines()) else { return };
     check(&program, flags.dialect()).ok();
-    assert_eq!(parse(&print(&program), &[]).as_ref(), Ok(&program));
+    assert_eq!(parse(&print(&program)).as_ref(), Ok(&program));
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

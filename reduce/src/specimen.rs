@@ -44,7 +44,8 @@ pub(super) struct Specimen {
 impl Specimen {
     /// The error says why the case cannot be reduced as a tree.
     pub fn read(case: &Case, goal: Goal) -> Result<Self, String> {
-        let program = parse(&case.source, &case.flags.defines()).map_err(|e| e.to_string())?;
+        let program = hlslsmith_harness::preprocessor::parse(&case.source, &case.flags.defines())
+            .map_err(|e| e.to_string())?;
         let checked = check(&program, case.flags.dialect()).map_err(|e| e.to_string())?;
         checked.entry_point(&case.pipeline.entry).ok_or("the entry point is missing")?;
         let mut budget =
@@ -186,7 +187,7 @@ impl Specimen {
         }
         self.case.source = print(&self.program);
         // Compilers get the text and the interpreter got the tree, so the two must be one program.
-        (parse(&self.case.source, &[]).ok()? == self.program).then_some(self)
+        (parse(&self.case.source).ok()? == self.program).then_some(self)
     }
 
     pub fn nodes(&self) -> Nodes<'_> {

@@ -66,7 +66,7 @@ void main(uint3 id : SV_DispatchThreadID) {
 
 fn case(source: &str) -> Case {
     let flags = bare::flags(source);
-    let checked = check(&parse(source, &[]).unwrap(), flags.dialect()).unwrap();
+    let checked = check(&parse(source).unwrap(), flags.dialect()).unwrap();
     Case::new(source, flags, bare::pipeline_of(&checked, 1).unwrap())
 }
 
@@ -301,7 +301,7 @@ fn the_case_must_fail_and_an_empty_shader_must_not() {
 #[test]
 fn any_construct_can_be_taken_out_with_the_rest_left_defined() {
     let constructs = |case: &Case| -> std::collections::BTreeSet<Construct> {
-        let program = parse(&case.source, &[]).unwrap();
+        let program = parse(&case.source).unwrap();
         let checked = check(&program, case.flags.dialect()).unwrap();
         features(&program, &checked).into_iter().map(|(_, it)| it.construct).collect()
     };
@@ -340,6 +340,6 @@ fn generated_programs_parse_back_to_the_same_tree() {
     for (seed, profile) in (0..200).zip(Profile::iter().cycle()) {
         let program = generate(profile, &bytes_for_seed(seed, None)).program;
         let source = print(&program);
-        assert!(parse(&source, &[]) == Ok(program), "{profile} seed {seed}:\n{source}");
+        assert!(parse(&source) == Ok(program), "{profile} seed {seed}:\n{source}");
     }
 }

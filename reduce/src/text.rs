@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
+use hlslsmith_harness::preprocessor::parse;
 use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::check;
 use hlslsmith_hlsl::parse::token_ranges;
-use hlslsmith_hlsl::{check, parse};
 
 use super::judging::Judging;
 use super::specimen::Specimen;

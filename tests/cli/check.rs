@@ -118,3 +118,13 @@ fn bisect_skips_what_cannot_be_told() {
         project.run(&format!("check --bisect --device cpu {rest}")).exits(status);
     }
 }
+
+#[test]
+fn the_defines_of_a_case_reach_the_interpreter_and_the_compiler() {
+    let project = Project::new();
+    let test = test_file("Out[0] = A + B;", &[0], &[3]).replace("-Fo", "-D A=2 -DB -Fo");
+    project.write("a.test", test);
+    assert_eq!(project.run("--json eval a.test").exits(0).record()["status"], "agrees");
+    let checked = project.run("--json check --compiler dxc --device cpu a.test");
+    assert_eq!(checked.exits(0).runs(), ["dxc cpu ok"]);
+}

@@ -5,7 +5,7 @@ use hlslsmith_hlsl::feature::Feature;
 
 use crate::store::{Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue};
 use hlslsmith_difftest::TestCase;
-use hlslsmith_difftest::{Blame, DeviceId, Reason, Run, Verdict};
+use hlslsmith_difftest::{Blame, BlameReason, DeviceId, Run, Verdict};
 
 /// Breaks out of HTML and Markdown wherever it is not kept as text.
 pub const HOSTILE: &str =
@@ -36,7 +36,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         arguments: ["-spirv", "-T", "cs_6_0"].map(String::from).into(),
         verdict: Verdict::WrongResult,
         blame: Blame::Compiler,
-        reason: Some(Reason::WrongOnCpu),
+        reason: Some(BlameReason::WrongOnCpu),
         symptom: format!("symptom {id}"),
         message: "Out[0]: expected 7, got 9".into(),
         contrast: None,

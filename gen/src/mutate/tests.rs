@@ -31,7 +31,7 @@ void main(uint index : SV_GroupIndex) {
 }";
 
 fn seed(source: &str) -> Seed {
-    let program = parse(source, &[]).unwrap();
+    let program = parse(source).unwrap();
     let checked = check(&program, bare::flags(source).dialect()).unwrap();
     Seed { pipeline: bare::pipeline_of(&checked, 0).unwrap(), program, checked }
 }
@@ -64,7 +64,7 @@ fn mutants_differ_and_their_text_means_what_their_tree_does() {
         let (index, Some(mutant)) = first_mutant(&seeds, number) else { continue };
         assert!(!seeds[index].is(&mutant.program, &mutant.pipeline), "seed {number}");
         let source = print(&mutant.program);
-        assert_eq!(parse(&source, &[]).ok(), Some(mutant.program), "seed {number}:\n{source}");
+        assert_eq!(parse(&source).ok(), Some(mutant.program), "seed {number}:\n{source}");
         assert_eq!(mutant.checked.entry_point("main").unwrap().threads, [4, 1, 1], "seed {number}");
         distinct.insert((source, mutant.pipeline));
     }

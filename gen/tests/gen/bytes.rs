@@ -34,7 +34,7 @@ fn the_same_bytes_give_the_same_program_and_inputs() {
 fn programs_read_back_from_their_text() {
     for (seed, generated) in valid_programs(Profile::All, 60, &[]) {
         let text = print(&generated.program);
-        let parsed = parse(&text, &[]).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let parsed = parse(&text).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         assert_eq!(print(&parsed), text, "seed {seed}");
     }
 }

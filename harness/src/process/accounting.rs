@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub enum Activity {
     /// Finding the toolchain and asking for versions.
     Setup,
+    Preprocess,
     Compile(String),
     Translate,
     Validate,
@@ -19,6 +20,7 @@ impl fmt::Display for Activity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Setup => f.write_str("setup"),
+            Self::Preprocess => f.write_str("preprocessor"),
             Self::Compile(name) => write!(f, "compiler {name}"),
             Self::Translate => f.write_str("translator"),
             Self::Validate => f.write_str("validator"),

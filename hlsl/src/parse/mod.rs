@@ -2,10 +2,10 @@
 
 mod cursor;
 mod decl;
+mod expanded;
 mod expr;
 mod lexer;
 mod names;
-mod preprocess;
 mod stmt;
 #[cfg(test)]
 mod tests;
@@ -15,6 +15,7 @@ mod variable;
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Program;
 use cursor::Parser;
+pub use expanded::line_spans;
 pub use lexer::token_ranges;
 
 /// The most text that is read, before and after macros are expanded.
@@ -26,24 +27,30 @@ pub const MAX_NESTING: usize = 128;
 
 type Parsed<T> = Result<T, Diagnostic>;
 
-/// Parses and renumbers a program. Each of `defines` is `NAME` or `NAME=VALUE`, as after `-D`.
-pub fn parse(source: &str, defines: &[String]) -> Result<Program, Diagnostic> {
-    if source.len() > MAX_SOURCE_BYTES {
-        return Err(too_large());
-    }
-    let expanded;
-    let tokens = if preprocess::is_needed(source, defines) {
-        expanded = preprocess::expand(source, defines)?;
-        preprocess::tokens(&expanded, source)?
-    } else {
-        lexer::tokens(source).collect()
-    };
+/// Parses and renumbers a program that has no macros or directives, as a printed one has none.
+pub fn parse(source: &str) -> Result<Program, Diagnostic> {
+    check_size(source)?;
+    program(lexer::tokens(source).collect())
+}
+
+/// Parses what a C preprocessor made of `source`, line markers included. Spans are whole lines of
+/// `source`.
+pub fn parse_expanded(expanded: &str, source: &str) -> Result<Program, Diagnostic> {
+    check_size(expanded)?;
+    program(expanded::tokens(expanded, source)?)
+}
+
+fn program(tokens: Vec<lexer::Token>) -> Parsed<Program> {
     let mut program = Parser::new(tokens).program()?;
     program.renumber();
     Ok(program)
 }
 
-fn too_large() -> Diagnostic {
-    let limit = MAX_SOURCE_BYTES >> 20;
-    Diagnostic::invalid(format!("the shader is larger than the limit of {limit} MiB"), None)
+fn check_size(text: &str) -> Parsed<()> {
+    if text.len() > MAX_SOURCE_BYTES {
+        let message =
+            format!("the shader is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+        return Err(Diagnostic::invalid(message, None));
+    }
+    Ok(())
 }

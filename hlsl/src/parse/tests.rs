@@ -1,18 +1,16 @@
 use super::*;
-use crate::case::Flags;
 use crate::diagnostic::DiagnosticKind;
 use crate::print;
 
 fn reprint(source: &str) -> String {
-    let program =
-        parse(source, &[]).unwrap_or_else(|error| panic!("{}", error.render("", source, 0)));
+    let program = parse(source).unwrap_or_else(|error| panic!("{}", error.render("", source, 0)));
     let text = print(&program);
-    assert_eq!(parse(&text, &[]), Ok(program), "{text}");
+    assert_eq!(parse(&text), Ok(program), "{text}");
     text
 }
 
 fn error(source: &str) -> Diagnostic {
-    parse(source, &[]).unwrap_err()
+    parse(source).unwrap_err()
 }
 
 #[test]
@@ -103,32 +101,8 @@ fn other_spellings_give_the_same_tree() {
         ("Buffer<vector<int,2>> b;", "Buffer<vector<int, 2> > b;"),
         ("[shader(\"compute\")] void f(void) { ; }", "void f() {}"),
         ("\u{FEFF}int /* a */ a;\r\n\tint b; // b", "int a; int b;"),
-        (
-            "\u{FEFF}#define SUM(a, b) a + \\\r\n b\r\n#if 1 > 0\r\nint a = SUM(1, 2);\r\n#endif",
-            "int a = 1 + 2;",
-        ),
-        ("#if 0\n#include \"a.h\"\n#endif\n#pragma once\nint linux;", "int linux;"),
     ] {
         assert_eq!(reprint(one), reprint(other));
-    }
-    assert_eq!(parse("T a;", &["T=int".into()]), parse("int a;", &[]));
-}
-
-#[test]
-fn predefined_macros_have_a_value_only_where_the_compilers_agree() {
-    let under = |flags: &[&str], source| parse(source, &Flags::new("cs_6_5", flags).defines());
-    let narrow = "#ifdef __HLSL_ENABLE_16_BIT\nint a = 16;\n#else\nint a = 32;\n#endif";
-    for (flags, source, value) in [
-        (&["-HV", "2018"][..], "int a = __HLSL_VERSION;", 2018),
-        (&["-HV", "202x"], "#if __HLSL_VERSION >= 2021\nint a = 1;\n#endif", 1),
-        (&["-enable-16bit-types"], narrow, 16),
-        (&[], narrow, 32),
-        (&[], "int a = __SHADER_TARGET_STAGE;", 5),
-    ] {
-        assert_eq!(under(flags, source), parse(&format!("int a = {value};"), &[]), "{source}");
-    }
-    for source in ["int a = __HLSL_VERSION;", "#if __SHADER_TARGET_MINOR > 2\n#endif"] {
-        assert_eq!(under(&["-HV", "202x"], source).unwrap_err().kind, DiagnosticKind::Unsupported);
     }
 }
 
@@ -141,14 +115,10 @@ fn long_lists_are_wrapped() {
 
 #[test]
 fn errors_point_at_the_line_of_the_file() {
-    for first in ["int a;\n", "#define A \\\n 1"] {
-        let source = format!("{first}\nvoid f() {{\n  a = 1 +;\n}}");
-        let text = error(&source).render("a.test", &source, 10);
-        assert!(text.contains("expected an expression, found `;`"), "{text}");
-        assert!(text.contains("a.test:14:") && text.contains("a = 1 +;"), "{text}");
-    }
-    let source = "int a;\n#error no good";
-    assert!(error(source).render("a.hlsl", source, 0).contains("a.hlsl:2:"));
+    let source = "int a;\n\nvoid f() {\n  a = 1 +;\n}";
+    let text = error(source).render("a.test", source, 10);
+    assert!(text.contains("expected an expression, found `;`"), "{text}");
+    assert!(text.contains("a.test:14:") && text.contains("a = 1 +;"), "{text}");
     assert_eq!(error("int a; /* b").message, "this comment is never closed");
 }
 
@@ -160,10 +130,6 @@ fn real_constructs_that_we_lack_are_unsupported() {
         "float4 f() : SV_Target {}",
         "void f() { discard; }",
         "template <> void f<int>() {}",
-        "#pragma pack_matrix(row_major)",
-        "#ifdef __clang__\n#endif",
-        "#include \"a.h\"",
-        "# /* */ inc\\\nlude \"a.h\"",
     ] {
         assert_eq!(error(source).kind, DiagnosticKind::Unsupported, "{source}");
     }
@@ -191,8 +157,6 @@ fn nesting_is_refused_beyond_the_limit_and_safe_up_to_it() {
 }
 
 #[test]
-fn size_is_limited_before_and_after_expansion() {
-    assert_eq!(error(&" ".repeat(MAX_SOURCE_BYTES + 1)), too_large());
-    let doubling: String = (0..30).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
-    assert_eq!(error(&format!("#define M0 {}\n{doubling}M30", "a".repeat(100))), too_large());
+fn size_is_limited() {
+    assert!(error(&" ".repeat(MAX_SOURCE_BYTES + 1)).message.contains("limit of 1 MiB"));
 }

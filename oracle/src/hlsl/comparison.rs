@@ -2,7 +2,7 @@
 
 use hlslsmith_hlsl::case::{Case, Mismatch, Outputs};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
-use hlslsmith_hlsl::syntax::Span;
+use hlslsmith_hlsl::syntax::{Program, Span};
 use hlslsmith_hlsl::typed::Checked;
 use hlslsmith_hlsl::{check, parse};
 use strum::Display;
@@ -36,12 +36,15 @@ pub struct CaseResult {
     pub outputs: Option<Outputs>,
 }
 
-/// Parses, checks and runs a case. If it has no exact answer but says what it expects, it is run
-/// again in [`Mode::Approximate`].
+/// [`evaluate_parsed`] for a case that needs no preprocessor.
 pub fn evaluate_case(case: &Case) -> CaseResult {
-    let checked = parse(&case.source, &case.flags.defines())
-        .and_then(|program| check(&program, case.flags.dialect()));
-    match checked {
+    evaluate_parsed(case, parse(&case.source))
+}
+
+/// Checks and runs a case. If it has no exact answer but says what it expects, it is run again in
+/// [`Mode::Approximate`].
+pub fn evaluate_parsed(case: &Case, parsed: Result<Program, Diagnostic>) -> CaseResult {
+    match parsed.and_then(|program| check(&program, case.flags.dialect())) {
         Ok(program) => judge(case, &program),
         Err(diagnostic) => stopped(case, diagnostic.into()),
     }

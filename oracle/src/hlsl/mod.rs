@@ -32,7 +32,7 @@ mod transfer;
 mod wave;
 
 pub use answer::*;
-pub use comparison::{CaseResult, Status, evaluate_case};
+pub use comparison::{CaseResult, Status, evaluate_case, evaluate_parsed};
 pub use dispatch::evaluate;
 pub use rules::{Assumption, Reason, Reliance};
 pub use trace::*;

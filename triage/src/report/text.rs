@@ -5,7 +5,7 @@ use hlslsmith_harness::spirv::Validator;
 use hlslsmith_hlsl::case::Case;
 
 use crate::store::{Attachment, Finding, Folder, FolderError};
-use hlslsmith_difftest::{Blame, Reason, Verdict};
+use hlslsmith_difftest::{Blame, BlameReason, Verdict};
 
 pub struct ReportText<'a> {
     pub finding: &'a Finding,
@@ -59,7 +59,7 @@ impl<'a> ReportText<'a> {
             (Some(reason), _) => reason.explanation(),
             (None, Blame::Compiler) => "The runs lay the fault on the compiler.",
             (None, Blame::Device) => "The runs lay the fault on the driver.",
-            (None, Blame::Oracle) => Reason::CompilersAgree.explanation(),
+            (None, Blame::Oracle) => BlameReason::CompilersAgree.explanation(),
             (None, Blame::Unknown) => "The runs do not show whose fault this is.",
         }
     }

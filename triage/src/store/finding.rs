@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use hlslsmith_difftest::{Blame, Change, Contrast, Failure, Reason, Run, Verdict, qualify};
+use hlslsmith_difftest::{Blame, BlameReason, Change, Contrast, Failure, Run, Verdict, qualify};
 use hlslsmith_harness::compiler::{Kind, Target};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
@@ -29,7 +29,7 @@ pub struct Finding {
     pub blame: Blame,
     /// Of the blame. Older records lack it.
     #[serde(default)]
-    pub reason: Option<Reason>,
+    pub reason: Option<BlameReason>,
     /// Whether it is a regression or a fix, if a hunt with a baseline found it.
     pub contrast: Option<Contrast>,
     /// As [`Run::symptom`].

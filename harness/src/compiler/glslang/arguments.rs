@@ -2,7 +2,7 @@
 
 use hlslsmith_hlsl::{
     case::ResourceKind,
-    check, parse,
+    check,
     typed::{Resource, Type},
 };
 
@@ -47,7 +47,7 @@ fn has_plain_buffers(shader: &Shader) -> bool {
         }
         (_, element) => is_word_vector(element) && element.components() != 3,
     };
-    let program = parse(shader.source, &shader.flags.defines());
+    let program = crate::preprocessor::parse(shader.source, &shader.flags.defines());
     let checked = program.and_then(|program| check(&program, shader.flags.dialect()));
     checked.is_ok_and(|checked| checked.resources.iter().all(is_plain))
 }

@@ -13,7 +13,7 @@ use crate::typed::Checked;
 fn parsed(line: &str) -> Program {
     let (declarations, body) = line.split_once(" @ ").unwrap_or(("", line));
     let source = format!("{declarations}\n[numthreads(1, 1, 1)] void main() {{ {body} }}");
-    crate::parse(&source, &[]).unwrap_or_else(|error| panic!("{line}: {error}"))
+    crate::parse(&source).unwrap_or_else(|error| panic!("{line}: {error}"))
 }
 
 fn checked_with(line: &str, flags: &[&str]) -> Result<Checked> {

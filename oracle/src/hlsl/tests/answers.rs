@@ -173,9 +173,3 @@ fn what_compilers_do_differently_has_no_answer() {
         Status::Undefined
     );
 }
-
-#[test]
-fn the_defines_of_a_case_reach_its_source() {
-    let case = expression("A + B").flags(&["-D", "A=2", "-DB"]).case();
-    assert_eq!(evaluate_case(&case).outputs, expression("3").evaluate().outcome.ok());
-}

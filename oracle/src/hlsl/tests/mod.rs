@@ -89,7 +89,7 @@ impl Shader {
     }
 
     fn program(&self) -> Program {
-        parse(&self.source(), &[]).unwrap_or_else(|error| panic!("{error}\n{}", self.source()))
+        parse(&self.source()).unwrap_or_else(|error| panic!("{error}\n{}", self.source()))
     }
 
     fn evaluate(&self) -> Evaluation {
