@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::arithmetic::{Kernel, Operation, float};
+use super::arithmetic::{Kernel, Operation, float, integer};
 use super::fault::{Fault, Result};
 use super::program::{Builtin, Label, Program, Register, Site, Slot, Step};
 use super::value::{Value, Width, mask};
@@ -157,6 +157,74 @@ impl Builder {
             when_true: when_true.register,
             when_false: when_false.register,
         })
+    }
+
+    pub fn pick(&mut self, choices: &[Slot], index: Slot, otherwise: Slot) -> Slot {
+        let reachable = choices.iter().zip(0..=mask(index.width));
+        reachable.fold(otherwise, |rest, (&choice, position)| {
+            let chosen = self.compare_constant(integer::EQUAL, index, position);
+            self.select(chosen, choice, rest)
+        })
+    }
+
+    /// The same bits, least significant first, in scalars of another width. Zeros fill the last.
+    pub fn regroup(&mut self, slots: &[Slot], from: Width, to: Width) -> Result<Vec<Slot>> {
+        if from == to {
+            return Ok(slots.to_vec());
+        }
+        let (old, new) = (usize::from(from), usize::from(to));
+        let regrouped = |start: usize| {
+            let overlapping = slots.iter().enumerate().take((start + new).div_ceil(old));
+            let place = |(index, &slot): (usize, &Slot)| {
+                let dropped = start.saturating_sub(index * old) as u64;
+                let rest = self.shift(integer::U_SHIFT_RIGHT, slot, dropped);
+                let part = self.compute(integer::U_CONVERT, to, &[rest]);
+                self.shift(integer::SHIFT_LEFT, part, (index * old).saturating_sub(start) as u64)
+            };
+            let parts: Vec<_> = overlapping.skip(start / old).map(place).collect();
+            self.fold(integer::OR, &parts)
+        };
+        (0..slots.len() * old).step_by(new).map(regrouped).collect()
+    }
+
+    fn shift(&mut self, operation: Operation, value: Slot, by: u64) -> Slot {
+        if by == 0 { value } else { self.op_constant(operation, value, by) }
+    }
+
+    pub fn freeze(&mut self, from: Slot, fill: u64) -> Slot {
+        let fill = fill & mask(from.width);
+        match self.known(from) {
+            Some(value) => self.fixed(value.frozen(fill), from.width),
+            None => self.produce(from.width, |to| Step::Freeze { to, from: from.register, fill }),
+        }
+    }
+
+    /// The bits of a constant that is defined.
+    pub fn known_bits(&self, slot: Slot) -> Option<u64> {
+        self.known(slot)
+            .filter(|value| value.is_defined() && !value.inexact)
+            .map(|value| value.bits)
+    }
+
+    /// Runs the steps of `body` only if the condition holds. Its results, which have the widths of
+    /// `otherwise`, are then given in their place.
+    pub fn when(
+        &mut self,
+        condition: Slot,
+        otherwise: &[Slot],
+        body: impl FnOnce(&mut Self) -> Result<Vec<Slot>>,
+    ) -> Result<Vec<Slot>> {
+        if let Some(known) = self.known_bits(condition) {
+            return if known != 0 { body(self) } else { Ok(otherwise.to_vec()) };
+        }
+        let results: Vec<_> = otherwise.iter().map(|&slot| self.copy(slot)).collect();
+        let (when_true, when_false) = (self.new_label(), self.new_label());
+        self.emit(Step::Branch { condition: condition.register, when_true, when_false });
+        self.place(when_true);
+        let given = body(self)?;
+        self.assign(&results, &given)?;
+        self.place(when_false);
+        Ok(results)
     }
 
     pub fn assign(&mut self, to: &[Slot], from: &[Slot]) -> Result<()> {

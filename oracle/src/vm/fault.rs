@@ -27,6 +27,9 @@ pub enum FaultKind {
     UndefinedAddress,
     #[error("branch on an undefined value")]
     UndefinedBranch,
+    /// Such as `llvm.assume` of false, or poison where `noundef` is promised.
+    #[error("false assumption")]
+    FalseAssumption,
     #[error("barrier in divergent control flow")]
     DivergentBarrier,
     /// An invocation came back to a state that it had been in.

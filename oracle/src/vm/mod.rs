@@ -9,7 +9,9 @@ pub(crate) mod bindings;
 pub(crate) mod builder;
 pub(crate) mod fault;
 mod machine;
+pub(crate) mod object;
 pub(crate) mod program;
+pub(crate) mod subgroup;
 pub(crate) mod value;
 
 use hlslsmith_hlsl::case::{Outputs, Pipeline};
@@ -77,6 +79,9 @@ pub(crate) fn execute(
             "subgroups of {size}; the size must be a power of two up to 128"
         )));
     }
+    let [least, most] = program.subgroup_sizes.unwrap_or([1, 128]);
+    let allowed = |size: u32| size.clamp(least, most);
+    let size = allowed(size);
     let run = |subgroup_size| {
         machine::dispatch(program, describe, pipeline, &Options { subgroup_size, ..*options })
     };
@@ -86,8 +91,11 @@ pub(crate) fn execute(
             !run(other)
                 .is_ok_and(|again| again.outputs == execution.outputs && !again.latitude.subgroups)
         };
-        execution.latitude.subgroups =
-            PROBED_SUBGROUP_SIZES.into_iter().filter(|&other| other != size).any(differs);
+        execution.latitude.subgroups = PROBED_SUBGROUP_SIZES
+            .map(allowed)
+            .into_iter()
+            .filter(|&other| other != size)
+            .any(differs);
     }
     Ok(execution)
 }

@@ -3,6 +3,8 @@
 //! Shaders cannot recurse, so every result, parameter and variable has registers of its own.
 
 use super::arithmetic::Kernel;
+use super::fault::FaultKind;
+use super::object::Object;
 use super::value::{Value, Width, address, sign_extend};
 
 pub type Register = u32;
@@ -31,11 +33,19 @@ pub struct Program {
     pub registers: Vec<Value>,
     /// Workgroup memory as each group finds it.
     pub shared: Vec<Value>,
+    pub objects: Vec<Object>,
     /// Each input, and the first of its four registers.
     pub builtins: Vec<(Builtin, Register)>,
     pub group_size: [u32; 3],
     pub function_count: usize,
     pub uses_subgroups: bool,
+    /// The least and the greatest subgroup size that the module allows, both powers of two.
+    pub subgroup_sizes: Option<[u32; 2]>,
+    /// Each four lanes are a square of two by two invocations. The group's sides are even.
+    pub square_quads: bool,
+    /// The loops were guessed from the branches, so invocations at one barrier may count their
+    /// iterations differently.
+    pub guessed_loops: bool,
     pub maximal_reconvergence: bool,
     pub relaxed_precision: bool,
 }
@@ -58,6 +68,8 @@ pub enum Space {
     Registers,
     Workgroup,
     Buffer,
+    /// A buffer or an [`Object`], as the pointer says. The width is of whole bytes.
+    Any,
 }
 
 /// A scalar in memory.
@@ -158,6 +170,17 @@ pub enum Step {
         when_true: Register,
         when_false: Register,
     },
+    /// Takes each undefined bit from `fill`.
+    Freeze {
+        to: Register,
+        from: Register,
+        fill: u64,
+    },
+    /// A fault if the condition is false or poison.
+    Require {
+        condition: Register,
+        kind: FaultKind,
+    },
     CheckDivision {
         dividend: Register,
         divisor: Slot,
@@ -170,6 +193,13 @@ pub enum Step {
         index: Register,
         subscript: Subscript,
     },
+    /// See [`super::object::offset`].
+    Offset {
+        to: Register,
+        base: Register,
+        distance: Register,
+        within: bool,
+    },
     Load {
         to: Register,
         place: Place,
@@ -180,7 +210,7 @@ pub enum Step {
         place: Place,
         access: Access,
     },
-    /// How many elements fit between a pointer and the end of its buffer.
+    /// How many elements fit between a pointer and the end of its buffer or object.
     ArrayLength {
         to: Register,
         pointer: Register,
@@ -236,6 +266,8 @@ pub enum Exchange {
     First,
     /// The value of the lane whose index is in this register.
     Lane(Register),
+    /// One of the four words with a bit for each lane that has the same bits as this one.
+    Matches(u32),
     Fold {
         kernel: Kernel,
         identity: u64,
@@ -249,4 +281,6 @@ pub enum Span {
     Cluster(u32),
     Inclusive,
     Exclusive,
+    /// The earlier lanes that have a bit in these four words.
+    ExclusiveAmong([Register; 4]),
 }

@@ -14,6 +14,8 @@ pub struct Value {
     pub origin: u32,
     /// The value derives from a float that a device may compute differently.
     pub inexact: bool,
+    /// Every bit is undefined, and no operation can define one again: LLVM's `poison`.
+    pub poison: bool,
 }
 
 impl Value {
@@ -25,6 +27,16 @@ impl Value {
         Self { undefined: u64::MAX, origin, ..Self::default() }
     }
 
+    pub fn poison(origin: u32) -> Self {
+        Self { poison: true, ..Self::undefined(origin) }
+    }
+
+    /// The value with each undefined bit taken from `fill`.
+    pub fn frozen(&self, fill: u64) -> Self {
+        let bits = self.bits & !self.undefined | fill & self.undefined;
+        Self { bits, undefined: 0, poison: false, ..*self }
+    }
+
     pub fn is_defined(&self) -> bool {
         self.undefined == 0
     }
@@ -33,6 +45,9 @@ impl Value {
     pub fn select(&self, when_true: &Self, when_false: &Self) -> Self {
         let mut chosen = if self.bits != 0 { *when_true } else { *when_false };
         chosen.inexact |= self.inexact;
+        if self.poison {
+            return Self::poison(self.origin);
+        }
         if !self.is_defined() {
             chosen.undefined =
                 when_true.undefined | when_false.undefined | (when_true.bits ^ when_false.bits);

@@ -94,29 +94,6 @@ impl Lowering<'_> {
     }
 
     /// The same bits in scalars of another width. Earlier scalars hold the lower bits.
-    pub(super) fn regroup(&mut self, slots: &[Slot], from: Width, to: Width) -> Result<Slots> {
-        let shifts = |narrow: Width, wide: Width| (0..u64::from(wide)).step_by(narrow.into());
-        let mut regrouped = Vec::new();
-        if from == to {
-            regrouped.extend(slots);
-        } else if from > to {
-            for (&slot, shift) in slots.iter().flat_map(|s| shifts(to, from).map(move |by| (s, by)))
-            {
-                let shifted = self.op_constant(Op::ShiftRightLogical, slot, shift);
-                regrouped.push(self.compute(Op::UConvert, to, &[shifted]));
-            }
-        } else {
-            for parts in slots.chunks((to / from).into()) {
-                let place = |(&part, shift)| {
-                    let wide = self.compute(Op::UConvert, to, &[part]);
-                    self.op_constant(Op::ShiftLeftLogical, wide, shift)
-                };
-                let placed: Slots = parts.iter().zip(shifts(from, to)).map(place).collect();
-                regrouped.push(self.fold(Op::BitwiseOr, &placed)?);
-            }
-        }
-        Ok(regrouped)
-    }
 
     fn insert_field(&mut self, [base, insert, offset, count]: [Slot; 4]) -> Slot {
         let ones = self.constant(u64::MAX, base.width);

@@ -77,13 +77,6 @@ impl Lowering<'_> {
         Ok(self.pick(&vector.slots, index, undefined))
     }
 
-    pub(super) fn pick(&mut self, choices: &[Slot], index: Slot, otherwise: Slot) -> Slot {
-        choices.iter().zip(0..).fold(otherwise, |rest, (&choice, position)| {
-            let chosen = self.compare_constant(Op::IEqual, index, position);
-            self.select(chosen, choice, rest)
-        })
-    }
-
     fn insert_dynamic(&mut self, instruction: &Instruction) -> Result<Slots> {
         let vector = self.operand(instruction, 0)?;
         let (component, index) = (self.scalar(instruction, 1)?, self.scalar(instruction, 2)?);

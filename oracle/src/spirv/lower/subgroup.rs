@@ -1,35 +1,29 @@
-//! Barriers, and subgroup operations in terms of three exchanges and ordinary arithmetic.
+//! Barriers and subgroup operations.
 
 use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation, Op, Scope};
 
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::Instruction;
-use crate::vm::arithmetic::{Kernel, Operation, float};
 use crate::vm::fault::Result;
 use crate::vm::program::{Builtin, Exchange, Slot, Span, Step};
-use crate::vm::value::{Width, mask, sign_bit};
-
-const WHOLE_SUBGROUP: Span = Span::Cluster(128);
-
-/// An operation that folds the lanes, and its identity at a width.
-type Monoid = (Operation, fn(Width) -> u64);
+use crate::vm::subgroup::{self, Monoid};
 
 fn monoid(op: Op) -> Option<Monoid> {
     use Op::*;
     Some(match op {
-        GroupNonUniformIAdd => (IAdd.into(), |_| 0),
-        GroupNonUniformFAdd => (FAdd.into(), |_| 0),
-        GroupNonUniformIMul => (IMul.into(), |_| 1),
-        GroupNonUniformFMul => (FMul.into(), |width| float::encode(1.0, width)),
-        GroupNonUniformUMin => (Glsl::UMin.into(), mask),
-        GroupNonUniformUMax => (Glsl::UMax.into(), |_| 0),
-        GroupNonUniformSMin => (Glsl::SMin.into(), |width| sign_bit(width) - 1),
-        GroupNonUniformSMax => (Glsl::SMax.into(), sign_bit),
-        GroupNonUniformFMin => (Glsl::FMin.into(), |width| float::encode(f64::INFINITY, width)),
-        GroupNonUniformFMax => (Glsl::FMax.into(), |width| float::encode(-f64::INFINITY, width)),
-        GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => (BitwiseAnd.into(), mask),
-        GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => (BitwiseOr.into(), |_| 0),
-        GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => (BitwiseXor.into(), |_| 0),
+        GroupNonUniformIAdd => subgroup::SUM,
+        GroupNonUniformFAdd => subgroup::F_SUM,
+        GroupNonUniformIMul => subgroup::PRODUCT,
+        GroupNonUniformFMul => subgroup::F_PRODUCT,
+        GroupNonUniformUMin => subgroup::U_MIN,
+        GroupNonUniformUMax => subgroup::U_MAX,
+        GroupNonUniformSMin => subgroup::S_MIN,
+        GroupNonUniformSMax => subgroup::S_MAX,
+        GroupNonUniformFMin => subgroup::F_MIN,
+        GroupNonUniformFMax => subgroup::F_MAX,
+        GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => subgroup::AND,
+        GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => subgroup::OR,
+        GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => subgroup::XOR,
         _ => return None,
     })
 }
@@ -41,58 +35,54 @@ impl Lowering<'_> {
             let span = self.span(instruction)?;
             let value = self.operand(instruction, 2)?;
             return Ok(Some(
-                value.slots.iter().map(|&s| self.fold_lanes(monoid, span, s)).collect(),
+                value.slots.iter().map(|&s| subgroup::fold(self, monoid, span, s)).collect(),
             ));
         }
         if let Some(source) = self.source_lane(instruction)? {
             let value = self.operand(instruction, 1)?;
-            let read = |&slot: &Slot| self.exchange(slot, Exchange::Lane(source.register));
+            let read =
+                |&slot: &Slot| subgroup::exchange(self, slot, Exchange::Lane(source.register));
             return Ok(Some(value.slots.iter().map(read).collect()));
         }
         Ok(Some(match instruction.op {
             Op::ControlBarrier => {
                 if self.constant_word(instruction.word(0)?)? == Scope::Subgroup as u32 {
-                    self.elect();
+                    subgroup::elect(self);
                 } else {
                     self.emit(Step::Barrier);
                 }
                 Vec::new()
             }
-            Op::GroupNonUniformElect => vec![self.elect()],
+            Op::GroupNonUniformElect => vec![subgroup::elect(self)],
             Op::GroupNonUniformAll | Op::GroupNonUniformAny => {
                 let all = instruction.op == Op::GroupNonUniformAll;
                 let vote = self.scalar(instruction, 1)?;
-                vec![self.reduce(if all { Op::LogicalAnd } else { Op::LogicalOr }, vote)]
+                vec![subgroup::fold(
+                    self,
+                    if all { subgroup::AND } else { subgroup::OR },
+                    subgroup::WHOLE,
+                    vote,
+                )]
             }
             Op::GroupNonUniformAllEqual => vec![self.all_equal(instruction)?],
             Op::GroupNonUniformBroadcastFirst => {
                 let value = self.operand(instruction, 1)?;
-                value.slots.iter().map(|&slot| self.exchange(slot, Exchange::First)).collect()
+                value
+                    .slots
+                    .iter()
+                    .map(|&slot| subgroup::exchange(self, slot, Exchange::First))
+                    .collect()
             }
-            Op::GroupNonUniformBallot => self.ballot(instruction)?,
+            Op::GroupNonUniformBallot => {
+                self.scalar(instruction, 1).map(|vote| subgroup::ballot(self, vote))?
+            }
             _ => return Ok(self.read_ballot(instruction)?.map(|slot| vec![slot])),
         }))
     }
 
-    fn exchange(&mut self, from: Slot, exchange: Exchange) -> Slot {
-        self.program.uses_subgroups = true;
-        let exchange = Box::new(exchange);
-        self.produce(from.width, |to| Step::Subgroup { to, from: from.register, exchange })
-    }
-
-    fn fold_lanes(&mut self, (operation, identity): Monoid, span: Span, value: Slot) -> Slot {
-        let kernel = Kernel { operation, width: value.width, result_width: value.width };
-        self.exchange(value, Exchange::Fold { kernel, identity: identity(value.width), span })
-    }
-
-    /// A reduction, which never needs its identity.
-    fn reduce(&mut self, op: Op, value: Slot) -> Slot {
-        self.fold_lanes((op.into(), |_| 0), WHOLE_SUBGROUP, value)
-    }
-
     fn span(&mut self, instruction: &Instruction) -> Result<Span> {
         Ok(match GroupOperation::from_u32(instruction.word(1)?) {
-            Some(GroupOperation::Reduce) => WHOLE_SUBGROUP,
+            Some(GroupOperation::Reduce) => subgroup::WHOLE,
             Some(GroupOperation::InclusiveScan) => Span::Inclusive,
             Some(GroupOperation::ExclusiveScan) => Span::Exclusive,
             Some(GroupOperation::ClusteredReduce) => {
@@ -102,16 +92,6 @@ impl Lowering<'_> {
         })
     }
 
-    fn lane(&mut self) -> Slot {
-        self.builtin(Builtin::SubgroupLocalInvocationId, 0)
-    }
-
-    fn elect(&mut self) -> Slot {
-        let lane = self.lane();
-        let first = self.exchange(lane, Exchange::First);
-        self.compare(Op::IEqual, lane, first)
-    }
-
     /// The lane that a broadcast or shuffle reads, if the instruction is one.
     fn source_lane(&mut self, instruction: &Instruction) -> Result<Option<Slot>> {
         let lower: fn(&mut Self, Slot, Slot) -> Slot = match instruction.op {
@@ -119,40 +99,23 @@ impl Lowering<'_> {
             Op::GroupNonUniformShuffleXor => |this, lane, by| this.op(Op::BitwiseXor, &[lane, by]),
             Op::GroupNonUniformShuffleUp => |this, lane, by| this.op(Op::ISub, &[lane, by]),
             Op::GroupNonUniformShuffleDown => |this, lane, by| this.op(Op::IAdd, &[lane, by]),
-            Op::GroupNonUniformQuadBroadcast => |this, lane, index| {
-                let quad = this.op_constant(Op::BitwiseAnd, lane, !3);
-                this.op(Op::IAdd, &[quad, index])
-            },
+            Op::GroupNonUniformQuadBroadcast => |this, _, index| subgroup::quad_lane(this, index),
             Op::GroupNonUniformQuadSwap => |this, lane, direction| {
                 let flipped = this.op_constant(Op::IAdd, direction, 1);
                 this.op(Op::BitwiseXor, &[lane, flipped])
             },
             _ => return Ok(None),
         };
-        let (lane, argument) = (self.lane(), self.scalar(instruction, 2)?);
+        let (lane, argument) = (subgroup::lane(self), self.scalar(instruction, 2)?);
         Ok(Some(lower(self, lane, argument)))
     }
 
     fn all_equal(&mut self, instruction: &Instruction) -> Result<Slot> {
         let value = self.operand(instruction, 1)?;
         let equal = if value.ty.is_float() { Op::FOrdEqual } else { Op::IEqual };
-        let like_first = |&slot: &Slot| {
-            let first = self.exchange(slot, Exchange::First);
-            self.compare(equal, slot, first)
-        };
-        let alike: Slots = value.slots.iter().map(like_first).collect();
-        let vote = self.fold(Op::LogicalAnd, &alike)?;
-        Ok(self.reduce(Op::LogicalAnd, vote))
-    }
-
-    fn ballot(&mut self, instruction: &Instruction) -> Result<Slots> {
-        let (vote, zero) = (self.scalar(instruction, 1)?, self.constant(0, 32));
-        let word = |index| {
-            let own_bit = self.builtin(Builtin::SubgroupEqMask, index);
-            let cast = self.select(vote, own_bit, zero);
-            self.reduce(Op::BitwiseOr, cast)
-        };
-        Ok((0..4).map(word).collect())
+        let votes: Slots =
+            value.slots.iter().map(|&s| subgroup::all_equal(self, equal.into(), s)).collect();
+        self.fold(Op::LogicalAnd, &votes)
     }
 
     /// The instructions that look at a ballot, each in its own lane.
@@ -162,7 +125,7 @@ impl Lowering<'_> {
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let words = self.masked_ballot(instruction, 1, EVERY_LANE)?;
                 let lane = match instruction.op {
-                    Op::GroupNonUniformInverseBallot => self.lane(),
+                    Op::GroupNonUniformInverseBallot => subgroup::lane(self),
                     _ => self.scalar(instruction, 2)?,
                 };
                 let index = self.op_constant(Op::ShiftRightLogical, lane, 5);
@@ -175,7 +138,7 @@ impl Lowering<'_> {
                 let lanes = match self.span(instruction)? {
                     Span::Inclusive => &[Builtin::SubgroupLeMask],
                     Span::Exclusive => &[Builtin::SubgroupLtMask],
-                    Span::Cluster(_) => EVERY_LANE,
+                    _ => EVERY_LANE,
                 };
                 let words = self.masked_ballot(instruction, 2, lanes)?;
                 let counts: Slots =

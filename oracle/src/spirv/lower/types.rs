@@ -165,7 +165,7 @@ impl Type {
 /// The distance that counts in `space`, kept below 2^32.
 pub fn distance(space: Space, bytes: Option<u32>, scalars: u64) -> Result<u64> {
     match space {
-        Space::Buffer => bytes
+        Space::Buffer | Space::Any => bytes
             .map(u64::from)
             .ok_or_else(|| Fault::malformed("a type in a buffer has no offset or stride")),
         Space::Registers | Space::Workgroup => Ok(scalars.min(u32::MAX.into())),

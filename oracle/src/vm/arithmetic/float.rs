@@ -134,7 +134,7 @@ impl Inputs {
 }
 
 const fn row(function: fn(&Inputs) -> Answer) -> Operation {
-    Operation { function, spread: Spread::Everywhere }
+    Operation::new(Spread::Everywhere, function)
 }
 
 pub const NEGATE: Operation = row(|i| i.exactly(-i.x()));
@@ -229,7 +229,6 @@ pub const SIGNIFICAND: Operation = row(|i| i.exactly(i.x() * f64::from(-i.expone
 pub const EXPONENT: Operation = row(|i| answer(i.exponent() as u64, i.are_ordinary()));
 /// Exposes a float's bits. A device may drop the sign of a zero.
 pub const OBSERVED: Operation =
-    Operation { function: |i| answer(i.a, i.a != sign_bit(i.width)), spread: Spread::InPlace };
+    Operation::new(Spread::InPlace, |i| answer(i.a, i.a != sign_bit(i.width)));
 /// Keeps a value, but as one that has no error bound.
-pub const APPROXIMATED: Operation =
-    Operation { function: |i| Inexact(i.a), spread: Spread::InPlace };
+pub const APPROXIMATED: Operation = Operation::new(Spread::InPlace, |i| Inexact(i.a));

@@ -47,7 +47,7 @@ fn clamp<T: Ord>(value: T, low: T, high: T, bits: fn(T) -> u64) -> Answer {
 }
 
 const fn row(spread: Spread, function: fn(&Inputs) -> Answer) -> Operation {
-    Operation { function, spread }
+    Operation::new(spread, function)
 }
 
 const SIGNED: Spread = Order { signed: true };
@@ -63,6 +63,9 @@ pub const U_REMAINDER: Operation =
     row(Everywhere, |i| i.a.checked_rem(i.b).map_or(Undefined, Exact));
 pub const S_DIVIDE: Operation = row(Everywhere, |i| {
     i.signed_a().checked_div(i.signed_b()).map_or(Undefined, |q| Exact(q as u64))
+});
+pub const S_REMAINDER: Operation = row(Everywhere, |i| {
+    i.signed_a().checked_rem(i.signed_b()).map_or(Undefined, |r| Exact(r as u64))
 });
 /// Undefined for negative operands, as in Vulkan.
 pub const NATURAL_REMAINDER: Operation = row(Everywhere, |i| match (i.signed_a(), i.signed_b()) {

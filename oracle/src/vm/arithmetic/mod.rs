@@ -3,6 +3,7 @@
 
 pub mod float;
 pub mod integer;
+pub mod promise;
 mod spread;
 
 use super::value::{Value, Width, mask};
@@ -31,6 +32,18 @@ pub enum Answer {
 pub struct Operation {
     function: fn(&Inputs) -> Answer,
     spread: Spread,
+    /// Where it has no result it gives poison, and not just undefined bits.
+    poisons: bool,
+}
+
+impl Operation {
+    const fn new(spread: Spread, function: fn(&Inputs) -> Answer) -> Self {
+        Self { function, spread, poisons: false }
+    }
+
+    pub fn poisoning(self) -> Self {
+        Self { poisons: true, ..self }
+    }
 }
 
 /// An operation at particular widths.
@@ -47,11 +60,17 @@ impl Kernel {
     pub fn apply(&self, operands: [&Value; 3], instruction: u32) -> Value {
         let [a, b, c] = operands;
         let Self { operation, width, result_width } = *self;
+        if a.poison | b.poison | c.poison {
+            return Value::poison(origin(operands).unwrap_or(instruction));
+        }
         let inputs = Inputs { a: a.bits, b: b.bits, c: c.bits, width, result_width };
         let (bits, inexact) = match (operation.function)(&inputs) {
             Answer::Exact(bits) => (bits, a.inexact | b.inexact | c.inexact),
             Answer::Inexact(bits) => (bits, true),
-            Answer::Undefined => return Value::undefined(origin(operands).unwrap_or(instruction)),
+            Answer::Undefined => match origin(operands) {
+                None if operation.poisons => return Value::poison(instruction),
+                origin => return Value::undefined(origin.unwrap_or(instruction)),
+            },
         };
         let mut result = Value { inexact, ..Value::exact(bits & mask(result_width)) };
         if a.undefined | b.undefined | c.undefined != 0 {

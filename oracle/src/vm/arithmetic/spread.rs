@@ -16,6 +16,8 @@ pub enum Spread {
     Upward,
     Product,
     Equality,
+    /// The result is the third operand.
+    Third,
     /// The result is monotonic in both operands.
     Order {
         signed: bool,
@@ -37,6 +39,7 @@ pub fn undefined_bits(operation: Operation, inputs: &Inputs, [a, b, c]: [&Value;
     let upward = |bits: u64| bits | bits.wrapping_neg();
     match operation.spread {
         Spread::InPlace => either,
+        Spread::Third => c.undefined,
         Spread::And => either & may_a & may_b,
         Spread::Or => either & !must_a & !must_b,
         // An operand that the operation lacks repeats the first.

@@ -8,7 +8,7 @@ pub struct Coordinates {
     pub group_count: [u32; 3],
     pub local: [u32; 3],
     pub group_size: [u32; 3],
-    /// The local invocation index. Consecutive indices fill a subgroup.
+    /// Consecutive indices fill a subgroup.
     pub index: u32,
     pub subgroup_size: u32,
 }
@@ -41,7 +41,10 @@ impl Coordinates {
         match builtin {
             Builtin::GlobalInvocationId => vector(self.global()),
             Builtin::LocalInvocationId => vector(self.local),
-            Builtin::LocalInvocationIndex => scalar(self.index),
+            Builtin::LocalInvocationIndex => {
+                let ([x, y, z], [width, height, _]) = (self.local, self.group_size);
+                scalar((z * height + y) * width + x)
+            }
             Builtin::WorkgroupId => vector(self.group),
             Builtin::WorkgroupSize => vector(self.group_size),
             Builtin::NumWorkgroups => vector(self.group_count),

@@ -5,6 +5,7 @@ use super::builtin::Coordinates;
 use super::memory::Author;
 use super::watchdog::Watchdog;
 use crate::vm::fault::{Fault, FaultKind, Result};
+use crate::vm::object;
 use crate::vm::program::{Access, Label, Place, Program, Register, Slot, Space, Step};
 use crate::vm::value::{Value, address, mask, sign_bit};
 
@@ -51,6 +52,12 @@ impl Invocation {
     pub fn resume(&mut self) {
         self.next += 1;
         self.state = State::Ready;
+    }
+
+    /// Whether it waits at the same barrier as another that waits.
+    pub fn meets(&self, waiting: &Self, program: &Program) -> bool {
+        let is_there = || (self.next, &self.calls) == (waiting.next, &waiting.calls);
+        self.state == waiting.state || (program.guessed_loops && is_there())
     }
 
     pub fn get(&self, register: Register) -> &Value {
@@ -134,6 +141,18 @@ impl Machine<'_> {
                         .fill(Value::undefined(instruction));
                     it.steps += u64::from(count / 8);
                 }
+                Step::Offset { to, base, distance, within } => {
+                    let operands = [it.get(base), it.get(distance)];
+                    it.set(to, object::offset(&program.objects, operands, within, instruction));
+                }
+                Step::Freeze { to, from, fill } => it.set(to, it.get(from).frozen(fill)),
+                Step::Require { condition, kind } => match it.get(condition) {
+                    value if value.poison => return Err(self.caused_by(kind, value)),
+                    value if value.is_defined() && value.bits == 0 && !value.inexact => {
+                        return Err(kind.into());
+                    }
+                    _ => {}
+                },
                 Step::CheckDivision { dividend, divisor, signed } => {
                     self.check_division(it, dividend, divisor, signed)?;
                 }
@@ -144,7 +163,11 @@ impl Machine<'_> {
                 Step::Store { from, place, access } => self.store(it, from, place, access)?,
                 Step::ArrayLength { to, pointer, stride } => {
                     let address = self.address(it, pointer)?;
-                    it.set(to, Value::exact(self.memory.bytes_after(address)? / u64::from(stride)));
+                    let bytes = match object::find(&program.objects, address) {
+                        Some(object) => object.size.saturating_sub(address as u32).into(),
+                        None => self.memory.bytes_after(address)?,
+                    };
+                    it.set(to, Value::exact(bytes / u64::from(stride)));
                 }
                 Step::TexelCount { to, image } => {
                     let image = self.address(it, image)?;
@@ -248,7 +271,20 @@ impl Machine<'_> {
                 Ok(*it.registers.get(address as usize).ok_or(FaultKind::OutOfRange)?)
             }
             Space::Workgroup => self.memory.read_shared(address, access, self.author(it)),
-            Space::Buffer => self.memory.read(address, place.width, access, self.author(it)),
+            Space::Any if let Some(object) = object::find(&self.program.objects, address) => {
+                let mut value = Value::default();
+                for (index, cell) in object.cells(address, place.width)?.enumerate() {
+                    let byte = match object.space {
+                        Space::Registers => it.registers[cell],
+                        _ => self.memory.read_shared(cell as u64, access, self.author(it))?,
+                    };
+                    value = object::with_byte(&value, &byte, index);
+                }
+                Ok(value)
+            }
+            Space::Buffer | Space::Any => {
+                self.memory.read(address, place.width, access, self.author(it))
+            }
         }
     }
 
@@ -267,7 +303,22 @@ impl Machine<'_> {
                 Ok(())
             }
             Space::Workgroup => self.memory.write_shared(address, &value, access, self.author(it)),
-            Space::Buffer => {
+            Space::Any if let Some(object) = object::find(&self.program.objects, address) => {
+                if object.is_constant {
+                    return Err(Fault::new(FaultKind::OutOfRange, "a store to a constant"));
+                }
+                for (index, cell) in object.cells(address, place.width)?.enumerate() {
+                    let byte = object::byte(&value, index);
+                    match object.space {
+                        Space::Registers => it.registers[cell] = byte,
+                        _ => {
+                            self.memory.write_shared(cell as u64, &byte, access, self.author(it))?
+                        }
+                    }
+                }
+                Ok(())
+            }
+            Space::Buffer | Space::Any => {
                 self.latitude.inexact_floats |= value.inexact;
                 self.memory.write(address, place.width, &value, access, self.author(it))
             }
@@ -284,7 +335,7 @@ impl Machine<'_> {
         let (dividend, divisor) = (it.get(dividend), it.get(register));
         // Optimisers leave the unused lanes of a divisor undefined. Such a lane's quotient is
         // undefined in turn, which is a fault if anything depends on it.
-        if divisor.is_defined() && divisor.bits == 0 {
+        if divisor.poison || (divisor.is_defined() && divisor.bits == 0) {
             return Err(FaultKind::DivisionByZero.into());
         }
         let is = |value: &Value, bits| value.is_defined() && value.bits == bits;

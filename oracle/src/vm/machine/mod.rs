@@ -64,7 +64,12 @@ impl Machine<'_> {
         let subgroup_size = self.options.subgroup_size;
         self.memory.start_group(shared);
         self.steps += shared.len() as u64;
-        let mut invocations: Vec<_> = builtin::grid(*group_size)
+        let mut locals: Vec<_> = builtin::grid(*group_size).collect();
+        if self.program.square_quads {
+            locals.sort_by_key(|&[x, y, z]| (z, y / 2, x / 2));
+        }
+        let mut invocations: Vec<_> = locals
+            .into_iter()
             .zip(0..)
             .map(|(local, index)| {
                 let group_size = *group_size;
@@ -79,7 +84,9 @@ impl Machine<'_> {
             let Some(waiting) = invocations.iter().find(|i| i.state != State::Ended) else {
                 return Ok(());
             };
-            if let Some(absent) = invocations.iter().find(|other| other.state != waiting.state) {
+            if let Some(absent) =
+                invocations.iter().find(|other| !other.meets(waiting, self.program))
+            {
                 let [x, y, z] = absent.coordinates.global();
                 let detail = format!("invocation ({x}, {y}, {z}) is elsewhere");
                 return Err(self.locate(Fault::new(FaultKind::DivergentBarrier, detail), waiting));
@@ -99,7 +106,10 @@ impl Machine<'_> {
                 self.run(lane).map_err(|fault| self.locate(fault, lane))?;
             }
             let waiting = lanes.iter().filter(|lane| lane.state != State::Ended);
-            let Some(earliest) = waiting.min_by_key(|lane| &lane.state) else { return Ok(()) };
+            let Program { steps, guessed_loops, .. } = self.program;
+            let is_last = |next| *guessed_loops && !matches!(steps[next], Step::Subgroup { .. });
+            let earliest = waiting.min_by_key(|lane| (is_last(lane.next), &lane.state));
+            let Some(earliest) = earliest else { return Ok(()) };
             let Step::Subgroup { to, from, exchange } = &self.program.steps[earliest.next] else {
                 return Ok(());
             };

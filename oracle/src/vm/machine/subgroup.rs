@@ -1,4 +1,4 @@
-//! The three exchanges between lanes from which every subgroup operation is built.
+//! The exchanges between lanes from which every subgroup operation is built.
 
 use super::invocation::Invocation;
 use crate::vm::program::{Exchange, Register, Span};
@@ -25,6 +25,18 @@ pub fn exchange(
             };
             active.iter().map(|lane| read(lane.get(index))).collect()
         }
+        Exchange::Matches(word) => {
+            let matches = |own: Value| {
+                if let Some(unknown) = values().find(|value| !value.is_defined()) {
+                    return Value::undefined(unknown.origin);
+                }
+                let alike = active.iter().filter(|lane| lane.get(from).bits == own.bits);
+                let lanes = alike.fold(0u128, |lanes, lane| lanes | 1 << lane.coordinates.lane());
+                let inexact = values().any(|value| value.inexact);
+                Value { inexact, ..Value::exact(u64::from((lanes >> (32 * word)) as u32)) }
+            };
+            values().map(matches).collect()
+        }
         Exchange::Fold { kernel, identity, span } => {
             let combine = |a: Value, b: Value| kernel.apply([&a, &b, &a], instruction);
             let inclusive = values().scan(None, |total, value| {
@@ -38,6 +50,22 @@ pub fn exchange(
                     .chain(inclusive)
                     .take(active.len())
                     .collect(),
+                Span::ExclusiveAmong(words) => {
+                    let prefix = |(position, own): (usize, &&mut Invocation)| {
+                        let mut total = Value::exact(identity);
+                        for other in &active[..position] {
+                            let lane = other.coordinates.lane();
+                            let word = own.get(words[lane as usize / 32]);
+                            if word.undefined >> (lane % 32) & 1 != 0 {
+                                return Value::undefined(word.origin);
+                            } else if word.bits >> (lane % 32) & 1 != 0 {
+                                total = combine(total, *other.get(from));
+                            }
+                        }
+                        total
+                    };
+                    active.iter().enumerate().map(prefix).collect()
+                }
                 Span::Cluster(size) => active
                     .chunk_by(|a, b| a.coordinates.lane() / size == b.coordinates.lane() / size)
                     .flat_map(|cluster| {
