@@ -32,6 +32,9 @@ pub enum FaultKind {
     FalseAssumption,
     #[error("barrier in divergent control flow")]
     DivergentBarrier,
+    /// Only in `Execution::race`: the run goes on.
+    #[error("data race")]
+    DataRace,
     /// An invocation came back to a state that it had been in.
     #[error("endless loop")]
     EndlessLoop,

@@ -12,9 +12,10 @@ mod machine;
 pub(crate) mod object;
 pub(crate) mod program;
 pub(crate) mod subgroup;
+mod tolerance;
 pub(crate) mod value;
 
-use hlslsmith_hlsl::case::{Outputs, Pipeline};
+use hlslsmith_hlsl::case::{Expectation, Outputs, Pipeline};
 
 pub use fault::{Fault, FaultKind};
 
@@ -44,6 +45,21 @@ pub struct Execution {
     /// Back edges taken, summed over all invocations.
     pub loop_iterations: u64,
     pub latitude: Latitude,
+    /// A data race that can change the outputs: two accesses that no barrier orders, and that are
+    /// not both atomic within a scope that holds them. `latitude.scheduling` is then set too.
+    pub race: Option<Fault>,
+    tolerance: tolerance::Tolerance,
+}
+
+impl Execution {
+    /// Whether the outputs miss the expectation by more than any latitude could explain, so that no
+    /// correct device would meet it with this module.
+    pub fn contradicts(&self, pipeline: &Pipeline, expectation: &Expectation) -> bool {
+        let Latitude { inexact_floats, subgroups, scheduling } = self.latitude;
+        !(subgroups || scheduling)
+            && !expectation.compare(pipeline, &self.outputs).is_empty()
+            && (!inexact_floats || self.tolerance.is_exceeded(pipeline, &self.outputs, expectation))
+    }
 }
 
 /// The reasons for which a correct device may give other outputs.

@@ -5,7 +5,7 @@
 
 use super::fault::{Fault, FaultKind, Result};
 use super::program::Space;
-use super::value::{Value, Width, address};
+use super::value::{Bound, Value, Width, address};
 
 /// The address of the first object. Every buffer lies below it.
 pub const FIRST: u64 = 1 << 63;
@@ -64,18 +64,20 @@ pub fn offset(
     Value { inexact: base.inexact | distance.inexact, ..Value::exact(bits) }
 }
 
-/// Byte `index` of a value, counted from the least significant.
-pub fn byte(value: &Value, index: usize) -> Value {
+/// Byte `index` of a value of `size` bytes, counted from the least significant.
+pub fn byte(value: &Value, index: usize, size: usize) -> Value {
     let of = |bits: u64| bits >> (8 * index) & 0xff;
-    Value { bits: of(value.bits), undefined: of(value.undefined), ..*value }
+    let bound = if index == 0 { value.bound } else { Bound::part(index, size) };
+    Value { bits: of(value.bits), undefined: of(value.undefined), bound, ..*value }
 }
 
 /// Appends byte `index` to the bytes below it. The whole is poison only if every byte is, because
 /// LLVM turns a copy of memory into a load and a store of one wide integer.
-pub fn with_byte(below: &Value, byte: &Value, index: usize) -> Value {
+pub fn with_byte(below: &Value, byte: &Value, index: usize, size: usize) -> Value {
     let placed = |bits: u64| (bits & 0xff) << (8 * index);
     if index == 0 {
-        return Value { undefined: placed(byte.undefined), ..*byte };
+        let bound = if size > 1 && byte.inexact { byte.bound } else { Bound::NONE };
+        return Value { undefined: placed(byte.undefined), bound, ..*byte };
     }
     let mut whole = *below;
     if below.is_defined() {
@@ -84,6 +86,9 @@ pub fn with_byte(below: &Value, byte: &Value, index: usize) -> Value {
     whole.bits |= placed(byte.bits);
     whole.undefined |= placed(byte.undefined);
     whole.inexact |= byte.inexact;
+    if byte.bound != Bound::part(index, size) {
+        whole.bound = Bound::NONE;
+    }
     whole.poison &= byte.poison;
     whole
 }

@@ -128,9 +128,67 @@ impl Subscript {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// An atomic whose result is unused, and which commutes with others of its kind.
-    Commuting(Commutation),
     Write,
+    /// The load or the store of an atomic.
+    Atomic(Scope, Update),
+}
+
+impl Access {
+    /// Beyond its scope, an atomic is a plain load and store.
+    pub fn atomic_within(self, needed: Scope) -> Option<Update> {
+        match self {
+            Self::Atomic(scope, update) if scope >= needed => Some(update),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// A subgroup is no more than this, since it may have one invocation.
+    Invocation,
+    Workgroup,
+    Device,
+}
+
+/// Atomics of one kind give the same result in any order, unless that kind is `Ordered`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Load,
+    /// Its result is unused.
+    Commuting(Commutation),
+    Ordered,
+}
+
+/// The memory that a barrier or a fence orders among the invocations of a group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memories {
+    pub workgroup: bool,
+    /// With their counters.
+    pub buffers: bool,
+    pub texel_buffers: bool,
+}
+
+impl Memories {
+    pub const NONE: Self = Self::of(false, false);
+    pub const ALL: Self = Self::of(true, true);
+
+    /// As HLSL divides it: `groupshared`, and device memory.
+    pub const fn of(workgroup: bool, device: bool) -> Self {
+        Self { workgroup, buffers: device, texel_buffers: device }
+    }
+}
+
+impl std::ops::BitOr for Memories {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            workgroup: self.workgroup | other.workgroup,
+            buffers: self.buffers | other.buffers,
+            texel_buffers: self.texel_buffers | other.texel_buffers,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -253,7 +311,10 @@ pub enum Step {
     Return,
     Unreachable,
 
-    Barrier,
+    /// Waits for the whole group.
+    Barrier(Memories),
+    /// A memory barrier that waits for nobody, or the ordering of an atomic.
+    Fence(Memories),
     Subgroup {
         to: Register,
         from: Register,

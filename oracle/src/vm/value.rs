@@ -16,6 +16,31 @@ pub struct Value {
     pub inexact: bool,
     /// Every bit is undefined, and no operation can define one again: LLVM's `poison`.
     pub poison: bool,
+    /// How far an inexact float may be from the true value. It holds only for all the bits together.
+    pub bound: Bound,
+}
+
+/// An absolute error: the exponent and eight more bits of an `f32`, so that it fits in `Value`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bound(u16);
+
+impl Bound {
+    pub const NONE: Self = Self(0);
+    /// The codes from here on would be NaNs.
+    const PARTS: u16 = 0xff00;
+
+    pub fn at_least(error: f64) -> Self {
+        if error < 1e38 { Self(((error as f32).to_bits() >> 15) as u16 + 1) } else { Self::NONE }
+    }
+
+    pub fn get(self) -> Option<f64> {
+        (1..Self::PARTS).contains(&self.0).then(|| f32::from_bits(u32::from(self.0) << 15).into())
+    }
+
+    /// No bound, but the mark of a later byte of a value whose first byte has it.
+    pub fn part(index: usize, size: usize) -> Self {
+        Self(Self::PARTS | (size << 4 | index) as u16)
+    }
 }
 
 impl Value {
@@ -44,7 +69,9 @@ impl Value {
     /// `when_true` or `when_false`. The one that is not chosen leaves no trace.
     pub fn select(&self, when_true: &Self, when_false: &Self) -> Self {
         let mut chosen = if self.bits != 0 { *when_true } else { *when_false };
-        chosen.inexact |= self.inexact;
+        if self.inexact {
+            (chosen.inexact, chosen.bound) = (true, Bound::NONE);
+        }
         if self.poison {
             return Self::poison(self.origin);
         }

@@ -1,12 +1,13 @@
-//! Atomics. Nothing runs between two steps of an invocation, so each is a load and a store.
+//! Atomics, and the memory that they and barriers order. Nothing runs between two steps of an
+//! invocation, so an atomic is a load and a store.
 
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use rspirv::spirv::{self, GlslStd450Op as Glsl, MemorySemantics, Op};
 
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
 use crate::vm::arithmetic::Operation;
 use crate::vm::fault::Result;
-use crate::vm::program::{Access, Commutation, Place, Slot, Step};
+use crate::vm::program::{Access, Commutation, Memories, Place, Scope, Slot, Step, Update};
 
 /// How an atomic combines the old value with its operand.
 fn combination(op: Op) -> Option<(Operation, Commutation)> {
@@ -30,15 +31,17 @@ fn combination(op: Op) -> Option<(Operation, Commutation)> {
 impl Lowering<'_> {
     pub(super) fn atomic(&mut self, instruction: &Instruction) -> Result<Option<Slots>> {
         let (op, combination) = (instruction.op, combination(instruction.op));
-        let access = match op {
-            Op::AtomicLoad => Access::Read,
-            Op::AtomicStore | Op::AtomicExchange | Op::AtomicCompareExchange => Access::Write,
+        let update = match op {
+            Op::AtomicLoad => Update::Load,
+            Op::AtomicStore | Op::AtomicExchange | Op::AtomicCompareExchange => Update::Ordered,
             _ => match combination {
-                Some((_, commutation)) => Access::Commuting(commutation),
+                Some((_, commutation)) => Update::Commuting(commutation),
                 None => return Ok(None),
             },
         };
         let place = self.atomic_place(instruction)?;
+        let access = Access::Atomic(self.scope(instruction.word(1)?)?, update);
+        self.fence(instruction.word(1)?, instruction.word(2)?)?;
         let old = self.produce(place.width, |to| Step::Load { to, place, access });
         let operand = match op {
             Op::AtomicLoad => return Ok(Some(vec![old])),
@@ -56,10 +59,42 @@ impl Lowering<'_> {
     pub(super) fn note_use(&mut self, id: Id) {
         if !self.unread_atomics.is_empty()
             && let Some(step) = self.unread_atomics.remove(&id)
-            && let Step::Store { access, .. } = &mut self.program.steps[step]
+            && let Step::Store { access: Access::Atomic(_, update), .. } =
+                &mut self.program.steps[step]
         {
-            *access = Access::Write;
+            *update = Update::Ordered;
         }
+    }
+
+    pub(super) fn scope(&mut self, id: Id) -> Result<Scope> {
+        Ok(match spirv::Scope::from_u32(self.constant_word(id)?) {
+            Some(spirv::Scope::Invocation | spirv::Scope::Subgroup) => Scope::Invocation,
+            Some(spirv::Scope::Workgroup) => Scope::Workgroup,
+            _ => Scope::Device,
+        })
+    }
+
+    /// What a memory scope and semantics order within a group.
+    pub(super) fn ordered_memories(&mut self, scope: Id, semantics: Id) -> Result<Memories> {
+        use MemorySemantics as It;
+        let semantics = It::from_bits_truncate(self.constant_word(semantics)?);
+        let orders = It::ACQUIRE | It::RELEASE | It::ACQUIRE_RELEASE | It::SEQUENTIALLY_CONSISTENT;
+        if !semantics.intersects(orders) || self.scope(scope)? == Scope::Invocation {
+            return Ok(Memories::NONE);
+        }
+        Ok(Memories {
+            workgroup: semantics.contains(It::WORKGROUP_MEMORY),
+            buffers: semantics.contains(It::UNIFORM_MEMORY),
+            texel_buffers: semantics.contains(It::IMAGE_MEMORY),
+        })
+    }
+
+    pub(super) fn fence(&mut self, scope: Id, semantics: Id) -> Result<()> {
+        let memories = self.ordered_memories(scope, semantics)?;
+        if memories != Memories::NONE {
+            self.emit(Step::Fence(memories));
+        }
+        Ok(())
     }
 
     fn atomic_place(&mut self, instruction: &Instruction) -> Result<Place> {

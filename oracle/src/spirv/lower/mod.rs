@@ -167,9 +167,10 @@ impl Lowering<'_> {
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
         let slots = match instruction.op {
-            Nop | Line | NoLine | MemoryBarrier | LifetimeStart | LifetimeStop | AssumeTrueKHR => {
+            Nop | Line | NoLine | LifetimeStart | LifetimeStop | AssumeTrueKHR => {
                 return Ok(());
             }
+            MemoryBarrier => return self.fence(instruction.word(0)?, instruction.word(1)?),
             AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
                 return self.access_chain(instruction);
             }

@@ -1,11 +1,11 @@
 //! Barriers and subgroup operations.
 
-use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation, Op, Scope};
+use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation, Op};
 
 use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::Instruction;
 use crate::vm::fault::Result;
-use crate::vm::program::{Builtin, Exchange, Slot, Span, Step};
+use crate::vm::program::{Builtin, Exchange, Scope, Slot, Span, Step};
 use crate::vm::subgroup::{self, Monoid};
 
 fn monoid(op: Op) -> Option<Monoid> {
@@ -46,10 +46,13 @@ impl Lowering<'_> {
         }
         Ok(Some(match instruction.op {
             Op::ControlBarrier => {
-                if self.constant_word(instruction.word(0)?)? == Scope::Subgroup as u32 {
+                let (scope, semantics) = (instruction.word(1)?, instruction.word(2)?);
+                if self.scope(instruction.word(0)?)? == Scope::Invocation {
                     subgroup::elect(self);
+                    self.fence(scope, semantics)?;
                 } else {
-                    self.emit(Step::Barrier);
+                    let memories = self.ordered_memories(scope, semantics)?;
+                    self.emit(Step::Barrier(memories));
                 }
                 Vec::new()
             }

@@ -5,7 +5,9 @@ mod arithmetic;
 mod control;
 mod hostile;
 mod memory;
+mod races;
 mod threads;
+mod tolerance;
 
 use std::collections::HashMap;
 

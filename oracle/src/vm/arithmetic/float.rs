@@ -6,6 +6,7 @@
 use half::f16;
 
 use super::Answer::{self, Exact, Inexact, Undefined};
+use super::accuracy::Accuracy::*;
 use super::spread::Spread;
 use super::{Inputs, Operation};
 use crate::vm::value::{Width, mask, sign_bit};
@@ -34,6 +35,10 @@ fn is_ordinary(value: f64, width: Width) -> bool {
         _ => f64::MIN_POSITIVE,
     };
     value == 0.0 || (smallest..f64::INFINITY).contains(&value.abs())
+}
+
+pub fn is_normal(value: f64, width: Width) -> bool {
+    value != 0.0 && is_ordinary(value, width)
 }
 
 fn answer(bits: u64, exact: bool) -> Answer {
@@ -137,23 +142,23 @@ const fn row(function: fn(&Inputs) -> Answer) -> Operation {
     Operation::new(Spread::Everywhere, function)
 }
 
-pub const NEGATE: Operation = row(|i| i.exactly(-i.x()));
-pub const ADD: Operation = row(|i| i.sum(i.x(), i.y()));
-pub const SUBTRACT: Operation = row(|i| i.sum(i.x(), -i.y()));
-pub const MULTIPLY: Operation = row(Inputs::product);
-pub const MULTIPLY_ADD: Operation = row(Inputs::multiply_add);
+pub const NEGATE: Operation = row(|i| i.exactly(-i.x())).within(Contraction);
+pub const ADD: Operation = row(|i| i.sum(i.x(), i.y())).within(Sum);
+pub const SUBTRACT: Operation = row(|i| i.sum(i.x(), -i.y())).within(Sum);
+pub const MULTIPLY: Operation = row(Inputs::product).within(Product);
+pub const MULTIPLY_ADD: Operation = row(Inputs::multiply_add).within(MultiplyAdd);
 /// Division may be 2.5 ULP off even where the quotient is representable.
-pub const DIVIDE: Operation = row(|i| i.roughly(i.x() / i.y()));
+pub const DIVIDE: Operation = row(|i| i.roughly(i.x() / i.y())).within(Quotient);
 pub const REMAINDER: Operation = row(|i| i.roughly(i.x() % i.y()));
 pub const MODULO: Operation = row(|i| i.roughly(i.x() - i.y() * (i.x() / i.y()).floor()));
 
-pub const CONVERT: Operation = row(|i| i.exactly(i.x()));
+pub const CONVERT: Operation = row(|i| i.exactly(i.x())).within(Contraction);
 pub const QUANTIZE: Operation = row(|i| match decode(encode(i.x(), 16), 16) {
     half if half == i.x() && is_ordinary(half, 16) => i.exactly(half),
     half => i.roughly(half),
 });
-pub const FROM_UNSIGNED: Operation = row(|i| i.converted(i.a.into()));
-pub const FROM_SIGNED: Operation = row(|i| i.converted(i.signed_a().into()));
+pub const FROM_UNSIGNED: Operation = row(|i| i.converted(i.a.into())).within(FromInteger);
+pub const FROM_SIGNED: Operation = row(|i| i.converted(i.signed_a().into())).within(FromInteger);
 pub const TO_UNSIGNED: Operation = row(|i| i.truncated(0, mask(i.result_width).into()));
 pub const TO_SIGNED: Operation = row(|i| {
     let limit = i128::from(sign_bit(i.result_width));
@@ -179,7 +184,7 @@ pub const U_LESS_EQUAL: Operation = row(|i| i.truth(i.is_unordered() || i.x() <=
 pub const U_GREATER: Operation = row(|i| i.truth(i.is_unordered() || i.x() > i.y()));
 pub const U_GREATER_EQUAL: Operation = row(|i| i.truth(i.is_unordered() || i.x() >= i.y()));
 
-pub const ABS: Operation = row(|i| i.exactly(i.x().abs()));
+pub const ABS: Operation = row(|i| i.exactly(i.x().abs())).within(Contraction);
 pub const SIGN: Operation =
     row(|i| i.exactly(f64::from(i8::from(i.x() > 0.0) - i8::from(i.x() < 0.0))));
 pub const FLOOR: Operation = row(|i| i.exactly(i.x().floor()));
@@ -191,9 +196,9 @@ pub const ROUND: Operation = row(|i| {
     i.rounded(i.x().round_ties_even(), i.are_ordinary() && !tie)
 });
 pub const FRACT: Operation = row(|i| i.sum(i.x(), -i.x().floor()));
-pub const MIN: Operation = row(|i| i.exactly(i.x().min(i.y())));
-pub const MAX: Operation = row(|i| i.exactly(i.x().max(i.y())));
-pub const CLAMP: Operation = row(Inputs::clamped);
+pub const MIN: Operation = row(|i| i.exactly(i.x().min(i.y()))).within(Contraction);
+pub const MAX: Operation = row(|i| i.exactly(i.x().max(i.y()))).within(Contraction);
+pub const CLAMP: Operation = row(Inputs::clamped).within(Contraction);
 pub const STEP: Operation = row(|i| i.exactly(if i.y() < i.x() { 0.0 } else { 1.0 }));
 pub const SMOOTH_STEP: Operation = row(|i| {
     let t = ((i.z() - i.x()) / (i.y() - i.x())).clamp(0.0, 1.0);
@@ -201,34 +206,34 @@ pub const SMOOTH_STEP: Operation = row(|i| {
 });
 pub const LDEXP: Operation = row(|i| i.roughly(i.x() * f64::from(i.b as i32).exp2()));
 
-pub const RADIANS: Operation = row(|i| i.roughly(i.x().to_radians()));
-pub const DEGREES: Operation = row(|i| i.roughly(i.x().to_degrees()));
-pub const SIN: Operation = row(|i| i.roughly(i.x().sin()));
-pub const COS: Operation = row(|i| i.roughly(i.x().cos()));
-pub const TAN: Operation = row(|i| i.roughly(i.x().tan()));
-pub const ASIN: Operation = row(|i| i.roughly(i.x().asin()));
-pub const ACOS: Operation = row(|i| i.roughly(i.x().acos()));
-pub const ATAN: Operation = row(|i| i.roughly(i.x().atan()));
+pub const RADIANS: Operation = row(|i| i.roughly(i.x().to_radians())).within(Angle);
+pub const DEGREES: Operation = row(|i| i.roughly(i.x().to_degrees())).within(Angle);
+pub const SIN: Operation = row(|i| i.roughly(i.x().sin())).within(Sine);
+pub const COS: Operation = row(|i| i.roughly(i.x().cos())).within(Sine);
+pub const TAN: Operation = row(|i| i.roughly(i.x().tan())).within(Tangent);
+pub const ASIN: Operation = row(|i| i.roughly(i.x().asin())).within(ArcSine);
+pub const ACOS: Operation = row(|i| i.roughly(i.x().acos())).within(ArcSine);
+pub const ATAN: Operation = row(|i| i.roughly(i.x().atan())).within(ArcTangent);
 pub const ATAN2: Operation = row(|i| i.roughly(i.x().atan2(i.y())));
-pub const SINH: Operation = row(|i| i.roughly(i.x().sinh()));
-pub const COSH: Operation = row(|i| i.roughly(i.x().cosh()));
-pub const TANH: Operation = row(|i| i.roughly(i.x().tanh()));
+pub const SINH: Operation = row(|i| i.roughly(i.x().sinh())).within(Hyperbolic);
+pub const COSH: Operation = row(|i| i.roughly(i.x().cosh())).within(Hyperbolic);
+pub const TANH: Operation = row(|i| i.roughly(i.x().tanh())).within(Hyperbolic);
 pub const ASINH: Operation = row(|i| i.roughly(i.x().asinh()));
 pub const ACOSH: Operation = row(|i| i.roughly(i.x().acosh()));
 pub const ATANH: Operation = row(|i| i.roughly(i.x().atanh()));
-pub const POW: Operation = row(|i| i.roughly(i.x().powf(i.y())));
-pub const EXP: Operation = row(|i| i.roughly(i.x().exp()));
-pub const EXP2: Operation = row(|i| i.roughly(i.x().exp2()));
-pub const LOG: Operation = row(|i| i.roughly(i.x().ln()));
-pub const LOG2: Operation = row(|i| i.roughly(i.x().log2()));
-pub const SQRT: Operation = row(|i| i.roughly(i.x().sqrt()));
-pub const INVERSE_SQRT: Operation = row(|i| i.roughly(i.x().sqrt().recip()));
+pub const POW: Operation = row(|i| i.roughly(i.x().powf(i.y()))).within(Power);
+pub const EXP: Operation = row(|i| i.roughly(i.x().exp())).within(Exponential);
+pub const EXP2: Operation = row(|i| i.roughly(i.x().exp2())).within(Exponential);
+pub const LOG: Operation = row(|i| i.roughly(i.x().ln())).within(Logarithm);
+pub const LOG2: Operation = row(|i| i.roughly(i.x().log2())).within(Logarithm);
+pub const SQRT: Operation = row(|i| i.roughly(i.x().sqrt())).within(Root);
+pub const INVERSE_SQRT: Operation = row(|i| i.roughly(i.x().sqrt().recip())).within(Root);
 
 /// The two results of `frexp`.
 pub const SIGNIFICAND: Operation = row(|i| i.exactly(i.x() * f64::from(-i.exponent()).exp2()));
 pub const EXPONENT: Operation = row(|i| answer(i.exponent() as u64, i.are_ordinary()));
 /// Exposes a float's bits. A device may drop the sign of a zero.
 pub const OBSERVED: Operation =
-    Operation::new(Spread::InPlace, |i| answer(i.a, i.a != sign_bit(i.width)));
+    Operation::new(Spread::InPlace, |i| answer(i.a, i.a != sign_bit(i.width))).within(Contraction);
 /// Keeps a value, but as one that has no error bound.
 pub const APPROXIMATED: Operation = Operation::new(Spread::InPlace, |i| Inexact(i.a));

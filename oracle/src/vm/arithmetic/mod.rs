@@ -1,12 +1,14 @@
 //! Operations on scalars. Each is a row of a table: a function of defined bits, and a rule for
 //! what becomes of undefined ones.
 
+mod accuracy;
 pub mod float;
 pub mod integer;
 pub mod promise;
 mod spread;
 
 use super::value::{Value, Width, mask};
+use accuracy::Accuracy;
 use spread::Spread;
 
 /// The bits of up to three operands. Those that the operation lacks repeat the first.
@@ -34,15 +36,20 @@ pub struct Operation {
     spread: Spread,
     /// Where it has no result it gives poison, and not just undefined bits.
     poisons: bool,
+    accuracy: Accuracy,
 }
 
 impl Operation {
     const fn new(spread: Spread, function: fn(&Inputs) -> Answer) -> Self {
-        Self { function, spread, poisons: false }
+        Self { function, spread, poisons: false, accuracy: Accuracy::Unbounded }
     }
 
     pub fn poisoning(self) -> Self {
         Self { poisons: true, ..self }
+    }
+
+    const fn within(self, accuracy: Accuracy) -> Self {
+        Self { accuracy, ..self }
     }
 }
 
@@ -73,6 +80,9 @@ impl Kernel {
             },
         };
         let mut result = Value { inexact, ..Value::exact(bits & mask(result_width)) };
+        if inexact && operation.accuracy != Accuracy::Unbounded {
+            result.bound = accuracy::bound(operation.accuracy, &inputs, operands, result.bits);
+        }
         if a.undefined | b.undefined | c.undefined != 0 {
             result.undefined =
                 spread::undefined_bits(operation, &inputs, operands) & mask(result_width);

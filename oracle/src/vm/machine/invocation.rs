@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::builtin::Coordinates;
-use super::memory::Author;
+use super::race::Author;
 use super::watchdog::Watchdog;
 use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::object;
@@ -227,7 +227,8 @@ impl Machine<'_> {
                     it.next = call;
                 }
                 Step::Unreachable => return Err(FaultKind::Unreachable.into()),
-                Step::Barrier | Step::Subgroup { .. } => {
+                Step::Fence(memories) => self.memory.races.pass_fence(memories),
+                Step::Barrier(_) | Step::Subgroup { .. } => {
                     it.wait(program);
                     return Ok(());
                 }
@@ -252,7 +253,7 @@ impl Machine<'_> {
         if !value.is_defined() {
             return Err(self.caused_by(kind, value));
         }
-        self.latitude.inexact_floats |= value.inexact;
+        self.has_unbounded_error |= value.inexact;
         Ok(value.bits)
     }
 
@@ -278,7 +279,7 @@ impl Machine<'_> {
                         Space::Registers => it.registers[cell],
                         _ => self.memory.read_shared(cell as u64, access, self.author(it))?,
                     };
-                    value = object::with_byte(&value, &byte, index);
+                    value = object::with_byte(&value, &byte, index, usize::from(place.width / 8));
                 }
                 Ok(value)
             }
@@ -308,7 +309,7 @@ impl Machine<'_> {
                     return Err(Fault::new(FaultKind::OutOfRange, "a store to a constant"));
                 }
                 for (index, cell) in object.cells(address, place.width)?.enumerate() {
-                    let byte = object::byte(&value, index);
+                    let byte = object::byte(&value, index, usize::from(place.width / 8));
                     match object.space {
                         Space::Registers => it.registers[cell] = byte,
                         _ => {

@@ -2,21 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use hlslsmith_hlsl::case::{Contents, Format, Outputs, Pipeline, Resource};
+use hlslsmith_hlsl::case::{Contents, Format, Outputs, Pipeline, Resource, ResourceKind};
 
-use super::race::{Clock, Shadow};
+use super::race::{Author, Class, Races, Shadow};
 use crate::vm::arithmetic::{Kernel, float, integer};
 use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::program::{Access, Channel, Subscript};
-use crate::vm::value::{Value, Width, address};
-
-/// The invocation and instruction that make an access.
-#[derive(Clone, Copy)]
-pub struct Author {
-    pub index: u32,
-    pub global: [u32; 3],
-    pub instruction: u32,
-}
+use crate::vm::tolerance::InexactValues;
+use crate::vm::value::{Bound, Value, Width, address, mask};
 
 /// A byte of a buffer that holds undefined bits. A later store may still replace it.
 pub struct UndefinedByte {
@@ -32,6 +25,45 @@ struct Storage {
     channels: u32,
     /// None where the shader cannot write, and so cannot race.
     shadow: Option<Shadow>,
+    inexact: InexactValues,
+}
+
+impl Storage {
+    fn bytes_at(&mut self, offset: usize, width: Width) -> Result<&mut [u8]> {
+        let (name, size) = (&self.name, self.bytes.len());
+        self.bytes.get_mut(span(offset, width)).ok_or_else(|| {
+            Fault::new(FaultKind::OutOfRange, format!("byte {offset} of {name}, which has {size}"))
+        })
+    }
+
+    /// The last inexact value that overlaps a scalar.
+    fn inexact_at(&self, offset: usize, width: Width) -> Option<(usize, (Width, Bound))> {
+        let (&at, &entry) = self.inexact.range(..span(offset, width).end).next_back()?;
+        (span(at, entry.0).end > offset).then_some((at, entry))
+    }
+
+    /// What a store leaves of an inexact value becomes bytes with no bound.
+    fn note_exactness(&mut self, offset: usize, width: Width, value: &Value) {
+        while let Some((at, (stored, _))) = self.inexact_at(offset, width) {
+            self.inexact.remove(&at);
+            let left = span(at, stored).filter(|byte| !span(offset, width).contains(byte));
+            self.inexact.extend(left.map(|byte| (byte, (8, Bound::NONE))));
+        }
+        if value.inexact {
+            self.inexact.insert(offset, (width, value.bound));
+        }
+    }
+}
+
+fn span(offset: usize, width: Width) -> std::ops::Range<usize> {
+    offset..offset + usize::from(width.div_ceil(8))
+}
+
+/// The locations at which a scalar can race, each with its bits. HLSL's smallest scalar has two
+/// bytes, and an optimiser may join two words in one access.
+fn locations(offset: usize, width: Width) -> impl Iterator<Item = (usize, u64)> {
+    (0..usize::from(width.div_ceil(32)))
+        .map(move |word| (offset / 2 + 2 * word, mask(32) << (32 * word) & mask(width)))
 }
 
 #[derive(Default)]
@@ -41,51 +73,54 @@ pub struct Memory {
     undefined: BTreeMap<u64, UndefinedByte>,
     shared: Vec<Value>,
     shared_shadow: Shadow,
-    clock: Clock,
-    pub raced: bool,
+    pub races: Races,
     /// How many stores have altered anything.
     pub changes: u64,
 }
 
 impl Memory {
-    pub fn new(pipeline: &Pipeline) -> Self {
-        let words = |name, bytes, shadow| Storage {
-            name,
-            bytes,
-            format: Format::UInt32,
-            channels: 1,
-            shadow,
+    pub fn new(pipeline: &Pipeline, races: Races) -> Self {
+        let mut buffers = Vec::new();
+        let mut add = |name, bytes, format, channels, class: Option<Class>| {
+            let shadow = class.map(|class| Shadow::new(buffers.len(), class));
+            let inexact = InexactValues::new();
+            buffers.push(Storage { name, bytes, format, channels, shadow, inexact });
         };
-        let mut buffers =
-            vec![words("the push constants".into(), pipeline.push_constants.clone(), None)];
+        add("the push constants".into(), pipeline.push_constants.clone(), Format::UInt32, 1, None);
         for Resource { kind, binding, buffer } in &pipeline.resources {
-            buffers.extend(buffer.data.iter().map(|bytes| Storage {
-                name: buffer.name.clone(),
-                bytes: bytes.clone(),
-                format: buffer.format,
-                channels: buffer.channels.max(1),
-                shadow: kind.is_writable().then(Shadow::default),
-            }));
-            buffers.extend(buffer.data.iter().filter(|_| binding.counter.is_some()).map(|_| {
-                words(
-                    format!("the counter of {}", buffer.name),
-                    vec![0; 4],
-                    Some(Shadow::default()),
-                )
-            }));
+            let class = match kind {
+                ResourceKind::RWBuffer => Some(Class::TexelBuffer),
+                _ => kind.is_writable().then_some(Class::Buffer),
+            };
+            for bytes in &buffer.data {
+                add(
+                    buffer.name.clone(),
+                    bytes.clone(),
+                    buffer.format,
+                    buffer.channels.max(1),
+                    class,
+                );
+            }
+            for _ in buffer.data.iter().filter(|_| binding.counter.is_some()) {
+                let name = format!("the counter of {}", buffer.name);
+                add(name, vec![0; 4], Format::UInt32, 1, Some(Class::Buffer));
+            }
         }
-        Self { buffers, ..Self::default() }
+        Self { buffers, races, ..Self::default() }
     }
 
-    pub fn into_outputs(self, pipeline: &Pipeline) -> Outputs {
-        let mut buffers = self.buffers.into_iter().skip(1).map(|storage| storage.bytes);
+    /// With the inexact values of each resource's buffers.
+    pub fn take_outputs(&mut self, pipeline: &Pipeline) -> (Outputs, Vec<Vec<InexactValues>>) {
+        let mut buffers = self.buffers.drain(..).skip(1).map(|it| (it.bytes, it.inexact));
         let contents = |resource: &Resource| {
             let count = resource.buffer.data.len();
-            let data = buffers.by_ref().take(count).collect();
+            let (data, inexact) = buffers.by_ref().take(count).unzip();
             let counters = buffers.by_ref().take(resource.binding.counter.map_or(0, |_| count));
-            Contents { data, counters: counters.map(|bytes| from_bytes(&bytes) as u32).collect() }
+            let counters = counters.map(|(bytes, _)| from_bytes(&bytes) as u32).collect();
+            (Contents { data, counters }, inexact)
         };
-        Outputs { resources: pipeline.resources.iter().map(contents).collect() }
+        let (resources, inexact) = pipeline.resources.iter().map(contents).unzip();
+        (Outputs { resources }, inexact)
     }
 
     /// The first undefined byte of any buffer, and where it is in words.
@@ -97,24 +132,15 @@ impl Memory {
 
     pub fn start_group(&mut self, shared: &[Value]) {
         shared.clone_into(&mut self.shared);
-        self.clock.group = self.clock.group.wrapping_add(1);
-        self.pass_barrier();
-    }
-
-    pub fn pass_barrier(&mut self) {
-        self.clock.phase = self.clock.phase.wrapping_add(1);
-    }
-
-    fn shared_at(&mut self, index: u64, access: Access, author: Author) -> Result<&mut Value> {
-        let value = self.shared.get_mut(index as usize).ok_or(FaultKind::OutOfRange)?;
-        // Each group has a copy of its own, so groups cannot race here.
-        let clock = Clock { group: 0, ..self.clock };
-        self.raced |= self.shared_shadow.record(index as usize, clock, author.index, access);
-        Ok(value)
+        self.races.start_group();
     }
 
     pub fn read_shared(&mut self, index: u64, access: Access, author: Author) -> Result<Value> {
-        self.shared_at(index, access, author).copied()
+        let mut value = *self.shared.get(index as usize).ok_or(FaultKind::OutOfRange)?;
+        if self.races.load(&mut self.shared_shadow, index as usize, access, author) {
+            (value.undefined, value.origin) = (u64::MAX, author.instruction);
+        }
+        Ok(value)
     }
 
     pub fn write_shared(
@@ -124,35 +150,16 @@ impl Memory {
         access: Access,
         author: Author,
     ) -> Result<()> {
-        let old = std::mem::replace(self.shared_at(index, access, author)?, *value);
+        let cell = self.shared.get_mut(index as usize).ok_or(FaultKind::OutOfRange)?;
+        let old = std::mem::replace(cell, *value);
+        let changes = (old.bits, old.is_defined()) != (value.bits, value.is_defined());
+        self.races.store(&mut self.shared_shadow, index as usize, access, author, changes);
         self.changes += u64::from(old != *value);
         Ok(())
     }
 
     fn storage(&self, address: u64) -> Result<&Storage> {
         Ok(self.buffers.get(address::split(address).0).ok_or(FaultKind::OutOfRange)?)
-    }
-
-    fn bytes_at(
-        &mut self,
-        address: u64,
-        width: Width,
-        access: Access,
-        author: Author,
-    ) -> Result<&mut [u8]> {
-        let (buffer, offset) = address::split(address);
-        let Storage { name, bytes, shadow, .. } =
-            self.buffers.get_mut(buffer).ok_or(FaultKind::OutOfRange)?;
-        let size = bytes.len();
-        let bytes = bytes.get_mut(offset..offset + usize::from(width.div_ceil(8)));
-        let bytes = bytes.ok_or_else(|| {
-            Fault::new(FaultKind::OutOfRange, format!("byte {offset} of {name}, which has {size}"))
-        })?;
-        if let Some(shadow) = shadow {
-            // HLSL's smallest scalar has two bytes.
-            self.raced |= shadow.record(offset / 2, self.clock, author.index, access);
-        }
-        Ok(bytes)
     }
 
     pub fn read(
@@ -162,8 +169,23 @@ impl Memory {
         access: Access,
         author: Author,
     ) -> Result<Value> {
-        let bytes = self.bytes_at(address, width, access, author)?;
+        let (buffer, offset) = address::split(address);
+        let storage = self.buffers.get_mut(buffer).ok_or(FaultKind::OutOfRange)?;
+        let bytes = storage.bytes_at(offset, width)?;
         let (mut value, end) = (Value::exact(from_bytes(bytes)), address + bytes.len() as u64);
+        if let Some(shadow) = &mut storage.shadow {
+            for (location, bits) in locations(offset, width) {
+                if self.races.load(shadow, location, access, author) {
+                    (value.undefined, value.origin) = (value.undefined | bits, author.instruction);
+                }
+            }
+        }
+        if !storage.inexact.is_empty()
+            && let Some((at, (stored, bound))) = storage.inexact_at(offset, width)
+        {
+            value.inexact = true;
+            value.bound = if (at, stored) == (offset, width) { bound } else { Bound::NONE };
+        }
         if !self.undefined.is_empty() {
             for (at, byte) in self.undefined.range(address..end) {
                 value.undefined |= u64::from(byte.bits) << (8 * (at - address));
@@ -181,10 +203,20 @@ impl Memory {
         access: Access,
         author: Author,
     ) -> Result<()> {
-        let bytes = self.bytes_at(address, width, access, author)?;
+        let (buffer, offset) = address::split(address);
+        let storage = self.buffers.get_mut(buffer).ok_or(FaultKind::OutOfRange)?;
+        let bytes = storage.bytes_at(offset, width)?;
         let (old, size) = (from_bytes(bytes), bytes.len());
         bytes.copy_from_slice(&value.bits.to_le_bytes()[..size]);
         self.changes += u64::from(old != value.bits);
+        if let Some(shadow) = &mut storage.shadow {
+            for (location, bits) in locations(offset, width) {
+                self.races.store(shadow, location, access, author, (old ^ value.bits) & bits != 0);
+            }
+        }
+        if value.inexact || !storage.inexact.is_empty() {
+            storage.note_exactness(offset, width, value);
+        }
         if !value.is_defined() || !self.undefined.is_empty() {
             for (at, &bits) in (address..).zip(&value.undefined.to_le_bytes()[..size]) {
                 match bits {

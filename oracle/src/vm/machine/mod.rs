@@ -12,11 +12,13 @@ use hlslsmith_hlsl::case::Pipeline;
 
 use super::fault::{Fault, FaultKind, Result};
 use super::program::{Program, Step};
+use super::tolerance::Tolerance;
 use super::value::Value;
 use super::{Describe, Execution, Latitude, Options};
 use builtin::Coordinates;
 use invocation::{Invocation, State};
 use memory::Memory;
+use race::Races;
 
 /// The registers of all invocations that are waiting at once: about 200 MB.
 const MAX_LIVE_REGISTERS: usize = 1 << 23;
@@ -33,6 +35,10 @@ struct Machine<'a> {
     steps: u64,
     loop_iterations: u64,
     latitude: Latitude,
+    /// Whether an inexact value may have had any effect at all.
+    has_unbounded_error: bool,
+    /// The instruction that made the value at which the run stopped.
+    culprit: Option<u32>,
 }
 
 pub fn dispatch(
@@ -41,24 +47,50 @@ pub fn dispatch(
     pipeline: &Pipeline,
     options: &Options,
 ) -> Result<Execution> {
-    let mut machine = Machine {
+    let machine = |races| Machine {
         describe,
         program,
         options,
-        memory: Memory::new(pipeline),
+        memory: Memory::new(pipeline, races),
         spare_registers: Vec::new(),
         allocated_registers: 0,
         steps: 0,
         loop_iterations: 0,
-        latitude: Latitude { inexact_floats: program.relaxed_precision, ..Latitude::default() },
+        latitude: Latitude::default(),
+        has_unbounded_error: program.relaxed_precision,
+        culprit: None,
     };
-    for group in builtin::grid(pipeline.group_count) {
-        machine.run_group(group, pipeline.group_count)?;
+    let mut first = machine(Races::default());
+    let mut execution = first.run_groups(pipeline)?;
+    let races = std::mem::take(&mut first.memory.races);
+    drop(first);
+    let race = |instruction, detail: String| {
+        Fault::new(FaultKind::DataRace, detail).at(describe(instruction))
+    };
+    if let Some(author) = races.overwrite {
+        let detail = "another invocation stores there too, and nothing orders the two";
+        let invocation = Some(author.global);
+        execution.race = Some(Fault { invocation, ..race(author.instruction, detail.into()) });
+    } else if let Some(mut second) = races.for_second_run().map(machine)
+        && let Err(Fault { instruction: Some(user), .. }) = second.run_groups(pipeline)
+        && let Some(load) = second.culprit
+    {
+        let detail = format!(
+            "another invocation changes what it loads, nothing orders the two, and `{user}` depends on it"
+        );
+        execution.race = Some(race(load, detail));
     }
-    machine.finish(pipeline)
+    Ok(execution)
 }
 
 impl Machine<'_> {
+    fn run_groups(&mut self, pipeline: &Pipeline) -> Result<Execution> {
+        for group in builtin::grid(pipeline.group_count) {
+            self.run_group(group, pipeline.group_count)?;
+        }
+        self.finish(pipeline)
+    }
+
     fn run_group(&mut self, group: [u32; 3], group_count: [u32; 3]) -> Result<()> {
         let Program { group_size, shared, .. } = self.program;
         let subgroup_size = self.options.subgroup_size;
@@ -91,7 +123,9 @@ impl Machine<'_> {
                 let detail = format!("invocation ({x}, {y}, {z}) is elsewhere");
                 return Err(self.locate(Fault::new(FaultKind::DivergentBarrier, detail), waiting));
             }
-            self.memory.pass_barrier();
+            if let Step::Barrier(memories) = self.program.steps[waiting.next] {
+                self.memory.races.pass_barrier(memories);
+            }
             invocations.iter_mut().for_each(Invocation::resume);
         }
     }
@@ -145,12 +179,14 @@ impl Machine<'_> {
 
     /// A fault that `value` caused, with the instruction that made it so.
     #[cold]
-    fn caused_by(&self, kind: FaultKind, value: &Value) -> Fault {
+    fn caused_by(&mut self, kind: FaultKind, value: &Value) -> Fault {
+        self.culprit = Some(value.origin);
         Fault::new(kind, format!("it comes from `{}`", (self.describe)(value.origin)))
     }
 
-    fn finish(mut self, pipeline: &Pipeline) -> Result<Execution> {
+    fn finish(&mut self, pipeline: &Pipeline) -> Result<Execution> {
         if let Some((place, store)) = self.memory.first_undefined() {
+            self.culprit = Some(store.origin);
             let origin = (self.describe)(store.origin);
             return Err(Fault {
                 kind: FaultKind::UndefinedOutput,
@@ -159,12 +195,16 @@ impl Machine<'_> {
                 invocation: Some(store.author.global),
             });
         }
-        self.latitude.scheduling = self.memory.raced;
+        self.latitude.scheduling = self.memory.races.order_matters;
+        self.latitude.inexact_floats |= self.has_unbounded_error;
+        let (outputs, inexact) = self.memory.take_outputs(pipeline);
         Ok(Execution {
-            outputs: self.memory.into_outputs(pipeline),
+            outputs,
             steps: self.steps,
             loop_iterations: self.loop_iterations,
             latitude: self.latitude,
+            race: None,
+            tolerance: Tolerance { resources: (!self.has_unbounded_error).then_some(inexact) },
         })
     }
 }

@@ -19,7 +19,10 @@ pub fn exchange(
                 let source =
                     active.binary_search_by_key(&index.bits, |lane| lane.coordinates.lane().into());
                 match source {
-                    Ok(source) if index.is_defined() => *active[source].get(from),
+                    Ok(source) if index.is_defined() => {
+                        let value = active[source].get(from);
+                        index.select(value, value)
+                    }
                     _ => Value::undefined(instruction),
                 }
             };
