@@ -282,6 +282,31 @@ impl Op {
         matches!(self, Ret(_) | Br(_) | CondBr { .. } | Switch { .. } | Unreachable)
     }
 
+    pub fn operands(&self) -> Vec<&Value> {
+        use Op::*;
+        match self {
+            FNeg(a) | Cast(_, a) | Freeze(a) => vec![a],
+            ExtractValue { aggregate: a, .. } | Load { pointer: a, .. } => vec![a],
+            CondBr { condition: a, .. } | Switch { selector: a, .. } => vec![a],
+            Binary(_, a, b) | ICmp(_, a, b) | FCmp(_, a, b) => vec![a, b],
+            ExtractElement { vector: a, index: b }
+            | ShuffleVector { left: a, right: b, .. }
+            | InsertValue { aggregate: a, element: b, .. }
+            | Store { value: a, pointer: b, .. }
+            | AtomicRmw { pointer: a, value: b, .. } => vec![a, b],
+            Select { condition: a, if_true: b, if_false: c }
+            | InsertElement { vector: a, element: b, index: c }
+            | CmpXchg { pointer: a, expected: b, new: c, .. } => vec![a, b, c],
+            Phi(incoming) => incoming.iter().map(|(value, _)| value).collect(),
+            Alloca { count: a, .. } | Ret(a) => a.iter().collect(),
+            GetElementPtr { pointer, indices, .. } => {
+                [pointer].into_iter().chain(indices).collect()
+            }
+            Call(call) => [&call.callee].into_iter().chain(&call.arguments).collect(),
+            Fence(_) | Br(_) | Unreachable => Vec::new(),
+        }
+    }
+
     /// In the order of the text, with repeats.
     pub fn successors(&self) -> Vec<BlockId> {
         match self {

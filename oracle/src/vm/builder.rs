@@ -1,6 +1,6 @@
 //! Allocates registers and appends steps.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::arithmetic::{Kernel, Operation, float, integer};
 use super::fault::{Fault, Result};
@@ -9,6 +9,7 @@ use super::value::{Value, Width, mask};
 
 /// The scalars that lowering may handle in all, which bounds its time and memory.
 const MAX_WORK: u64 = 1 << 21;
+const MAX_GROUP_INVOCATIONS: u64 = 2048;
 
 pub fn shape_mismatch() -> Fault {
     Fault::malformed("an operand or the result has the wrong type")
@@ -32,6 +33,14 @@ impl Builder {
             return Err(Fault::unsupported(format!("a module of over {MAX_WORK} scalars")));
         }
         Ok(())
+    }
+
+    pub fn check_group_size(&self) -> Result<()> {
+        match self.program.group_size.iter().fold(1u64, |n, &side| n.saturating_mul(side.into())) {
+            0 => Err(Fault::malformed("the entry point has no group size")),
+            1..=MAX_GROUP_INVOCATIONS => Ok(()),
+            count => Err(Fault::unsupported(format!("a group of {count} invocations"))),
+        }
     }
 
     pub fn emit(&mut self, step: Step) {
@@ -235,6 +244,15 @@ impl Builder {
             self.emit(Step::Move { to: to.register, from: from.register });
         }
         Ok(())
+    }
+
+    /// As the phis of a block take their values: one that feeds another is saved first.
+    pub fn assign_at_once(&mut self, to: &[Slot], mut from: Vec<Slot>) -> Result<()> {
+        let written: HashSet<_> = to.iter().map(|slot| slot.register).collect();
+        for slot in from.iter_mut().filter(|slot| written.contains(&slot.register)) {
+            *slot = self.copy(*slot);
+        }
+        self.assign(to, &from)
     }
 
     /// The present value of a register that will change.

@@ -64,6 +64,21 @@ pub fn offset(
     Value { inexact: base.inexact | distance.inexact, ..Value::exact(bits) }
 }
 
+/// A pointer in 32 bits: a flag for an object, then 15 bits of index and 16 of offset, or for a
+/// buffer 9 and 22. What does not fit is lost.
+pub fn pack(pointer: u64) -> u64 {
+    let (index, offset) = (pointer >> 32 & 0x7fff, pointer & 0x3f_ffff);
+    if pointer >= FIRST { 1 << 31 | index << 16 | offset & 0xffff } else { index << 22 | offset }
+}
+
+pub fn unpack(bits: u64) -> u64 {
+    match bits {
+        0xffff_ffff => address::STRAY,
+        0x8000_0000.. => FIRST | (bits >> 16 & 0x7fff) << 32 | bits & 0xffff,
+        _ => bits >> 22 << 32 | bits & 0x3f_ffff,
+    }
+}
+
 /// Byte `index` of a value of `size` bytes, counted from the least significant.
 pub fn byte(value: &Value, index: usize, size: usize) -> Value {
     let of = |bits: u64| bits >> (8 * index) & 0xff;

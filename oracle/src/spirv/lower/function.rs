@@ -185,7 +185,6 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// The phis of a block take their values at once, so one that feeds another is saved first.
     fn assign_phis(&mut self, from_block: Id, phis: &[&Instruction]) -> Result<()> {
         let (mut to, mut from) = (Vec::new(), Vec::new());
         for phi in phis {
@@ -196,10 +195,6 @@ impl<'a> Lowering<'a> {
             to.extend_from_slice(&self.value(phi.result)?.slots);
             from.extend_from_slice(&self.value(incoming[0])?.slots);
         }
-        let written: HashSet<_> = to.iter().map(|slot| slot.register).collect();
-        for slot in from.iter_mut().filter(|slot| written.contains(&slot.register)) {
-            *slot = self.copy(*slot);
-        }
-        self.assign(&to, &from)
+        self.assign_at_once(&to, from)
     }
 }

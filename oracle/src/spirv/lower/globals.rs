@@ -12,8 +12,6 @@ use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::program::{Slot, Step};
 use crate::vm::value::Value;
 
-const MAX_GROUP_INVOCATIONS: u64 = 2048;
-
 impl Lowering<'_> {
     /// Emits the steps that every invocation starts with: initialisers, then a call of the entry.
     pub(super) fn prologue(&mut self) -> Result<()> {
@@ -74,11 +72,7 @@ impl Lowering<'_> {
         if self.program.group_size == [0; 3] {
             self.program.group_size = size;
         }
-        match self.program.group_size.iter().fold(1u64, |n, &side| n.saturating_mul(side.into())) {
-            0 => Err(Fault::malformed("the entry point has no group size")),
-            1..=MAX_GROUP_INVOCATIONS => Ok(()),
-            count => Err(Fault::unsupported(format!("a group of {count} invocations"))),
-        }
+        self.check_group_size()
     }
 
     fn global(&mut self, instruction: &Instruction) -> Result<()> {

@@ -4,6 +4,7 @@
 use super::Answer::{self, Exact, Undefined};
 use super::spread::Spread::{self, *};
 use super::{Inputs, Operation};
+use crate::vm::object;
 use crate::vm::value::{mask, sign_extend};
 
 impl Inputs {
@@ -116,3 +117,7 @@ pub const U_HIGH_PRODUCT: Operation =
 pub const S_HIGH_PRODUCT: Operation = row(Everywhere, |i| {
     Exact(((i128::from(i.signed_a()) * i128::from(i.signed_b())) >> i.width) as u64)
 });
+
+/// Between a pointer and the 32 bits that memory may hold of it.
+pub const PACK_POINTER: Operation = row(Everywhere, |i| Exact(object::pack(i.a)));
+pub const UNPACK_POINTER: Operation = row(Everywhere, |i| Exact(object::unpack(i.a)));
