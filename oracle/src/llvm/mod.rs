@@ -1,6 +1,7 @@
 //! LLVM IR as text: DXIL, and clang's IR for both of its targets. It is read into a tree (`read`,
 //! `ir`) and lowered for the machine (`lower`).
 
+mod dxil;
 mod flow;
 pub mod ir;
 mod lower;
@@ -10,6 +11,7 @@ mod types;
 use hlslsmith_hlsl::case::Pipeline;
 
 use crate::vm::{self, Execution, Fault, Options};
+pub use dxil::check_dxil;
 pub use read::read;
 
 /// Runs one dispatch. `text` need not be a valid module.

@@ -1,18 +1,20 @@
 //! Finds the entry point, the size of its groups and the sizes of subgroup that it allows.
 
 use super::Lowering;
+use crate::llvm::dxil::metadata::{self, EntryPoint};
 use crate::llvm::ir::FunctionId;
 use crate::vm::fault::{Fault, Result};
 
-pub struct Entry {
-    pub function: FunctionId,
-    pub group_size: Vec<u64>,
-    /// Empty, or the least size and then perhaps the greatest, where 0 is the least again.
-    pub wave_size: Vec<u64>,
-}
-
 pub fn find(l: &mut Lowering) -> Result<FunctionId> {
-    let entry = from_attributes(l)?;
+    let entry = match metadata::shader_model(l.module) {
+        Some(("cs" | "lib", _)) => {
+            let entry = metadata::entry_point(l.module, &l.pipeline.entry);
+            entry
+                .ok_or_else(|| Fault::malformed(format!("no entry point `{}`", l.pipeline.entry)))?
+        }
+        Some(_) => return Err(Fault::unsupported("a stage other than compute")),
+        None => from_attributes(l)?,
+    };
     let [x, y, z] = entry.group_size[..] else {
         return Err(Fault::malformed("the entry point has no group size"));
     };
@@ -28,7 +30,7 @@ pub fn find(l: &mut Lowering) -> Result<FunctionId> {
     Ok(entry.function)
 }
 
-fn from_attributes(l: &Lowering) -> Result<Entry> {
+fn from_attributes(l: &Lowering) -> Result<EntryPoint> {
     let name = &l.pipeline.entry;
     let function = l.module.functions.iter().position(|function| function.name == *name);
     let function = function.ok_or_else(|| Fault::malformed(format!("no entry point `{name}`")))?;
@@ -39,7 +41,7 @@ fn from_attributes(l: &Lowering) -> Result<Entry> {
     let numbers = |key| {
         attributes.text(key).unwrap_or("").split(',').map_while(|it| it.parse().ok()).collect()
     };
-    Ok(Entry {
+    Ok(EntryPoint {
         function,
         group_size: numbers("hlsl.numthreads"),
         wave_size: numbers("hlsl.wavesize"),

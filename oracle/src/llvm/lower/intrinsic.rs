@@ -1,6 +1,6 @@
 //! Calls of functions that the module only declares.
 
-use super::{Lowering, Slots, memory, transfer};
+use super::{Lowering, Slots, dxil, memory, transfer};
 use crate::llvm::ir::{Call, Instruction, Type, Value};
 use crate::vm::builder::shape_mismatch;
 use crate::vm::fault::{Fault, FaultKind, Result};
@@ -9,7 +9,7 @@ use crate::vm::program::Step;
 /// Lowers a call, or gives None if the name is not of its family.
 type Family = fn(&mut Lowering, &Intrinsic) -> Result<Option<Slots>>;
 
-const FAMILIES: &[Family] = &[hints, transfer::lower];
+const FAMILIES: &[Family] = &[dxil::lower, hints, transfer::lower];
 
 pub struct Intrinsic<'a> {
     pub name: &'a str,

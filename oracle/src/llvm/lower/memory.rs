@@ -4,7 +4,7 @@ use super::layout::{self, LeafKind};
 use super::{Lowering, Slots, atomic, attributes};
 use crate::llvm::ir::{Flags, Instruction, Op, RmwOp, Type, Value};
 use crate::vm::arithmetic::{float, integer};
-use crate::vm::builder::shape_mismatch;
+use crate::vm::builder::{Builder, shape_mismatch};
 use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::object::{self, Object};
 use crate::vm::program::{Access, Place, Slot, Space, Step, Update};
@@ -138,12 +138,12 @@ pub fn place(pointer: Slot, offset: u64, width: u8) -> Result<Place> {
     Ok(Place { space: Space::Any, pointer: pointer.register, offset: offset as u32, width })
 }
 
-pub fn read(l: &mut Lowering, pointer: Slot, offset: u64, width: u8) -> Result<Slot> {
+pub fn read(l: &mut Builder, pointer: Slot, offset: u64, width: u8) -> Result<Slot> {
     let place = place(pointer, offset, width)?;
     Ok(l.produce(width, |to| Step::Load { to, place, access: Access::Read }))
 }
 
-pub fn write(l: &mut Lowering, pointer: Slot, offset: u64, value: Slot) -> Result<()> {
+pub fn write(l: &mut Builder, pointer: Slot, offset: u64, value: Slot) -> Result<()> {
     let place = place(pointer, offset, value.width)?;
     l.emit(Step::Store { from: value.register, place, access: Access::Write });
     Ok(())

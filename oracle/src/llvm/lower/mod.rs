@@ -8,6 +8,7 @@ mod arithmetic;
 mod atomic;
 mod attributes;
 mod composite;
+mod dxil;
 mod entry;
 mod function;
 mod globals;
@@ -50,6 +51,7 @@ struct Lowering<'a> {
     globals: HashMap<GlobalId, Slot>,
     /// Globals whose initialisers are not yet lowered.
     uninitialized: Vec<GlobalId>,
+    resources: dxil::Resources,
     /// The names of the structs that stand for a resource, and hold just the index of its buffer.
     resource_types: HashSet<&'a str>,
 }
@@ -79,6 +81,7 @@ pub fn lower<'a>(module: &'a Module, pipeline: &'a Pipeline) -> Result<(Program,
         locals: HashMap::new(),
         globals: HashMap::new(),
         uninitialized: Vec::new(),
+        resources: dxil::Resources::default(),
         resource_types: HashSet::new(),
     };
     let l = &mut lowering;
@@ -87,6 +90,7 @@ pub fn lower<'a>(module: &'a Module, pipeline: &'a Pipeline) -> Result<(Program,
     l.emit(Step::Jump(prologue));
     l.program.guessed_loops = true;
     let entry = entry::find(l)?;
+    dxil::declare(l)?;
     let main = function::lower_all(l, entry)?;
     l.site = Default::default();
     l.place(prologue);
@@ -217,6 +221,7 @@ impl<'a> Lowering<'a> {
 
     /// Lowers any instruction but a phi or a terminator.
     fn instruction(&mut self, instruction: &'a Instruction) -> Result<Slots> {
+        dxil::note_precision(self, instruction);
         let slots = match &instruction.op {
             Op::Alloca { ty, count, .. } => vec![memory::alloca(self, ty, count.as_ref())?],
             Op::Load { .. } | Op::Store { .. } => memory::access(self, instruction)?,

@@ -168,6 +168,7 @@ pub const TO_SIGNED: Operation = row(|i| {
 pub const IS_NAN: Operation = row(|i| i.truth(i.x().is_nan()));
 pub const IS_INF: Operation = row(|i| i.truth(i.x().is_infinite()));
 pub const IS_FINITE: Operation = row(|i| i.truth(i.x().is_finite()));
+pub const IS_NORMAL: Operation = row(|i| i.truth(i.x() != 0.0 && is_ordinary(i.x(), i.width)));
 pub const ORDERED: Operation = row(|i| i.truth(!i.is_unordered()));
 pub const UNORDERED: Operation = row(|i| i.truth(i.is_unordered()));
 pub const EQUAL: Operation = row(|i| i.truth(i.x() == i.y()));
