@@ -34,3 +34,17 @@ pub struct Dxil {
     pub text: String,
     pub container: Vec<u8>,
 }
+
+/// The whole module at one point in a compiler's optimiser.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    /// The pass that has just changed it, as the compiler names it. Empty for the module as it
+    /// enters the optimiser.
+    pub pass: String,
+    pub code: Code,
+}
+
+impl Snapshot {
+    /// For the text of all the snapshots of one compile.
+    pub(crate) const MOST_BYTES: usize = 64 << 20;
+}

@@ -11,10 +11,10 @@ use super::{
     installation::Installation,
     job::Job,
     log::Messages,
-    pass_search::{PassSearch, Trial},
     reporting::{ReportForm, Tracker},
     spec::{Spec, Target},
 };
+use crate::artifact::{Snapshot, Stage};
 
 /// One build of one kind of compiler, in one configuration.
 pub(super) trait Adapter: Send + Sync {
@@ -40,11 +40,22 @@ pub(super) trait Adapter: Send + Sync {
     /// The shader's flags in the compiler's spelling, without the files and the configured flags.
     fn arguments<'a>(&self, shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported>;
 
-    fn compile(&self, job: &Job) -> Result<Compilation, Error>;
+    /// In order, and never empty. A compiler that shows nothing of its inside has only the last.
+    fn stages(&self) -> &'static [Stage] {
+        &[Stage::BackEnd]
+    }
+
+    /// What makes a compile stop after one of those stages.
+    fn stage_flags(&self, _stage: Stage) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The job has the stage's flags.
+    fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error>;
 
     /// What the user should know about this build before trusting what it shows.
-    fn note(&self) -> Option<&'static str> {
-        None
+    fn notes(&self) -> Vec<&'static str> {
+        Vec::new()
     }
 
     /// Whether we supply the header that declares HLSL's functions.
@@ -62,13 +73,14 @@ pub(super) trait Adapter: Send + Sync {
         Ok(None)
     }
 
-    fn find_pass(&self, _job: &Job, _trial: Trial) -> Result<PassSearch, Error> {
-        Ok(PassSearch::CannotTell)
+    /// What the verifier finds wrong with the LLVM IR that is the job's source.
+    fn verify_ir(&self, _job: &Job) -> Result<Option<String>, Error> {
+        Ok(None)
     }
 
-    /// Intermediate code by file name, as far as the compiler gets.
-    fn intermediate_code(&self, _job: &Job) -> Result<Vec<(String, String)>, Error> {
-        Ok(Vec::new())
+    /// None if they cannot be had.
+    fn pass_snapshots(&self, _job: &Job) -> Result<Option<Vec<Snapshot>>, Error> {
+        Ok(None)
     }
 }
 

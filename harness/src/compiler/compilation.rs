@@ -6,7 +6,7 @@ use hlslsmith_hlsl::case::Flags;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    artifact::{Artifact, Code},
+    artifact::{Artifact, Code, Stage},
     crash::Crash,
     process,
 };
@@ -19,8 +19,20 @@ pub struct Shader<'a> {
     pub entry: &'a str,
 }
 
+/// Which of [`Compiler::stages`](super::Compiler::stages) to get the artifacts of. Each takes a
+/// compile of its own, from the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stages {
+    #[default]
+    Last,
+    Only(Stage),
+    /// In order, up to the first that fails.
+    All,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
+    pub stages: Stages,
     /// CPU time, in place of [`Compiler::time_limit`](super::Compiler::time_limit).
     pub time_limit: Option<Duration>,
     /// Runs the plain command in a new process, with nothing kept warm or precompiled.
@@ -31,18 +43,14 @@ pub struct CompileOptions {
     pub extra_flags: Vec<String>,
 }
 
-impl CompileOptions {
-    pub fn with_flags(flags: &[&str]) -> Self {
-        Self { extra_flags: flags.iter().map(|&flag| flag.into()).collect(), ..Self::default() }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Compilation {
-    /// In the order of their stages. One that the compiler's own validator refused is among them.
+    /// In the order of their stages. Code that the compiler's own validator refused is among them.
     pub artifacts: Vec<Artifact>,
     pub failure: Option<CompileFailure>,
-    /// Everything that the compiler printed.
+    /// The stage whose compile failed, if those of all earlier stages are known to succeed.
+    pub failed_stage: Option<Stage>,
+    /// Everything that the compiler printed, in the last of the compiles.
     pub log: String,
 }
 

@@ -1,6 +1,7 @@
 //! A shader's flags, which are in DXC's spelling, for compilers that share it and that do not.
 
 use super::{compilation::Shader, spec::Target};
+use crate::text::pattern;
 
 pub(super) const DIRECTX_LAYOUT: &str = "-fvk-use-dx-layout";
 
@@ -22,8 +23,12 @@ pub(super) fn in_dxc_spelling<'a>(
     if let Some(flag) = given.iter().find(moves_data) {
         return Err(format!("DXIL has no equivalent of {flag}"));
     }
-    if shader.source.contains("vk::") {
-        return Err("DXIL ignores vk:: attributes".into());
+    // These only say how Vulkan binds what has a register in DirectX.
+    let is_harmless = |name: &&str| ["binding", "counter_binding", "image_format"].contains(name);
+    let mut names =
+        pattern!(r"\bvk::(\w+)").captures_iter(shader.source).map(|it| it.extract::<1>().1[0]);
+    if let Some(name) = names.find(|name| !is_harmless(name)) {
+        return Err(format!("DXIL has no equivalent of vk::{name}"));
     }
     given.retain(|flag| !flag.starts_with("-fvk-") && !flag.starts_with("-fspv-"));
     Ok([&own[..], &given].concat())

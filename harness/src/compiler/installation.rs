@@ -72,6 +72,11 @@ impl Installation {
         &self.files[0].0
     }
 
+    /// Changes whenever a file's size or date does.
+    pub fn key(&self) -> String {
+        format!("{:?}", self.files)
+    }
+
     pub fn changed_on_disk(&self) -> bool {
         self.files.iter().any(|(file, before)| stamp(file) != *before)
     }
@@ -96,7 +101,7 @@ impl Installation {
         if !self.is_native {
             return compute();
         }
-        let entry = cache::entry(format!("{:?}", self.files).as_bytes(), fact);
+        let entry = cache::entry(self.key().as_bytes(), fact);
         fs::read_to_string(&entry).or_else(|_| {
             let value = compute()?;
             // A cache that cannot be written only costs time.

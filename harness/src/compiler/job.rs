@@ -96,6 +96,10 @@ impl Run {
         self.output.as_deref().filter(|bytes| self.finished.succeeded() && !bytes.is_empty())
     }
 
+    pub fn text(&self) -> Option<String> {
+        self.product().map(text)
+    }
+
     pub fn compilation(
         &self,
         stage: Stage,
@@ -108,8 +112,13 @@ impl Run {
             Ok(code) => (vec![Artifact { stage, code }], None),
             Err(failure) => (Vec::new(), Some(failure)),
         };
-        Compilation { artifacts, failure, log }
+        Compilation { artifacts, failure, failed_stage: None, log }
     }
+}
+
+/// A library ends a text with a zero.
+pub(super) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\0').into()
 }
 
 pub(super) fn spirv(bytes: &[u8]) -> Result<Code, CompileFailure> {

@@ -30,8 +30,8 @@ pub(super) struct Patterns {
     pub unknown_flag: &'static [&'static str],
     /// Errors that its makers intend, for a source that another compiler takes.
     pub intended_refusal: &'static [&'static str],
-    /// For such refusals as only the whole log shows.
-    pub shows_intended_refusal: Option<fn(&str) -> bool>,
+    /// Reads the refusals for which the first error is not enough.
+    pub refusal: Option<fn(&str) -> Option<CompileFailure>>,
 }
 
 /// [`Patterns`], compiled.
@@ -42,7 +42,7 @@ pub(super) struct Messages {
     fatal_error: Regex,
     unknown_flag: Regex,
     intended_refusal: Regex,
-    shows_intended_refusal: fn(&str) -> bool,
+    refusal: fn(&str) -> Option<CompileFailure>,
 }
 
 impl Messages {
@@ -54,7 +54,7 @@ impl Messages {
             fatal_error: any_of(&[patterns.fatal_error, &[FATAL_ERROR]].concat()),
             unknown_flag: any_of(patterns.unknown_flag),
             intended_refusal: any_of(patterns.intended_refusal),
-            shows_intended_refusal: patterns.shows_intended_refusal.unwrap_or(|_| false),
+            refusal: patterns.refusal.unwrap_or(|_| None),
         }
     }
 
@@ -76,12 +76,11 @@ impl Messages {
         match find(&self.error, log).or_else(|| log.trim().lines().next()) {
             Some(error) if refused && fatal.is_none() => match find(&self.unknown_flag, log) {
                 Some(reason) => CompileFailure::Unsupported { reason: tidy(reason) },
-                None if self.intended_refusal.is_match(error)
-                    || (self.shows_intended_refusal)(log) =>
-                {
+                None if self.intended_refusal.is_match(error) => {
                     CompileFailure::Unsupported { reason: tidy(error) }
                 }
-                None => CompileFailure::Rejected { message: tidy(error) },
+                None => (self.refusal)(log)
+                    .unwrap_or_else(|| CompileFailure::Rejected { message: tidy(error) }),
             },
             _ => {
                 let message = fatal.map_or_else(|| describe(ending, log), tidy);

@@ -10,8 +10,8 @@ mod installation;
 mod job;
 mod kind;
 mod log;
-mod pass_search;
 mod reporting;
+mod shared;
 mod slang;
 mod spec;
 
@@ -27,15 +27,14 @@ use self::{
     job::{Job, SOURCE_FILE},
 };
 pub use self::{
-    compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader},
     job::OUTPUT_FILE,
+    compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
     kind::Kind,
-    pass_search::{Correctness, PassSearch},
     reporting::{ReportForm, Tracker},
     spec::Target,
 };
 use crate::{
-    artifact::Code,
+    artifact::{Snapshot, Stage},
     process::{self, Limits},
     text::pattern,
     worker::Warmth,
@@ -122,14 +121,25 @@ impl Compiler {
     /// What the user should know about it before trusting what it shows.
     pub fn notes(&self) -> Vec<String> {
         let old = "an old release: check its bugs on a current one";
-        let notes = [self.adapter.note(), self.is_old_release().then_some(old)];
-        notes.into_iter().flatten().map(String::from).collect()
+        let notes = self.adapter.notes().into_iter().chain(self.is_old_release().then_some(old));
+        notes.map(String::from).collect()
     }
 
-    /// The arguments for a bug report, without the program and the files. None at all for a shader
-    /// that this compiler cannot be asked to compile.
+    /// The stages whose artifacts it can give, in order. The last is what a plain compile yields.
+    pub fn stages(&self) -> &[Stage] {
+        self.adapter.stages()
+    }
+
+    /// What to add to the shader's flags for the artifact of one of [`Self::stages`].
+    pub fn stage_flags(&self, stage: Stage) -> &[&str] {
+        self.adapter.stage_flags(stage)
+    }
+
+    /// The arguments of a plain compile, without the program and the files. None at all for a
+    /// shader that this compiler cannot be asked to compile.
     pub fn arguments(&self, shader: &Shader) -> Vec<String> {
-        self.job(shader, &CompileOptions::default()).map(|job| job.arguments).unwrap_or_default()
+        let job = self.job(shader, &CompileOptions::default());
+        job.map(|job| job.with(self.stage_flags(self.last_stage())).arguments).unwrap_or_default()
     }
 
     /// The command for a bug report. It reads `source.hlsl`.
@@ -141,17 +151,54 @@ impl Compiler {
     }
 
     pub fn compile(&self, shader: &Shader, options: &CompileOptions) -> Result<Compilation, Error> {
-        let compilation = match self.job(shader, options) {
-            Ok(job) => self.adapter.compile(&job)?,
+        let stages = match options.stages {
+            Stages::All => self.stages(),
+            Stages::Last => &[self.last_stage()],
+            Stages::Only(stage) => &[stage],
+        };
+        let job = self.job(shader, options).and_then(|job| match stages {
+            [stage] if !self.stages().contains(stage) => {
+                Err(format!("{} shows no {stage}", self.name()))
+            }
+            _ => Ok(job),
+        });
+        let job = match job {
+            Ok(job) => job,
             Err(reason) => {
                 let failure = Some(CompileFailure::Unsupported { reason });
                 return Ok(Compilation { failure, ..Compilation::default() });
             }
         };
-        match self.fault_of_installation(&compilation) {
-            Some(cause) => Err(Error::Unusable(format!("compiler {}: {cause}", self.name()))),
-            None => Ok(compilation),
+        let mut artifacts = Vec::new();
+        let mut last = Compilation::default();
+        for &stage in stages {
+            last = self.adapter.compile(&job.with(self.stage_flags(stage)), stage)?;
+            artifacts.append(&mut last.artifacts);
+            if let Some(cause) = self.fault_of_installation(&last) {
+                return Err(Error::Unusable(format!("compiler {}: {cause}", self.name())));
+            }
+            if last.failure.is_some() {
+                last.failed_stage = self.stages().starts_with(stages).then_some(stage);
+                break;
+            }
         }
+        Ok(Compilation { artifacts, ..last })
+    }
+
+    /// What the build's own parser and verifier find wrong with LLVM IR that it has made. None if
+    /// they find nothing, or it has none.
+    pub fn verify_ir(&self, text: &str) -> Result<Option<String>, Error> {
+        self.adapter.verify_ir(&self.job_for(text, Vec::new(), &CompileOptions::default()))
+    }
+
+    /// The module as it enters the optimiser, and after each pass that changed it. Empty if this
+    /// build cannot show them all, or they are too large.
+    pub fn pass_snapshots(&self, shader: &Shader) -> Result<Vec<Snapshot>, Error> {
+        let Ok(mut job) = self.job(shader, &CompileOptions::default()) else {
+            return Ok(Vec::new());
+        };
+        job.limits.log = Snapshot::MOST_BYTES;
+        Ok(self.adapter.pass_snapshots(&job)?.unwrap_or_default())
     }
 
     /// Whether it came without the header that declares HLSL's functions, so that ours is used.
@@ -171,28 +218,8 @@ impl Compiler {
         job.map_or(Ok(None), |job| self.adapter.silent_truncation(&job))
     }
 
-    /// Takes about ten compiles for DXC and a hundred for clang.
-    pub fn find_pass(
-        &self,
-        shader: &Shader,
-        judge: &dyn Fn(&Code) -> Correctness,
-    ) -> Result<PassSearch, Error> {
-        let compile = |flags: &[&str]| self.compile(shader, &CompileOptions::with_flags(flags));
-        let plain = compile(&[])?;
-        let wrong = plain.result().ok().filter(|code| judge(code) == Correctness::Wrong);
-        let (Some(wrong), Ok(job)) = (wrong, self.job(shader, &CompileOptions::default())) else {
-            return Ok(PassSearch::CannotTell);
-        };
-        self.adapter.find_pass(&job, &|flags| {
-            let judge = |code| if code == wrong { Correctness::Wrong } else { judge(code) };
-            Ok(compile(flags)?.result().map_or(Correctness::CannotTell, judge))
-        })
-    }
-
-    /// Intermediate code by file name, as far as the compiler gets.
-    pub fn intermediate_code(&self, shader: &Shader) -> Result<Vec<(String, String)>, Error> {
-        let job = self.job(shader, &CompileOptions::default());
-        job.map_or(Ok(Vec::new()), |job| self.adapter.intermediate_code(&job))
+    fn last_stage(&self) -> Stage {
+        *self.stages().last().expect("a compiler has a stage")
     }
 
     fn job<'a>(
@@ -201,16 +228,24 @@ impl Compiler {
         options: &CompileOptions,
     ) -> Result<Job<'a>, Unsupported> {
         let own = self.adapter.arguments(shader)?.into_iter().map(String::from);
-        Ok(Job {
-            source: shader.source,
-            arguments: own
-                .chain(self.flags().iter().chain(&options.extra_flags).cloned())
-                .collect(),
+        let added = self.flags().iter().chain(&options.extra_flags).cloned();
+        Ok(self.job_for(shader.source, own.chain(added).collect(), options))
+    }
+
+    fn job_for<'a>(
+        &self,
+        source: &'a str,
+        arguments: Vec<String>,
+        options: &CompileOptions,
+    ) -> Job<'a> {
+        Job {
+            source,
+            arguments,
             limits: Limits::with_cpu(options.time_limit.unwrap_or(self.time_limit)),
             warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
             activity: self.spec.activity(),
             symbolise: options.symbolise,
-        })
+        }
     }
 
     /// The cause of a failure that is due to the installation or the configuration.

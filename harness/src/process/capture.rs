@@ -6,11 +6,14 @@ use std::{
     os::fd::{AsRawFd, OwnedFd, RawFd},
 };
 
+/// Stands for what was left out.
+pub(super) const CUT: &str = "\n[...]\n";
+
 pub(super) struct Capture {
     /// None once every writer has closed it.
     pipe: Option<File>,
     bytes: Vec<u8>,
-    limit: usize,
+    pub limit: usize,
 }
 
 impl Capture {
@@ -37,7 +40,7 @@ impl Capture {
         // The first error is at the beginning and a crash's stack at the end.
         if self.bytes.len() > self.limit {
             let middle = self.limit / 2..self.bytes.len() - self.limit / 2;
-            self.bytes.splice(middle, *b"\n[...]\n");
+            self.bytes.splice(middle, CUT.bytes());
         }
     }
 

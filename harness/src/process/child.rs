@@ -17,7 +17,6 @@ use super::{
 };
 
 const STDOUT_LIMIT: usize = 64 << 20;
-const STDERR_LIMIT: usize = 256 << 10;
 
 /// The time that a hung process gets to print where it was.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -28,7 +27,8 @@ pub(crate) struct Child {
     group: Group,
     stdout: Capture,
     stderr: Capture,
-    activity: Activity,
+    /// What its time is charged to from now on.
+    pub activity: Activity,
     charged: Duration,
     ending: Option<Ending>,
 }
@@ -71,7 +71,7 @@ impl Child {
             id: spawned.map_err(failure)?.id() as libc::pid_t,
             group,
             stdout: Capture::new(stdout, STDOUT_LIMIT),
-            stderr: Capture::new(stderr, STDERR_LIMIT),
+            stderr: Capture::new(stderr, Limits::default().log),
             activity,
             charged: Duration::ZERO,
             ending: None,
@@ -91,6 +91,7 @@ impl Child {
         limits: Limits,
         mut step: impl FnMut() -> Progress<T>,
     ) -> Result<Event<T>, Error> {
+        self.stderr.limit = limits.log;
         let mut watchdog = Watchdog::new(limits);
         loop {
             let ending = self.reap();

@@ -28,12 +28,14 @@ pub struct Limits {
     pub asleep: Duration,
     /// Bytes of heap, for each process. A worker keeps the limit that it started with.
     pub memory: u64,
+    /// Bytes kept of standard error.
+    pub log: usize,
 }
 
 impl Limits {
-    /// `cpu` of CPU time, twice as long asleep, and the default memory.
+    /// `cpu` of CPU time, twice as long asleep, and the defaults for the rest.
     pub fn with_cpu(cpu: Duration) -> Self {
-        Self { cpu, asleep: cpu.saturating_mul(2), memory: 4 << 30 }
+        Self { cpu, asleep: cpu.saturating_mul(2), memory: 4 << 30, log: 256 << 10 }
     }
 }
 
@@ -80,6 +82,11 @@ pub struct Finished {
 }
 
 impl Finished {
+    /// Whether standard error went over its limit.
+    pub fn is_cut(&self) -> bool {
+        self.stderr.contains(capture::CUT)
+    }
+
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
     }

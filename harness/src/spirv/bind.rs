@@ -9,10 +9,21 @@ use super::{
     ValidModule,
 };
 
-/// How a pipeline fails to give a module what it needs.
+/// Why a module and a pipeline do not go together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Mismatch(String);
+pub enum Mismatch {
+    /// The pipeline does not give what the shader declares.
+    #[error("{0}")]
+    Pipeline(String),
+    /// The compiler's fault if the source gives the resource a register that the pipeline has.
+    #[error(
+        "`{name}` (set {set}, binding {binding}) is a {kind} in the shader, but the pipeline binds nothing there"
+    )]
+    UnboundDescriptor { name: String, kind: ResourceKind, set: u32, binding: u32 },
+    /// The compiler's fault if it was asked for that entry point.
+    #[error("the module has no compute entry point `{wanted}`")]
+    NoEntryPoint { wanted: String, found: Vec<String> },
+}
 
 /// A valid module with a pipeline that fits it: the only thing that a device accepts.
 #[derive(Clone, Debug)]
@@ -35,11 +46,11 @@ impl<'a> BoundModule<'a> {
     pub fn new(module: &ValidModule, pipeline: &'a Pipeline) -> Result<Self, Mismatch> {
         let reflection = specialized(module, pipeline)?;
         let Some(entry) = reflection.entry_points.iter().find(|e| e.name == pipeline.entry) else {
-            let entry = &pipeline.entry;
-            return Err(Mismatch(format!("the module has no compute entry point `{entry}`")));
+            let found = reflection.entry_points.into_iter().map(|entry| entry.name).collect();
+            return Err(Mismatch::NoEntryPoint { wanted: pipeline.entry.clone(), found });
         };
         if reflection.push_constant_bytes > 0 && pipeline.push_constants.is_empty() {
-            return Err(Mismatch(
+            return Err(Mismatch::Pipeline(
                 "the shader has push constants, but the pipeline gives none".into(),
             ));
         }
@@ -105,12 +116,12 @@ fn specialized(module: &ValidModule, pipeline: &Pipeline) -> Result<Reflection, 
     for (index, constant) in pipeline.specialization.iter().enumerate() {
         let (id, format) = (constant.id, constant.format);
         if pipeline.specialization[..index].iter().any(|earlier| earlier.id == id) {
-            return Err(Mismatch(format!("specialisation constant {id} is given twice")));
+            return Err(Mismatch::Pipeline(format!("specialisation constant {id} is given twice")));
         }
         if let Some(&bytes) = module.reflection.specialization_bytes.get(&id)
             && bytes != format.size() as u64
         {
-            return Err(Mismatch(format!(
+            return Err(Mismatch::Pipeline(format!(
                 "specialisation constant {id} is {format} in the pipeline, \
                  but has {bytes} bytes in the shader"
             )));
@@ -129,7 +140,7 @@ fn sources(pipeline: &Pipeline) -> Result<BTreeMap<(u32, u32), Source>, Mismatch
         for (binding, source) in std::iter::once(data).chain(counter) {
             if sources.insert((set, binding), source).is_some() {
                 let name = &resource.buffer.name;
-                return Err(Mismatch(format!(
+                return Err(Mismatch::Pipeline(format!(
                     "`{name}` takes set {set}, binding {binding}, which the pipeline has already used"
                 )));
             }
@@ -145,14 +156,13 @@ fn bind(
 ) -> Result<(Source, Descriptor), Mismatch> {
     let &ShaderResource { set, binding, .. } = wanted;
     let mismatch = |name: &str, fault: String| {
-        Mismatch(format!("`{name}` (set {set}, binding {binding}) {fault}"))
+        Mismatch::Pipeline(format!("`{name}` (set {set}, binding {binding}) {fault}"))
     };
     let Some(kind) = wanted.kind else {
         return Err(mismatch(&wanted.name, "is not a buffer; only buffers are supported".into()));
     };
     let Some(&source) = offered.get(&(set, binding)) else {
-        let fault = format!("is a {kind} in the shader, but the pipeline binds nothing there");
-        return Err(mismatch(&wanted.name, fault));
+        return Err(Mismatch::UnboundDescriptor { name: wanted.name.clone(), kind, set, binding });
     };
     let (Source::Data(index) | Source::Counter(index)) = source;
     let resource = &pipeline.resources[index];

@@ -1,4 +1,4 @@
-//! SPIRV-Tools' validator, loaded in a worker. The declarations follow `libspirv.h`.
+//! SPIRV-Tools' validator and assembler, loaded in a worker. The declarations follow `libspirv.h`.
 
 use std::{
     ffi::{CStr, CString, c_char, c_int, c_void},
@@ -7,9 +7,11 @@ use std::{
 };
 
 use libloading::Library;
+use serde::{Deserialize, Serialize};
 
-use super::validator::TARGET_ENVIRONMENT;
 use crate::worker::Service;
+
+pub(super) const TARGET_ENVIRONMENT: &str = "vulkan1.3";
 
 type Handle = *mut c_void;
 
@@ -25,9 +27,24 @@ struct Diagnostic {
     message: *const c_char,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    Validate { words: Vec<u32>, before_legalisation: bool },
+    Assemble(String),
+}
+
 pub(crate) struct ValidatorLibrary {
     context: Handle,
     options: Handle,
+    lenient_options: Handle,
+    assemble: unsafe extern "C" fn(
+        Handle,
+        *const u8,
+        usize,
+        &mut *mut Binary,
+        *mut *mut Diagnostic,
+    ) -> c_int,
+    destroy_binary: unsafe extern "C" fn(*mut Binary),
     validate: unsafe extern "C" fn(Handle, Handle, &Binary, &mut *mut Diagnostic) -> c_int,
     destroy_diagnostic: unsafe extern "C" fn(*mut Diagnostic),
     _library: Library,
@@ -50,12 +67,27 @@ impl ValidatorLibrary {
             ) {
                 return Err(format!("this SPIRV-Tools is too old for {TARGET_ENVIRONMENT}").into());
             }
-            let options = library.get::<CreateOptions>(b"spvValidatorOptionsCreate")?();
-            library.get::<SetOption>(b"spvValidatorOptionsSetScalarBlockLayout")?(options, true);
-            let context = library.get::<CreateContext>(b"spvContextCreate")?(environment);
-            let validate = *library.get(b"spvValidateWithOptions")?;
-            let destroy_diagnostic = *library.get(b"spvDiagnosticDestroy")?;
-            Ok(Self { context, options, validate, destroy_diagnostic, _library: library })
+            let create_options = library.get::<CreateOptions>(b"spvValidatorOptionsCreate")?;
+            let [options, lenient_options] = [create_options(), create_options()];
+            for options in [options, lenient_options] {
+                library.get::<SetOption>(b"spvValidatorOptionsSetScalarBlockLayout")?(
+                    options, true,
+                );
+            }
+            library.get::<SetOption>(b"spvValidatorOptionsSetBeforeHlslLegalization")?(
+                lenient_options,
+                true,
+            );
+            Ok(Self {
+                context: library.get::<CreateContext>(b"spvContextCreate")?(environment),
+                options,
+                lenient_options,
+                assemble: *library.get(b"spvTextToBinary")?,
+                destroy_binary: *library.get(b"spvBinaryDestroy")?,
+                validate: *library.get(b"spvValidateWithOptions")?,
+                destroy_diagnostic: *library.get(b"spvDiagnosticDestroy")?,
+                _library: library,
+            })
         }
     }
 }
@@ -63,24 +95,42 @@ impl ValidatorLibrary {
 impl Service for ValidatorLibrary {
     const NAME: &str = "validator";
     type Setup = PathBuf;
-    type Request = Vec<u32>;
-    type Response = Result<(), String>;
+    type Request = Request;
+    /// The words that were assembled, if any, or the reason for a refusal.
+    type Response = Result<Vec<u32>, String>;
 
     fn start(path: PathBuf) -> Result<Self, String> {
         // SAFETY: the wrong library can harm only this worker.
         unsafe { Self::load(path) }.map_err(|error| error.to_string())
     }
 
-    fn handle(&mut self, words: Vec<u32>) -> Self::Response {
-        let binary = Binary { words: words.as_ptr(), count: words.len() };
-        let mut diagnostic = ptr::null_mut();
-        // SAFETY: the handles live as long as `self`, and the message is copied before it is freed.
+    fn handle(&mut self, request: Request) -> Self::Response {
+        let (mut diagnostic, mut assembled) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the handles live as long as `self`, and the answers are copied before they are freed.
         unsafe {
-            let status = (self.validate)(self.context, self.options, &binary, &mut diagnostic);
+            let status = match request {
+                Request::Validate { words, before_legalisation } => {
+                    let options =
+                        if before_legalisation { self.lenient_options } else { self.options };
+                    let binary = Binary { words: words.as_ptr(), count: words.len() };
+                    (self.validate)(self.context, options, &binary, &mut diagnostic)
+                }
+                Request::Assemble(text) => (self.assemble)(
+                    self.context,
+                    text.as_ptr(),
+                    text.len(),
+                    &mut assembled,
+                    &mut diagnostic,
+                ),
+            };
+            let words = assembled
+                .as_ref()
+                .map(|it| std::slice::from_raw_parts(it.words, it.count).to_vec());
             let message = diagnostic.as_ref().map(|diagnostic| CStr::from_ptr(diagnostic.message));
             let message = message.unwrap_or_default().to_string_lossy().into_owned();
             (self.destroy_diagnostic)(diagnostic);
-            if status == 0 { Ok(()) } else { Err(message) }
+            (self.destroy_binary)(assembled);
+            if status == 0 { Ok(words.unwrap_or_default()) } else { Err(message) }
         }
     }
 }

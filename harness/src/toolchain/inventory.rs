@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Candidate, Error, Openable, Options, Use, compilers, devices, spirv_tools};
+use super::{Candidate, Error, Openable, Options, Use, compilers, devices, validator};
 use crate::{config::Config, translator::Translator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub(super) fn take(options: &Options) -> Result<Vec<Entry>, Error> {
         })?);
     }
     let present = |path| Present { version: String::new(), path: Some(path), notes: Vec::new() };
-    let state = spirv_tools().map(|prefix| present(prefix.join("bin/spirv-val")));
+    let state = validator(options).map(|validator| present(validator.path()));
     let (name, role) = ("spirv-val".into(), Role::Validator);
     entries.push(Entry { name, role, default: true, required: true, state });
     let state = Translator::find()?.map(|it| Present {

@@ -5,12 +5,11 @@ mod compilers;
 mod devices;
 mod inventory;
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
 
 use self::candidate::{Candidate, Openable, Use, open_wanted};
 pub use self::inventory::{Entry, Present, Role};
 use crate::{
-    cache,
     compiler::{Compiler, Target},
     config::{self, Config, INTERPRETER},
     device::Device,
@@ -100,9 +99,7 @@ impl Toolchain {
     }
 
     pub fn open_validator(options: &Options) -> Result<Validator, Error> {
-        let prefix =
-            spirv_tools().map_err(|cause| Error::Missing(format!("spirv-val: {cause}")))?;
-        Ok(Validator::new(&options.worker, &prefix))
+        validator(options).map_err(|cause| Error::Missing(format!("spirv-val: {cause}")))
     }
 }
 
@@ -117,12 +114,7 @@ impl Options {
     }
 }
 
-/// The folder that has `bin/spirv-val`. The pinned one comes first: an old one refuses valid modules.
-fn spirv_tools() -> Result<PathBuf, String> {
-    let on_path = || Some(which::which("spirv-val").ok()?.parent()?.parent()?.to_owned());
-    let prefixes =
-        [cache::installed("conda"), env::var_os("VULKAN_SDK").map(PathBuf::from), on_path()];
-    let found =
-        prefixes.into_iter().flatten().find(|prefix| prefix.join("bin/spirv-val").is_file());
-    found.ok_or_else(|| format!("not found; {SETUP}, or put the bin folder of SPIRV-Tools on PATH"))
+fn validator(options: &Options) -> Result<Validator, String> {
+    let missing = || format!("not found; {SETUP}, or put the bin folder of SPIRV-Tools on PATH");
+    Validator::find(&options.worker).ok_or_else(missing)
 }

@@ -2,8 +2,23 @@
 
 use std::collections::HashMap;
 
-/// The space and register of each resource, under the name that the translator gives its variable.
-pub(super) type Registers = HashMap<String, [u32; 2]>;
+/// The register of each resource, under the name that the translator gives its variable.
+pub(super) type Registers = HashMap<String, Register>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Register {
+    pub class: Class,
+    pub space: u32,
+    pub number: u32,
+}
+
+/// The letter of a register: `b`, `t` or `u`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    Cbv,
+    Srv,
+    Uav,
+}
 
 /// Without Microsoft's signing library the checksum is zero, which the translator refuses. It is
 /// MD5 with a last block of its own, which holds the length at both ends.
@@ -22,12 +37,10 @@ pub(super) fn write_checksum(container: &mut [u8]) {
     header[4..].copy_from_slice(state.map(u32::to_le_bytes).as_flattened());
 }
 
-/// Reads the container's pipeline state validation part, `PSV0`.
+/// Reads the container's pipeline state validation part, `PSV0`. None if it has a sampler, or an
+/// array of resources, which the translator's command takes for a single one.
 pub(super) fn registers(container: &[u8]) -> Option<Registers> {
     const PART_COUNT: usize = 28;
-    const CONSTANT_BUFFER: u32 = 2;
-    const RAW_RW_BUFFER: u32 = 7;
-    const STRUCTURED_RW_BUFFER: u32 = 8;
     let word = |offset: usize| Some(u32::from_le_bytes(*container.get(offset..)?.first_chunk()?));
     let size = |offset: usize| word(offset).map(|word| word as usize);
     let mut parts = (1..=size(PART_COUNT)?).map_while(|index| size(PART_COUNT + 4 * index));
@@ -38,13 +51,17 @@ pub(super) fn registers(container: &[u8]) -> Option<Registers> {
     for index in 0..size(table)? {
         let record = table + 8 + index * size(table + 4)?;
         let [kind, space, first, last] = [0, 4, 8, 12].map(|field| word(record + field));
-        let class = match kind? {
-            CONSTANT_BUFFER if first == last => "cb",
-            RAW_RW_BUFFER | STRUCTURED_RW_BUFFER if first == last => "u",
+        // The numbers are those of `PSVResourceType`.
+        let (class, prefix) = match kind? {
+            _ if first != last => return None,
+            2 => (Class::Cbv, "cb"),
+            3..=5 => (Class::Srv, "t"),
+            6..=9 => (Class::Uav, "u"),
             _ => return None,
         };
-        let id = registers.keys().filter(|name| name.starts_with(class)).count();
-        registers.insert(format!("{class}{id}"), [space?, first?]);
+        let id = registers.values().filter(|register| register.class == class).count();
+        registers
+            .insert(format!("{prefix}{id}"), Register { class, space: space?, number: first? });
     }
     Some(registers)
 }

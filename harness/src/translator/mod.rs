@@ -1,8 +1,7 @@
 //! DXIL made runnable on Vulkan, by way of vkd3d's translator.
 
+mod bindings;
 mod container;
-mod lost_copy;
-mod repair;
 
 use std::{
     fs,
@@ -10,12 +9,12 @@ use std::{
     process::Command,
 };
 
+use hlslsmith_hlsl::case::Pipeline;
 use rspirv::binary::Assemble;
 
 use self::{
+    bindings::rebind,
     container::{registers, write_checksum},
-    lost_copy::has_lost_copy,
-    repair::{drop_spare_loads, rebind},
 };
 use crate::{
     artifact::Dxil,
@@ -36,7 +35,7 @@ pub struct Translator {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Translation {
-    /// SPIR-V that has yet to be validated, with each resource bound at its space and register.
+    /// SPIR-V that has yet to be validated. It fits [`Translator::pipeline`], not the case's own.
     Module(Vec<u32>),
     /// The translator says that it lacks something, or we cannot bind its module.
     Unsupported(String),
@@ -75,14 +74,19 @@ impl Translator {
         &self.program
     }
 
+    /// The pipeline to run a translated module with, on `cpu` and on devices: the same resources in
+    /// the same order, with the descriptors that the translator uses. The error says what is
+    /// unsupported.
+    pub fn pipeline(of_case: &Pipeline) -> Result<Pipeline, String> {
+        bindings::adapt(of_case.clone())
+    }
+
     pub fn translate(&self, dxil: &Dxil) -> Result<Translation, Error> {
         let unsupported =
             |cause: &str| Translation::Unsupported(format!("DXIL translator: {cause}"));
         let mut container = dxil.container.clone();
         let Some(registers) = registers(&container) else {
-            return Ok(unsupported(
-                "only single constant and raw or structured RW buffers can be bound",
-            ));
+            return Ok(unsupported("samplers and arrays of resources cannot be bound"));
         };
         write_checksum(&mut container);
         let scratch = Scratch::holding(&[(CONTAINER_FILE, &container)])?;
@@ -99,15 +103,9 @@ impl Translator {
             return Ok(unsupported(&complaint.map_or_else(|| finished.ending.to_string(), tidy)));
         }
         let module = rspirv::dr::load_bytes(fs::read(scratch.path().join(MODULE_FILE))?).ok();
-        let Some(mut module) = module.and_then(|module| rebind(module, &registers)) else {
+        let Some(module) = module.and_then(|module| rebind(module, &registers)) else {
             return Ok(unsupported("its module cannot be bound"));
         };
-        if has_lost_copy(&module) {
-            return Ok(unsupported(
-                "it overwrites a loop's variable while the old value is needed",
-            ));
-        }
-        drop_spare_loads(&mut module);
         Ok(Translation::Module(module.assemble()))
     }
 }

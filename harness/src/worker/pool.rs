@@ -68,11 +68,23 @@ impl<S: Service> Pool<S> {
         limits: Limits,
         warmth: Warmth,
     ) -> Result<Reply<S::Response>, Error> {
+        self.call_for(&self.activity, request, limits, warmth)
+    }
+
+    /// For a pool that serves several activities.
+    pub fn call_for(
+        &self,
+        activity: &Activity,
+        request: &S::Request,
+        limits: Limits,
+        warmth: Warmth,
+    ) -> Result<Reply<S::Response>, Error> {
         let warm = if warmth == Warmth::Warm { self.take_idle() } else { None };
         let mut worker = match warm {
             Some(worker) => worker,
-            None => self.start(limits.memory)?,
+            None => self.start(limits.memory, activity)?,
         };
+        worker.child.activity.clone_from(activity);
         let (response, resident) = match worker.ask(request, limits)? {
             Event::Ready(answer) => answer,
             Event::Ended(finished) => return Ok(Reply::Died(finished)),
@@ -92,20 +104,20 @@ impl<S: Service> Pool<S> {
             .find_map(|mut worker| worker.child.is_running().then_some(worker))
     }
 
-    fn start(&self, memory: u64) -> Result<Worker, Error> {
+    fn start(&self, memory: u64, activity: &Activity) -> Result<Worker, Error> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
         let mut command = Command::new(&self.executable);
         command.arg("worker").env(SERVICE_VARIABLE, S::NAME).envs(self.environment.iter().cloned());
         command.stdin(OwnedFd::from(theirs));
-        let child = Child::spawn(command, memory, self.activity.clone())?;
+        let child = Child::spawn(command, memory, activity.clone())?;
         let mut worker = Worker { child, socket, first_resident: None };
         let cause = match worker.ask(&self.setup, Limits::with_cpu(START_TIME))? {
             Event::Ready((Ok(()), _)) => return Ok(worker),
             Event::Ready((Err(cause), _)) => cause,
             Event::Ended(finished) => finished.to_string(),
         };
-        Err(Error::Start { what: self.activity.to_string(), cause })
+        Err(Error::Start { what: activity.to_string(), cause })
     }
 }
 

@@ -11,7 +11,7 @@ use hlslsmith_hlsl::case::Flags;
 use crate::project::{Project, compilation, compiler, open, outcome, outcome_with, source};
 
 const COPY: &str = "Out[0] = In[0] + 1u;";
-const WIDE_BOOL_MATRIX: &str = "uint4 v = uint4(In[0], In[1], In[2], In[3]);
+pub const WIDE_BOOL_MATRIX: &str = "uint4 v = uint4(In[0], In[1], In[2], In[3]);
     bool3x4 m = (bool3x4)uint3x4(v, v.yzwx, v.zwxy);
     Out[0] = m[In[4]][2] != m[In[5]][3];";
 const RUN_TIME_LANE: &str = "uint3 v = In[0]; v[In[1]] = 7u; Out[0] = v.x + v.y * v.z;";
@@ -240,20 +240,6 @@ fn a_rebuild_is_noticed_and_changes_the_identity() {
     project.script("wrapper", "exit 12");
     assert!(before.changed_on_disk());
     assert_ne!(open(&project.options("wrapped")).identity(), before.identity());
-}
-
-#[test]
-fn intermediate_code_goes_as_far_as_clang_does() {
-    let source = source("", WIDE_BOOL_MATRIX);
-    let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
-    let [(_, front_end), (_, optimised)] =
-        &compiler("clang").intermediate_code(&shader).unwrap()[..]
-    else {
-        panic!("not two files")
-    };
-    assert!(front_end.contains("alloca") && front_end.contains("@main"));
-    assert!(optimised.len() < front_end.len() && optimised.contains("@main"));
-    assert_eq!(compiler("dxc").intermediate_code(&shader).unwrap(), []);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use hlslsmith_harness::{
-    spirv::{self, BoundModule, Invalid, ValidModule},
+    spirv::{self, BoundModule, Invalid, Mismatch, ValidModule},
     worker::Warmth,
 };
 use hlslsmith_hlsl::case::{Format, Pipeline, ResourceKind::*, SpecializationConstant};
@@ -178,4 +178,29 @@ fn a_mismatch_names_the_resource_and_both_sides() {
         let message = BoundModule::new(module, &pipeline).unwrap_err().to_string();
         assert!(message.contains(part), "{message}");
     }
+}
+
+#[test]
+fn a_mismatch_that_a_compiler_may_have_caused_has_its_names_and_numbers() {
+    let module = shader("RWStructuredBuffer<uint> In : register(u5, space2);", "Out[0] = In[0];");
+    let mismatch = |pipeline| BoundModule::new(&module, &pipeline).unwrap_err();
+    assert_eq!(
+        mismatch(pipeline(&[0], [])),
+        Mismatch::UnboundDescriptor {
+            name: "In".into(),
+            kind: RWStructuredBuffer,
+            set: 2,
+            binding: 5
+        }
+    );
+    assert_eq!(
+        mismatch(Pipeline { entry: "other".into(), ..pipeline(&[0], []) }),
+        Mismatch::NoEntryPoint { wanted: "other".into(), found: vec!["main".into()] }
+    );
+}
+
+#[test]
+fn a_group_can_be_cut_down_to_one_thread() {
+    let module = compile("[numthreads(2, 3, 4)] void main() {}").with_one_thread().unwrap();
+    assert_eq!(module.reflection().entry_points[0].local_size, [1, 1, 1]);
 }

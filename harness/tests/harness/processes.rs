@@ -51,7 +51,8 @@ fn names_a_missing_program() {
 #[test]
 fn a_spinning_grandchild_is_a_hang_and_is_heard_and_charged() {
     let activity = Activity::Compile("spinner".into());
-    let limits = Limits { cpu: Duration::from_millis(200), asleep: Duration::MAX, memory: 1 << 30 };
+    let limits =
+        Limits { cpu: Duration::from_millis(200), asleep: Duration::MAX, ..Limits::default() };
     let script = "(trap 'echo in pass X >&2; exit' XCPU; while :; do :; done); true";
     let finished = shell(script, limits, &activity);
     assert_eq!(finished.ending, Ending::Hung);

@@ -4,11 +4,11 @@ use std::{fmt::Debug, fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use hlslsmith_harness::{
     artifact::Code,
-    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader},
+    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader, Target},
     device,
     spirv::BoundModule,
     toolchain::{Options, Toolchain},
-    translator::Translation,
+    translator::{Translation, Translator},
     worker::Warmth,
 };
 use hlslsmith_hlsl::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind};
@@ -82,7 +82,10 @@ pub fn run(
         binding: Binding::slot(slot),
         buffer: Buffer::of_words(format!("u{slot}"), Format::UInt32, words),
     };
-    let pipeline = Pipeline::new(vec![resource(0, inputs), resource(1, &vec![0; outputs])]);
+    let mut pipeline = Pipeline::new(vec![resource(0, inputs), resource(1, &vec![0; outputs])]);
+    if compiler.target() == Target::Dxil {
+        pipeline = Translator::pipeline(&pipeline).unwrap();
+    }
     let module = BoundModule::new(&module, &pipeline).unwrap_or_else(|mismatch| fail(&mismatch));
     let outcome = toolchain.devices[0].run(&module, Default::default()).unwrap();
     let device::DispatchResult::Ran(contents) = &outcome else { fail(&outcome) };

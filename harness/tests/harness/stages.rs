@@ -1,57 +1,237 @@
-//! Naming a pass. The judges here call a harmless change wrong, so the guilty pass is known.
+//! The artifact of each stage, and the module after each pass.
 
-use hlslsmith_harness::artifact::Code;
-use hlslsmith_harness::compiler::{Correctness, PassSearch, Shader};
+use hlslsmith_harness::{
+    artifact::{
+        Code, Snapshot,
+        Stage::{self, *},
+    },
+    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader, Stages},
+    worker::Warmth,
+};
 use hlslsmith_hlsl::case::Flags;
 use rspirv::spirv::Op;
 
-use crate::project::{compiler, source};
+use crate::{
+    compilers::WIDE_BOOL_MATRIX,
+    project::{Project, compilation, compiler, open, outcome, source},
+    stack::STACK,
+};
 
-const SHORT_LOOP: &str = "[unroll] for (uint i = 0; i < 3; ++i) Out[i] = In[i] * 5u;";
+const HELPER: &str = "static uint times8(uint x) { return x * 8u; }";
+const SHORT_LOOP: &str = "for (uint i = 0; i < 3; ++i) Out[i] = times8(In[i]);";
 
-fn stage(name: &str, if_unrolled: Correctness, otherwise: Correctness) -> PassSearch {
-    let judge = |code: &Code| {
-        let Code::Spirv(words) = code else { panic!("{code:?}") };
-        let module = rspirv::dr::load_words(words).unwrap();
-        let loops =
-            module.all_inst_iter().any(|instruction| instruction.class.opcode == Op::LoopMerge);
-        if loops { otherwise } else { if_unrolled }
-    };
-    let source = source("", SHORT_LOOP);
-    let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
-    compiler(name).find_pass(&shader, &judge).unwrap()
+fn compile(compiler: &Compiler, source: &str, stages: Stages) -> Compilation {
+    compilation(compiler, source, &CompileOptions { stages, ..CompileOptions::default() })
 }
 
-#[test]
-fn dxc_names_the_pass_that_makes_the_change() {
-    assert_eq!(
-        stage("dxc", Correctness::Wrong, Correctness::Right),
-        PassSearch::Pass("loop-unroll".into())
+fn stages_of(compilation: &Compilation) -> Vec<Stage> {
+    compilation.artifacts.iter().map(|artifact| artifact.stage).collect()
+}
+
+fn snapshots(compiler: &Compiler, source: &str) -> Vec<Snapshot> {
+    compiler.pass_snapshots(&Shader { source, flags: &Flags::default(), entry: "main" }).unwrap()
+}
+
+fn text(code: &Code) -> &str {
+    match code {
+        Code::LlvmIr(text) => text,
+        Code::Dxil(dxil) => &dxil.text,
+        Code::Spirv(_) => panic!("not text"),
+    }
+}
+
+/// The pass that first makes `has_changed` true, which it must not be at the start.
+fn pass_that(snapshots: &[Snapshot], has_changed: impl Fn(&Code) -> bool) -> &str {
+    assert!(snapshots[0].pass.is_empty() && !has_changed(&snapshots[0].code));
+    assert!(
+        snapshots.windows(2).all(|pair| pair[0].code != pair[1].code && !pair[1].pass.is_empty())
     );
-    assert_eq!(
-        stage("dxc", Correctness::Wrong, Correctness::Wrong),
-        PassSearch::BeforeOptimisation
+    &snapshots.iter().find(|snapshot| has_changed(&snapshot.code)).unwrap().pass
+}
+
+fn wrapped(name: &str, keys: &str, script: &str) -> (Project, Compiler) {
+    let real = compiler(name);
+    let project = Project::new(&format!(
+        "[compilers.wrapped]\nkind = '{}'\npath = 'wrapper'\n{keys}",
+        real.kind()
+    ));
+    project.script("wrapper", &format!("real='{}'\n{script}", real.path().display()));
+    let wrapped = open(&project.options("wrapped"));
+    (project, wrapped)
+}
+
+#[test]
+fn each_configuration_gives_its_stages_in_order_whether_warm_or_fresh() {
+    let source = source(HELPER, SHORT_LOOP);
+    for (name, stages, kinds) in [
+        ("clang", &[FrontEnd, Optimiser, BackEnd][..], "IR IR SPIR-V"),
+        ("clang-dxil", &[FrontEnd, Optimiser], "IR IR"),
+        ("dxc", &[FrontEnd, Optimiser], "SPIR-V SPIR-V"),
+        ("dxc-Od", &[FrontEnd, BackEnd], "SPIR-V SPIR-V"),
+        ("dxc-dxil", &[FrontEnd, Optimiser], "DXIL DXIL"),
+        ("glslang", &[BackEnd], "SPIR-V"),
+        ("slang", &[BackEnd], "SPIR-V"),
+    ] {
+        let compiler = compiler(name);
+        let fresh =
+            CompileOptions { stages: Stages::All, fresh_process: true, ..Default::default() };
+        let all = compilation(&compiler, &source, &fresh);
+        assert_eq!(
+            (compiler.stages(), &stages_of(&all)[..], &all.failure),
+            (stages, stages, &None),
+            "{name}"
+        );
+        let kind = |code: &Code| match code {
+            Code::LlvmIr(_) => "IR",
+            Code::Dxil(_) => "DXIL",
+            Code::Spirv(_) => "SPIR-V",
+        };
+        assert_eq!(Vec::from_iter(all.artifacts.iter().map(|it| kind(&it.code))).join(" "), kinds);
+        assert!(all.artifacts.windows(2).all(|pair| pair[0].code != pair[1].code), "{name}");
+        assert_eq!(&outcome(&compiler, &source).unwrap(), all.result().unwrap(), "{name}");
+        for artifact in all.artifacts {
+            assert_eq!(
+                compile(&compiler, &source, Stages::Only(artifact.stage)).artifacts,
+                [artifact],
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_failure_has_a_stage_only_if_the_earlier_ones_were_compiled() {
+    let (clang, crashing) = (compiler("clang"), source("", WIDE_BOOL_MATRIX));
+    let all = compile(&clang, &crashing, Stages::All);
+    assert!(matches!(all.failure, Some(CompileFailure::Crash(_))));
+    assert_eq!((stages_of(&all), all.failed_stage), (vec![FrontEnd, Optimiser], Some(BackEnd)));
+    assert_eq!(compile(&clang, &crashing, Stages::Last).failed_stage, None);
+    let rejected = compile(&clang, &source("", "nowhere;"), Stages::All);
+    assert_eq!((stages_of(&rejected), rejected.failed_stage), (vec![], Some(FrontEnd)));
+    let absent = compile(&compiler("dxc-Od"), &crashing, Stages::Only(Optimiser));
+    assert!(matches!(absent.failure, Some(CompileFailure::Unsupported { .. })));
+}
+
+#[test]
+fn all_of_clangs_stages_use_one_precompiled_header() {
+    let (clang, source) = (compiler("clang"), source("", ""));
+    compile(&clang, &source, Stages::All);
+    for &stage in clang.stages() {
+        let crashing = format!("{source}\n#pragma clang __debug crash\n");
+        assert!(
+            compile(&clang, &crashing, Stages::Only(stage)).log.contains("-include-pch"),
+            "{stage}"
+        );
+    }
+}
+
+#[test]
+fn a_wrapper_script_gives_the_same_stages_and_passes() {
+    let ((_project, wrapped), clang) =
+        (wrapped("clang", "", r#"exec "$real" "$@""#), compiler("clang"));
+    let source = source(HELPER, SHORT_LOOP);
+    assert_eq!(compile(&wrapped, &source, Stages::All), compile(&clang, &source, Stages::All));
+    assert_eq!(snapshots(&wrapped, &source), snapshots(&clang, &source));
+    assert!(wrapped.verify_ir("nonsense").unwrap().is_some());
+}
+
+/// No package has the DirectX back end, so the SPIR-V one plays its part.
+#[test]
+fn a_back_end_for_directx_gives_its_container_and_its_text() {
+    let script = r#"[ $1 = -print-targets ] && exec echo 'dxil - DirectX'
+        case "$*" in *source.hlsl) exec "$real" "$@" -spirv;; *) exec "$real" "$@";; esac"#;
+    let (_project, clang) = wrapped("clang", "target = 'dxil'", script);
+    assert_eq!(clang.stages(), [FrontEnd, Optimiser, BackEnd]);
+    let Ok(Code::Dxil(dxil)) = outcome(&clang, &source("", "Out[0] = 1;")) else {
+        panic!("no DXIL")
+    };
+    assert!(
+        dxil.text.contains("OpStore") && dxil.container.starts_with(&0x0723_0203_u32.to_le_bytes())
     );
 }
 
 #[test]
-fn clang_names_the_passes_without_which_it_is_right() {
-    let source = source("", "Out[0] = In[0] * 8u;");
-    let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
-    let judge = |code: &Code| {
-        let Code::Spirv(words) = code else { panic!("{code:?}") };
-        let module = rspirv::dr::load_words(words).unwrap();
-        let multiplies =
-            module.all_inst_iter().any(|instruction| instruction.class.opcode == Op::IMul);
-        if multiplies { Correctness::Right } else { Correctness::Wrong }
-    };
-    let stage = compiler("clang").find_pass(&shader, &judge).unwrap();
-    assert_eq!(stage, PassSearch::RightWithout(vec!["instcombine".into()]));
+fn the_emitters_module_is_valid_only_as_one_that_is_yet_to_be_legalised() {
+    let source =
+        source("uint first(RWStructuredBuffer<uint> b) { return b[0]; }", "Out[0] = first(In);");
+    let front_end = compile(&compiler("dxc"), &source, Stages::Only(FrontEnd));
+    let Ok(Code::Spirv(words)) = front_end.result() else { panic!("{front_end:?}") };
+    let mut broken = words.clone();
+    let load = words.iter().rposition(|&word| word == 4 << 16 | Op::Load as u32).unwrap();
+    broken[load] = 4 << 16 | Op::FNegate as u32;
+    for warmth in [Warmth::Warm, Warmth::Fresh] {
+        assert!(STACK.validator.validate(words, warmth).unwrap().is_err());
+        assert_eq!(STACK.validator.validate_before_legalisation(words, warmth).unwrap(), Ok(()));
+        assert!(STACK.validator.validate_before_legalisation(&broken, warmth).unwrap().is_err());
+    }
 }
 
 #[test]
-fn nothing_is_named_on_a_guess() {
-    assert_eq!(stage("dxc", Correctness::Wrong, Correctness::CannotTell), PassSearch::CannotTell);
-    assert_eq!(stage("dxc", Correctness::Right, Correctness::Wrong), PassSearch::CannotTell);
-    assert_eq!(stage("glslang", Correctness::Wrong, Correctness::Wrong), PassSearch::CannotTell);
+fn llvms_parser_and_verifier_judge_ir() {
+    let clang = compiler("clang");
+    let verdict =
+        |body| clang.verify_ir(&format!("define i32 @f(i32 %a) {{\n{body}\n}}\n")).unwrap();
+    assert_eq!(verdict("ret i32 %a"), None);
+    assert_eq!(verdict("ret i32 %b").unwrap(), "use of undefined value '%b'");
+    let late = verdict("%b = add i32 %c, 1\n%c = add i32 %a, 1\nret i32 %b");
+    assert_eq!(late.unwrap(), "Instruction does not dominate all uses!");
+}
+
+#[test]
+fn clangs_snapshots_are_whole_modules_and_show_the_pass_that_made_a_change() {
+    for clang in ["clang", "clang-dxil"].map(compiler) {
+        let source = source(HELPER, SHORT_LOOP);
+        let snapshots = snapshots(&clang, &source);
+        assert_eq!(pass_that(&snapshots, |code| text(code).contains(" = shl ")), "InstCombinePass");
+        let all = compile(&clang, &source, Stages::All).artifacts;
+        assert_eq!(
+            [&snapshots[0].code, &snapshots.last().unwrap().code],
+            [&all[0].code, &all[1].code]
+        );
+        for Snapshot { pass, code } in &snapshots {
+            assert_eq!(clang.verify_ir(text(code)).unwrap(), None, "{pass}");
+        }
+    }
+}
+
+#[test]
+fn spirv_opts_snapshots_follow_the_recipe_of_the_build() {
+    let source = source(HELPER, &format!("[unroll] {SHORT_LOOP}"));
+    let lacks = |op| {
+        move |code: &Code| {
+            let Code::Spirv(words) = code else { panic!("not SPIR-V") };
+            assert_eq!(
+                STACK.validator.validate_before_legalisation(words, Warmth::Warm).unwrap(),
+                Ok(())
+            );
+            rspirv::dr::load_words(words).unwrap().all_inst_iter().all(|it| it.class.opcode != op)
+        }
+    };
+    let usual = snapshots(&compiler("dxc"), &source);
+    assert_eq!(pass_that(&usual, lacks(Op::LoopMerge)), "loop-unroll");
+    assert_eq!(pass_that(&usual, lacks(Op::FunctionCall)), "eliminate-dead-functions");
+    let project = Project::new("[compilers.own]\nkind = 'dxc'\nflags = ['-Oconfig=--strip-debug']");
+    let own = snapshots(&open(&project.options("own")), &source);
+    assert_eq!(pass_that(&own, lacks(Op::Name)), "strip-debug");
+}
+
+#[test]
+fn dxils_snapshots_start_at_its_lowering_and_have_their_resources() {
+    let snapshots = snapshots(&compiler("dxc-dxil"), &source(HELPER, SHORT_LOOP));
+    assert_eq!(pass_that(&snapshots, |code| text(code).contains(" = shl ")), "instcombine");
+    assert_eq!(pass_that(&snapshots, |code| !text(code).contains(" = phi ")), "loop-unroll");
+    for Snapshot { pass, code } in &snapshots {
+        assert!(
+            ["!dx.resources", "!dx.entryPoints"].iter().all(|it| text(code).contains(it)),
+            "{pass}"
+        );
+    }
+}
+
+#[test]
+fn there_are_no_snapshots_where_they_cannot_be_had() {
+    assert_eq!(snapshots(&compiler("glslang"), &source("", "")), []);
+    for name in ["dxc", "dxc-dxil", "clang"] {
+        assert_eq!(snapshots(&compiler(name), &source("", "nowhere;")), []);
+    }
 }

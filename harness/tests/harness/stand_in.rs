@@ -3,15 +3,17 @@
 use std::{fmt::Write, time::Duration};
 
 use hlslsmith_harness::{
-    compiler::{CompileFailure, CompileOptions, Compiler, Shader},
+    artifact::{Code, Stage},
+    compiler::{CompileFailure, CompileOptions, Compiler, Shader, Stages},
     toolchain::{Options, Toolchain},
 };
 use hlslsmith_hlsl::case::Flags;
 use regex::Regex;
 
-use crate::project::{compiler, options, outcome, run, source};
+use crate::project::{Project, compiler, open, options, outcome, outcome_with, run, source};
 
 const HEADER: &str = include_str!("../../src/compiler/clang/hlsl.h");
+const BOTH_TARGETS: [&str; 2] = ["clang", "clang-dxil"];
 const LENGTHS: [&str; 5] = ["", "1", "2", "3", "4"];
 
 /// Row by row.
@@ -64,17 +66,20 @@ fn no_function_cuts_down_an_argument_of_any_type_or_shape() {
     let source = source(&declarations, &format!("{body} float lone = some<float3x4>();"));
     let flags = "-Wconversion -Wvector-conversion -Wmatrix-conversion -Wno-sign-conversion
         -Wno-float-conversion -Wno-implicit-int-conversion -Wno-implicit-float-conversion
-        -Wno-shorten-64-to-32 -Xclang -fsyntax-only";
+        -Wno-shorten-64-to-32";
     let options = CompileOptions {
+        stages: Stages::Only(Stage::FrontEnd),
         time_limit: Some(Duration::from_secs(60)),
         extra_flags: flags.split_whitespace().map(String::from).collect(),
         ..CompileOptions::default()
     };
     let shader = Shader { source: &source, flags: &sixteen_bit(), entry: "main" };
-    let log = compiler("clang").compile(&shader, &options).unwrap().log;
     let fault = Regex::new(r"error: |\[\.\.\.\]|(?:turns|truncates) (?:vector|matrix)").unwrap();
-    let faults: Vec<_> = log.lines().filter(|line| fault.is_match(line)).collect();
-    assert!(matches!(faults[..], [only] if only.contains("<float, 3, 4>")), "{log}");
+    for clang in BOTH_TARGETS.map(compiler) {
+        let log = clang.compile(&shader, &options).unwrap().log;
+        let faults: Vec<_> = log.lines().filter(|line| fault.is_match(line)).collect();
+        assert!(matches!(faults[..], [only] if only.contains("<float, 3, 4>")), "{log}");
+    }
 }
 
 /// Builds a shader that stores every component of some calls.
@@ -137,6 +142,14 @@ impl Calls {
                 None => self.store(&text, if result.is_empty() { element } else { result }, length),
             }
         }
+    }
+
+    fn valid_ir(&self, clang: &Compiler) -> String {
+        let outcome =
+            outcome_with(clang, &source("", &self.body), &sixteen_bit(), &Default::default());
+        let Ok(Code::LlvmIr(text)) = outcome else { panic!("{outcome:?}\n{}", self.body) };
+        assert_eq!(clang.verify_ir(&text).unwrap(), None, "{}", self.body);
+        text
     }
 
     fn run(&self, toolchain: &Toolchain, compiler: &Compiler) -> Vec<i32> {
@@ -224,7 +237,11 @@ fn functions_agree_with_dxc_on_every_length() {
             ("round(dot(lit(#, #, 2.0f), float4(1, 3, 5, 7)))", "float", "float."),
         ],
     ];
-    let toolchain = toolchain();
+    let (toolchain, for_directx) = (toolchain(), compiler("clang-dxil"));
+    // The bodies that are meant for DirectX can be run by compiling them to SPIR-V.
+    let project =
+        Project::new("[compilers.bodies]\nkind = 'clang'\nflags = ['-Xclang', '-U__spirv__']");
+    let bodies = open(&project.options("bodies"));
     for group in groups {
         let mut calls = Calls::default();
         for (call, elements, result) in group {
@@ -233,6 +250,8 @@ fn functions_agree_with_dxc_on_every_length() {
         let [dxc, clang] = [0, 1].map(|index| calls.run(&toolchain, &toolchain.compilers[index]));
         assert!(dxc.iter().any(|&value| value != 0));
         assert_eq!(clang, dxc, "{}", calls.body);
+        assert_eq!(calls.run(&toolchain, &bodies), dxc, "{}", calls.body);
+        calls.valid_ir(&for_directx);
     }
 }
 
@@ -283,11 +302,23 @@ fn functions_of_other_widths_are_right() {
     calls.store(&format!("firstbithigh((uint64_t2)(int64_t2){pair})"), "uint", "2");
     let toolchain = toolchain();
     assert_eq!(calls.run(&toolchain, &toolchain.compilers[1]), [0, 0xc018, 11, 15, 2, 63, 2]);
+    let for_directx = calls.valid_ir(&compiler("clang-dxil"));
+    for part in [
+        "@llvm.dx.dot2add",
+        "@llvm.dx.firstbituhigh",
+        "<2 x i32> splat (i32 15), %",
+        "<2 x i32> splat (i32 63), %",
+    ] {
+        assert!(for_directx.contains(part), "{part}\n{for_directx}");
+    }
 }
 
 #[test]
 fn what_the_header_lacks_is_unsupported() {
-    let clang = compiler("clang");
+    BOTH_TARGETS.map(compiler).iter().for_each(assert_lacks_are_unsupported);
+}
+
+fn assert_lacks_are_unsupported(clang: &Compiler) {
     for body in [
         "Out[0] = any((int2x3)In[0]);",
         "Out[0] = max(1.0f, (float2x2)In[0])[0][0];",
@@ -297,16 +328,19 @@ fn what_the_header_lacks_is_unsupported() {
         "InterlockedMax(Out[0], 1u);",
         "min16int small = 1;",
     ] {
-        let outcome = outcome(&clang, &source("", body));
+        let outcome = outcome(clang, &source("", body));
         assert!(matches!(outcome, Err(CompileFailure::Unsupported { .. })), "{body}: {outcome:?}");
     }
-    let own = outcome(&clang, &source("void own(uint a) {}", "own(1u, 2u);"));
+    let own = outcome(clang, &source("void own(uint a) {}", "own(1u, 2u);"));
     assert!(matches!(own, Err(CompileFailure::Rejected { .. })), "{own:?}");
 }
 
 #[test]
 fn calls_and_truncations_are_exposed() {
-    let clang = compiler("clang");
+    BOTH_TARGETS.map(compiler).iter().for_each(assert_exposes_calls_and_truncations);
+}
+
+fn assert_exposes_calls_and_truncations(clang: &Compiler) {
     let calls = clang.stand_in_calls("// abs(x)\nx = mul(minimum, /* max */ select (a, b, c));");
     assert_eq!(calls, ["mul", "select"]);
     let truncation = |body| {

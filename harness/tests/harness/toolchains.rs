@@ -16,10 +16,10 @@ fn refusal(options: &Options) -> String {
 }
 
 #[test]
-fn the_defaults_are_dxc_clang_and_the_installed_devices() {
+fn the_defaults_are_dxc_and_clang_for_both_targets_and_the_installed_devices() {
     let toolchain = Toolchain::open(&Options { compilers: Vec::new(), ..options("") }).unwrap();
     let compilers: Vec<_> = toolchain.compilers.iter().map(|compiler| compiler.name()).collect();
-    assert_eq!(compilers, ["dxc", "clang"]);
+    assert_eq!(compilers, ["dxc", "dxc-dxil", "clang", "clang-dxil"]);
     assert_eq!(toolchain.devices[0].name(), "lavapipe");
 }
 
@@ -38,7 +38,7 @@ fn the_inventory_says_what_is_missing_and_what_to_distrust() {
     let entries = Toolchain::inventory(&options("dxc")).unwrap();
     let state = |name| &entries.iter().find(|entry| entry.name == name).unwrap().state;
     assert!(state("clang").as_ref().unwrap().notes.concat().contains("stand-in"));
-    assert!(state("clang-dxil").as_ref().unwrap_err().contains("no DXIL target"));
+    assert!(state("clang-dxil").as_ref().unwrap().notes.concat().contains("no DirectX back end"));
     assert!(state("lavapipe").as_ref().unwrap().version.contains("26.2"));
     assert!(entries.iter().all(|entry| entry.state.is_ok() || !entry.required), "{entries:#?}");
 }
@@ -56,7 +56,7 @@ fn a_config_adds_compilers_and_devices() {
     let options =
         Options { compilers: Vec::new(), devices: vec!["mine".into()], ..project.options("") };
     let Toolchain { compilers, devices, .. } = Toolchain::open(&options).unwrap();
-    let [_, clang, small] = &compilers[..] else { panic!("not three compilers") };
+    let [_, _, clang, _, small] = &compilers[..] else { panic!("not five compilers") };
     assert_eq!(
         (small.name(), small.kind(), small.flags()),
         ("small", Kind::Clang, &["-O1".into()][..])
@@ -95,7 +95,7 @@ fn each_mistake_in_the_options_is_named() {
     let empty = Project::new("");
     let folder = Some(empty.0.path().to_owned());
     for (options, message) in [
-        (options("gcc"), "no compiler is called `gcc`; choose from dxc, clang"),
+        (options("gcc"), "no compiler is called `gcc`; choose from dxc, dxc-dxil, clang"),
         (Options { devices: vec!["warp".into()], ..options("dxc") }, "choose from lavapipe"),
         (Options { llvm_build: folder.clone(), ..options("clang") }, "none of bin/clang"),
         (Options { dxc_dir: folder, ..options("dxc") }, "none of lib/libdxcompiler.so"),
@@ -131,4 +131,25 @@ fn a_build_tree_with_its_own_header_needs_no_stand_in() {
     assert!(!built.has_stand_in_header() && built.stand_in_calls("abs(1)").is_empty());
     project.write("resources/include/hlsl.h", "");
     assert!(built.changed_on_disk());
+}
+
+#[test]
+fn all_configurations_of_one_build_use_the_same_workers() {
+    let project = Project::new("");
+    let library = project.0.path().join("libdxcompiler.so");
+    std::os::unix::fs::symlink(compiler("dxc").path(), &library).unwrap();
+    let options = Options {
+        compilers: ["dxc", "dxc-dxil", "dxc-Od"].map(String::from).into(),
+        dxc_dir: Some(project.0.path().into()),
+        ..options("")
+    };
+    let [first, others @ ..] = &Toolchain::open_compilers(&options).unwrap()[..] else {
+        panic!("none")
+    };
+    assert!(outcome(first, &source("", "")).is_ok());
+    // No worker can start any more.
+    std::fs::remove_file(library).unwrap();
+    for compiler in others {
+        assert!(outcome(compiler, &source("", "")).is_ok(), "{}", compiler.name());
+    }
 }

@@ -52,6 +52,7 @@ impl ForkServers {
         let Some(mut server) = idle.map_or_else(|| self.start(job), |s| Ok(Some(s)))? else {
             return Ok(None);
         };
+        server.child.activity.clone_from(&job.activity);
         let setting =
             job.variable().map(|(name, value)| format!("{name}={value}")).unwrap_or_default();
         let mut request = Vec::new();

@@ -65,8 +65,10 @@ template <typename T, int R, int C> struct lanes<matrix<T, R, C> > { static cons
 namespace __detail {
 
 template <typename T> T length_impl(T x) { return abs(x); }
-template <typename T, int N> T length_impl(vector<T, N> x) { return __builtin_spirv_length(x); }
 template <typename T> T reflect_impl(T i, T n) { return i - 2 * n * (i * n); }
+
+#ifdef __spirv__
+template <typename T, int N> T length_impl(vector<T, N> x) { return __builtin_spirv_length(x); }
 template <typename T, int N> vector<T, N> reflect_impl(vector<T, N> i, vector<T, N> n) {
   return __builtin_spirv_reflect(i, n);
 }
@@ -79,12 +81,46 @@ template <typename T> T faceforward_impl(T n, T i, T g) {
 template <typename T> T smoothstep_impl(T a, T b, T x) {
   return __builtin_spirv_smoothstep(a, b, x);
 }
-template <typename T> T fmod_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
-template <typename T> T fmod_vec_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
 template <typename T> T ddx_impl(T x) { return __builtin_spirv_ddx(x); }
 template <typename T> T ddy_impl(T x) { return __builtin_spirv_ddy(x); }
 template <typename T> T fwidth_impl(T x) { return __builtin_spirv_fwidth(x); }
+#else
+// DirectX has no operations for these, so they are written out from their definitions.
+template <typename T, int N> T length_impl(vector<T, N> x) { return sqrt(dot(x, x)); }
+template <typename T, int N> vector<T, N> reflect_impl(vector<T, N> i, vector<T, N> n) {
+  return i - n * ((T)2 * dot(i, n));
+}
+template <typename T, typename U> T refract_impl(T i, T n, U eta) {
+  U cosine = dot(n, i);
+  U k = (U)1 - eta * eta * ((U)1 - cosine * cosine);
+  if (k < (U)0)
+    return (T)0;
+  return i * eta - n * (eta * cosine + sqrt(k));
+}
+template <typename T> T faceforward_impl(T n, T i, T g) {
+  if (dot(i, g) < 0)
+    return n;
+  return -n;
+}
+template <typename T> T smoothstep_impl(T a, T b, T x) {
+  T t = saturate((x - a) / (b - a));
+  return t * t * ((T)3 - (T)2 * t);
+}
+template <typename T> T ddx_impl(T x) { return ddx_coarse(x); }
+template <typename T> T ddy_impl(T x) { return ddy_coarse(x); }
+template <typename T> T fwidth_impl(T x) { return abs(ddx_coarse(x)) + abs(ddy_coarse(x)); }
+#endif
+
+#ifdef __DIRECTX__
+template <typename T> float dot2add_impl(T a, T b, float sum) {
+  return __builtin_dx_dot2add(a, b, sum);
+}
+#else
 template <typename T> float dot2add_impl(T a, T b, float sum) { return dot(a, b) + sum; }
+#endif
+
+template <typename T> T fmod_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
+template <typename T> T fmod_vec_impl(T x, T y) { return __builtin_elementwise_fmod(x, y); }
 template <typename T> vector<T, 4> lit_impl(T light, T highlight, T power) {
   T specular = light < 0 || highlight < 0 ? (T)0 : pow(highlight, power);
   return vector<T, 4>(1, max(light, (T)0), specular, 1);
@@ -148,8 +184,18 @@ _BIT_CAST(asint16, int16_t) _BIT_CAST(asuint16, uint16_t) _BIT_CAST(asfloat16, h
   void asuint(T##N, out uint##N, out uint##N);
 _EACH_LENGTH(_SPLIT, double)
 
+#ifdef __DIRECTX__
+// There the builtin is DXIL's operation, which counts from the top.
+#define _FIRST_BIT_HIGH(T, N)                                                                      \
+  inline uint##N firstbithigh(T##N x) {                                                            \
+    uint##N from_top = __builtin_hlsl_elementwise_firstbithigh(x);                                 \
+    uint##N from_bottom = (uint)(8 * sizeof(T) - 1) - from_top;                                    \
+    return select(from_top == ~0u, from_top, from_bottom);                                         \
+  }
+#else
 #define _FIRST_BIT_HIGH(T, N)                                                                      \
   _HLSL_BUILTIN_ALIAS(__builtin_hlsl_elementwise_firstbithigh) uint##N firstbithigh(T##N);
+#endif
 _EACH_LENGTH(_FIRST_BIT_HIGH, int) _EACH_LENGTH(_FIRST_BIT_HIGH, uint)
 _EACH_LENGTH(_FIRST_BIT_HIGH, int64_t) _EACH_LENGTH(_FIRST_BIT_HIGH, uint64_t)
 #ifdef __HLSL_ENABLE_16_BIT

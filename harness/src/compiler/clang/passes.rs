@@ -1,23 +1,20 @@
-//! Finds the passes without which a result is right.
-
-use std::collections::BTreeSet;
+//! The module after each pass of clang's optimiser, as the optimiser itself prints it.
 
 use crate::{
-    compiler::{
-        compilation::Error,
-        pass_search::{Correctness, PassSearch, Trial},
-    },
+    artifact::{Code, Snapshot},
     text::pattern,
 };
 
-pub(super) fn disable_each(listing: &str, trial: Trial) -> Result<PassSearch, Error> {
-    let listed = pattern!(r"running pass \(\d+\) ([\w-]+) on ").captures_iter(listing);
-    let passes: BTreeSet<&str> = listed.map(|line| line.extract::<1>().1[0]).collect();
-    let mut guilty = Vec::new();
-    for pass in passes {
-        if trial(&["-mllvm", &format!("-opt-disable={pass}")])? == Correctness::Right {
-            guilty.push(pass.into());
-        }
-    }
-    Ok(if guilty.is_empty() { PassSearch::CannotTell } else { PassSearch::RightWithout(guilty) })
+pub(super) const PRINT_CHANGES: &[&str] =
+    &["-mllvm", "-print-changed=quiet", "-mllvm", "-print-module-scope"];
+
+/// From the log of a compile with [`PRINT_CHANGES`].
+pub(super) fn snapshots(log: &str) -> Vec<Snapshot> {
+    let sections = pattern!(r"(?m)^\*\*\* IR ").split(log);
+    let snapshots = sections.filter_map(|section| {
+        let (banner, module) = section.split_once('\n')?;
+        let (pass, _) = banner.strip_prefix("Dump After ")?.split_once(" on ")?;
+        Some(Snapshot { pass: pass.into(), code: Code::LlvmIr(module.into()) })
+    });
+    snapshots.collect()
 }

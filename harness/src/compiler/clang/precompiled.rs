@@ -53,10 +53,9 @@ impl PrecompiledHeaders {
         folder: &Path,
         run: impl Fn(&Job) -> Result<Finished, Error>,
     ) -> Result<Finished, Error> {
-        let run_with = |more: &[&str], limits| run(&Job { limits, ..job.with(more) });
         let key = front_end_flags(&job.arguments);
         let state = match self.look_up(&key) {
-            Some(State::SeenOnce) => self.set(&key, build(folder, run_with)?),
+            Some(State::SeenOnce) => self.set(&key, build(job, &key, folder, &run)?),
             known => known.unwrap_or(State::SeenOnce),
         };
         let files = ["-Fo", OUTPUT_FILE, SOURCE_FILE];
@@ -64,7 +63,7 @@ impl PrecompiledHeaders {
             let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
             let include = ["-Xclang", "-include-pch", "-Xclang", &path];
             // A precompiled header can make clang reject a valid source, so no new error is trusted.
-            let finished = run_with(&[&include[..], &files].concat(), job.limits)?;
+            let finished = run(&job.with(&include).with(&files))?;
             if error(&finished)
                 .is_none_or(|error| self.true_errors.lock().unwrap().contains(&error))
             {
@@ -74,7 +73,7 @@ impl PrecompiledHeaders {
                 self.set(&key, State::Unusable);
             }
         }
-        let finished = run_with(&files, job.limits)?;
+        let finished = run(&job.with(&files))?;
         let mut true_errors = self.true_errors.lock().unwrap();
         if true_errors.len() < MOST_ERRORS {
             true_errors.extend(error(&finished));
@@ -114,26 +113,39 @@ fn error(finished: &Finished) -> Option<String> {
     Some(numeric.replace_all(&message, "").into_owned())
 }
 
-/// Options for LLVM do not touch the header, and looking for a guilty pass tries a hundred.
-fn front_end_flags(arguments: &[String]) -> Vec<String> {
-    let is_for_llvm =
-        |index: usize| arguments[index.saturating_sub(1)..=index].contains(&"-mllvm".into());
-    (0..arguments.len())
-        .filter(|&index| !is_for_llvm(index))
-        .map(|i| arguments[i].clone())
-        .collect()
+/// Without those that choose what LLVM does and what is written, so that all stages share a header.
+fn front_end_flags(mut arguments: &[String]) -> Vec<String> {
+    let is_later = |prefix: &str, flag: &str| {
+        prefix == "-mllvm"
+            || (prefix == "-Xclang"
+                && pattern!("^-(?:S$|emit-llvm|disable-llvm-passes)").is_match(flag))
+    };
+    let mut flags = Vec::new();
+    loop {
+        arguments = match arguments {
+            [prefix, flag, rest @ ..] if is_later(prefix, flag) => rest,
+            [flag, rest @ ..] => {
+                flags.push(flag.clone());
+                rest
+            }
+            [] => return flags,
+        }
+    }
 }
 
 fn build(
+    job: &Job,
+    flags: &[String],
     folder: &Path,
-    run_with: impl Fn(&[&str], Limits) -> Result<Finished, Error>,
+    run: impl Fn(&Job) -> Result<Finished, Error>,
 ) -> Result<State, Error> {
     const HEADER_FILE: &str = "hlsl.pch";
+    let job = Job { arguments: flags.into(), limits: Limits::default(), ..job.clone() };
     // The source has to outlive the header.
     let Ok(prelude) = cache::file_with("prelude.hlsl", PRELUDE) else { return Ok(State::Unusable) };
     let emit = ["-Xclang", "-emit-pch", "-Xclang", "-fpch-instantiate-templates"];
     let files = ["-Fo", HEADER_FILE, &prelude.to_string_lossy()];
-    let finished = run_with(&[&emit[..], &files].concat(), Limits::default())?;
+    let finished = run(&job.with(&emit).with(&files))?;
     let file = File::open(folder.join(HEADER_FILE)).ok().filter(|_| finished.succeeded());
     Ok(file.map_or(State::Unusable, |file| State::Built(Arc::new(file))))
 }

@@ -1,6 +1,9 @@
 //! DXC as a shared library, kept loaded in a worker.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,22 +11,34 @@ use super::{api::Api, backtrace};
 use crate::{
     compiler::{
         compilation::Error,
+        installation::Installation,
         job::{Job, LibraryOutput, Run, SOURCE_FILE},
+        shared::Shared,
     },
     process::{Activity, Limits},
     text::{find, pattern},
     worker::{Pool, Service, Warmth},
 };
 
-pub(super) struct DxcLibrary(Api);
+pub(super) struct DxcService(Api);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Compile { source: String, arguments: Vec<String> },
-    Disassemble { container: Vec<u8> },
+    Compile {
+        source: String,
+        arguments: Vec<String>,
+    },
+    Disassemble {
+        container: Vec<u8>,
+    },
+    /// Runs passes on a module in bitcode. The output is what they print.
+    Optimise {
+        module: Vec<u8>,
+        passes: Vec<String>,
+    },
 }
 
-impl Service for DxcLibrary {
+impl Service for DxcService {
     const NAME: &str = "dxc";
     type Setup = PathBuf;
     type Request = Request;
@@ -38,6 +53,7 @@ impl Service for DxcLibrary {
         match request {
             Request::Compile { source, arguments } => self.0.compile(&source, &arguments),
             Request::Disassemble { container } => self.0.disassemble(&container),
+            Request::Optimise { module, passes } => self.0.optimise(&module, &passes),
         }
     }
 }
@@ -48,33 +64,45 @@ pub(super) fn beside(program: &Path) -> Option<PathBuf> {
     library.is_file().then_some(library)
 }
 
-pub(super) fn compile(pool: &Pool<DxcLibrary>, job: &Job) -> Result<Run, Error> {
-    let arguments = job.with(&[SOURCE_FILE]).arguments;
-    call(pool, &Request::Compile { source: job.source.into(), arguments }, job)
-}
+/// The workers of one build, which all its configurations share.
+pub(super) struct Library(Arc<Pool<DxcService>>);
 
-pub(super) fn call(pool: &Pool<DxcLibrary>, request: &Request, job: &Job) -> Result<Run, Error> {
-    Ok(pool.call(request, job.limits, job.warmth)?.into())
-}
+impl Library {
+    pub fn new(path: PathBuf, build: &Installation, worker: &Path) -> Self {
+        static POOLS: Shared<Pool<DxcService>> = Shared::new();
+        Self(POOLS.of(build, || Pool::new(worker, path, Activity::Setup)))
+    }
 
-/// Has the preprocessor print the version, which works in every release.
-pub(super) fn version(pool: &Pool<DxcLibrary>) -> Result<String, Error> {
-    let source = "#define TEXT(words) #words
+    pub fn compile(&self, job: &Job) -> Result<Run, Error> {
+        let arguments = job.with(&[SOURCE_FILE]).arguments;
+        self.call(&Request::Compile { source: job.source.into(), arguments }, job)
+    }
+
+    pub fn call(&self, request: &Request, job: &Job) -> Result<Run, Error> {
+        Ok(self.0.call_for(&job.activity, request, job.limits, job.warmth)?.into())
+    }
+
+    /// Has the preprocessor print the version, which works in every release.
+    pub fn version(&self) -> Result<String, Error> {
+        let source = "#define TEXT(words) #words
         #define EXPANDED(words) TEXT(words)
         #pragma message EXPANDED(version __DXC_VERSION_MAJOR __DXC_VERSION_MINOR \\
             __DXC_VERSION_RELEASE __DXC_VERSION_COMMITS)
         [numthreads(1, 1, 1)] void main() {}";
-    let job = Job {
-        source,
-        arguments: vec!["-Tcs_6_0".into()],
-        limits: Limits::default(),
-        warmth: Warmth::Warm,
-        activity: Activity::Setup,
-        symbolise: false,
-    };
-    let log = compile(pool, &job)?.log();
-    let version = find(pattern!(r"version (\d+(?: \d+){3})"), &log).ok_or_else(|| {
-        Error::Unusable(format!("its library does not work; name the dxc program instead\n{log}"))
-    })?;
-    Ok(version.replace(' ', "."))
+        let job = Job {
+            source,
+            arguments: vec!["-Tcs_6_0".into()],
+            limits: Limits::default(),
+            warmth: Warmth::Warm,
+            activity: Activity::Setup,
+            symbolise: false,
+        };
+        let log = self.compile(&job)?.log();
+        let version = find(pattern!(r"version (\d+(?: \d+){3})"), &log).ok_or_else(|| {
+            Error::Unusable(format!(
+                "its library does not work; name the dxc program instead\n{log}"
+            ))
+        })?;
+        Ok(version.replace(' ', "."))
+    }
 }

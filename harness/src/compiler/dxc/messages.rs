@@ -2,9 +2,14 @@
 
 use std::sync::LazyLock;
 
+use regex::Regex;
+
 use crate::{
-    compiler::log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns},
-    text::{find, pattern},
+    compiler::{
+        compilation::CompileFailure,
+        log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns},
+    },
+    text::{any_of, pattern, tidy},
 };
 
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
@@ -13,7 +18,6 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         invalid_output: &[
             r"generated SPIR-V is invalid: (.*)",
             r"error: (failed to (?:legalize|optimize) SPIR-V.*)",
-            r"error: validation errors\s+(?:.*error: )?(.*)",
         ],
         fatal_error: &[
             LLVM_FATAL_ERROR,
@@ -32,15 +36,49 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"modulo cannot be used with doubles",
             r"signed integer division is not supported on minimum-precision types",
         ],
-        shows_intended_refusal: Some(is_beyond_wave_bit_operations),
+        refusal: Some(refusal),
         ..Patterns::default()
     })
 });
 
-/// They take only `uint` and `uint64_t`, and DXC converts nothing to fit.
-fn is_beyond_wave_bit_operations(log: &str) -> bool {
-    let refusal = pattern!(
-        r"call to 'WaveActiveBit(?:And|Or|Xor)'\s+.*no known conversion from '(?:\w+<)?([\w ]+)"
+/// The rules of DXIL's validator that a source can break with no help from the compiler.
+static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        // It is undefined, or never ends.
+        r"Assignment of undefined values to UAV|Instructions should not read uninitialized value",
+        r"Access to out-of-bounds memory|No (?:un)?signed integer division by zero|No indefinite",
+        r"Recursion is not permitted|Loop must have break",
+        // It is past a limit.
+        r"Thread Group Shared Memory (?:storage|used).*exceed|Declared Thread Group|CBuffer size",
+        r"increment or decrement their counters|Resource .* overlap|WaveSize",
+        // The profile lacks a feature.
+        r"not valid in shader model|incompatible with the shader (?:model|stage)",
+        r"(?:requires?|only|after|on) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",
+    ])
+});
+
+pub(super) fn failed_validation(log: &str) -> bool {
+    log.contains("error: validation errors")
+}
+
+fn refusal(log: &str) -> Option<CompileFailure> {
+    if let Some((_, report)) = log.split_once("error: validation errors") {
+        let errors = pattern!(r"(?m)\berror: (.*)").captures_iter(report).map(|it| tidy(&it[1]));
+        let (intended, others): (Vec<_>, Vec<_>) =
+            errors.partition(|it| RULES_FOR_THE_SOURCE.is_match(it));
+        return Some(match (intended.into_iter().next(), others.into_iter().next()) {
+            (Some(reason), None) => CompileFailure::Unsupported { reason },
+            (_, error) => {
+                let first_line = || tidy(report.trim().lines().next().unwrap_or_default());
+                CompileFailure::Invalid { message: error.unwrap_or_else(first_line) }
+            }
+        });
+    }
+    // These take only `uint` and `uint64_t`, and DXC converts nothing to fit.
+    let wave_bits = pattern!(
+        r"error: (.*call to 'WaveActiveBit(?:And|Or|Xor)')\s+.*no known conversion from '(?:\w+<)?([\w ]+)"
     );
-    find(refusal, log).is_some_and(|ty| !["uint", "unsigned int", "uint64_t"].contains(&ty))
+    let (_, [error, ty]) = wave_bits.captures(log)?.extract();
+    let is_intended = !["uint", "unsigned int", "uint64_t"].contains(&ty);
+    is_intended.then(|| CompileFailure::Unsupported { reason: error.into() })
 }

@@ -12,7 +12,7 @@ use std::{
 };
 
 use self::{
-    library::{DxcLibrary, Request},
+    library::{DxcService, Library, Request},
     messages::MESSAGES,
 };
 use super::{
@@ -21,15 +21,15 @@ use super::{
     flags::{self, Unsupported},
     installation::Installation,
     job::{self, Job, Run, SOURCE_FILE},
-    pass_search::{PassSearch, Trial},
     reporting::{ReportForm, Tracker},
     spec::{Spec, Target},
 };
 use crate::{
-    artifact::{Code, Dxil, Stage},
+    artifact::{Code, Dxil, Snapshot, Stage},
     cache,
+    spirv::Validator,
     text::pattern,
-    worker::{self, Pool},
+    worker,
 };
 
 static FACTS: Facts = Facts {
@@ -37,7 +37,7 @@ static FACTS: Facts = Facts {
     output_flag: "-Fo",
     configurations: &[
         Configuration { name: "dxc", target: Target::Spirv, flags: &[], default: true },
-        Configuration { name: "dxc-dxil", target: Target::Dxil, flags: &[], default: false },
+        Configuration { name: "dxc-dxil", target: Target::Dxil, flags: &[], default: true },
         Configuration { name: "dxc-Od", target: Target::Spirv, flags: &["-Od"], default: false },
         Configuration {
             name: "dxc-202x",
@@ -60,9 +60,12 @@ static FACTS: Facts = Facts {
     lit_feature: Some("DXC"),
     is_reference: true,
     tracker: Some(Tracker { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),
-    report_form: |_| ReportForm {
-        title_prefix: Some("[SPIR-V] "),
-        labels: &["bug", "spirv", "needs-triage"],
+    report_form: |target| ReportForm {
+        title_prefix: (target == Target::Spirv).then_some("[SPIR-V] "),
+        labels: match target {
+            Target::Spirv => &["bug", "spirv", "needs-triage"],
+            Target::Dxil => &["bug", "needs-triage"],
+        },
         headings: ["Description", "Steps to Reproduce", "Actual Behavior", "Environment"],
         explorer: Some("dxc_trunk"),
         ..ReportForm::GENERAL
@@ -80,11 +83,12 @@ fn packaged() -> Option<PathBuf> {
 }
 
 pub(super) struct Dxc {
-    path: PathBuf,
-    target: Target,
+    spec: Spec,
     version: Option<String>,
-    /// None if `path` is a program.
-    library: Option<Pool<DxcLibrary>>,
+    /// The library that compiles or, for a program, the one that it is a shell around.
+    library: Option<Library>,
+    /// To assemble what spirv-opt prints.
+    spirv_tools: Option<Validator>,
 }
 
 impl Adapter for Dxc {
@@ -93,24 +97,26 @@ impl Adapter for Dxc {
     }
 
     fn open(spec: &Spec, installation: &mut Installation, worker: &Path) -> Result<Self, Error> {
-        let path = spec.path.clone();
-        let library = spec.is_library().then(|| Pool::new(worker, path.clone(), spec.activity()));
-        let version = match &library {
-            Some(pool) => Some(installation.remember("version", || library::version(pool))?),
+        let library = if spec.is_library() {
+            Some(spec.path.clone())
+        } else if let Some(linked) = installation.add_libraries(&["libdxcompiler"])?.pop() {
+            Some(linked)
+        } else {
+            library::beside(&spec.path).inspect(|library| installation.add([library.clone()]))
+        };
+        let library = library.map(|path| Library::new(path, installation, worker));
+        let version = match library.as_ref().filter(|_| spec.is_library()) {
+            Some(library) => Some(installation.remember("version", || library.version())?),
             None => {
-                let linked = installation.add_libraries(&["libdxcompiler"])?;
-                if linked.is_empty() && installation.is_native {
-                    installation.add(library::beside(&path));
-                }
                 let version = pattern!(r"dxcompiler\S*: (\d[^\s;]*(?:;[\w-]+\))?)");
                 installation.version(FACTS.program, "--version", version)?
             }
         };
-        Ok(Self { path, target: spec.target, version, library })
+        Ok(Self { spec: spec.clone(), version, library, spirv_tools: Validator::find(worker) })
     }
 
     fn serve_if_asked() {
-        worker::serve_if_asked::<DxcLibrary>();
+        worker::serve_if_asked::<DxcService>();
     }
 
     fn version(&self) -> Option<&str> {
@@ -121,61 +127,99 @@ impl Adapter for Dxc {
         let is_old = self.version().is_some_and(|version| FACTS.is_old_release(version));
         let for_spirv =
             if is_old { spirv_arguments_of_old_releases(shader.source) } else { vec![] };
-        flags::in_dxc_spelling(shader, self.target, &for_spirv)
+        flags::in_dxc_spelling(shader, self.spec.target, &for_spirv)
     }
 
-    fn compile(&self, job: &Job) -> Result<Compilation, Error> {
-        let mut compilation = self.compile_once(job)?;
-        if let Some(CompileFailure::Invalid { .. }) = compilation.failure {
-            compilation.artifacts = self.compile_once(&job.with(&["-Vd"]))?.artifacts;
+    /// Without optimisation SPIR-V is still legalised, while DXIL is finished.
+    fn stages(&self) -> &'static [Stage] {
+        let level = self.spec.flags.iter().rfind(|flag| pattern!("^[-/]O[d0-3]$").is_match(flag));
+        match (level.is_some_and(|level| level.ends_with(['d', '0'])), self.spec.target) {
+            (false, _) => &[Stage::FrontEnd, Stage::Optimiser],
+            (true, Target::Spirv) => &[Stage::FrontEnd, Stage::BackEnd],
+            (true, Target::Dxil) => &[Stage::FrontEnd],
+        }
+    }
+
+    fn stage_flags(&self, stage: Stage) -> &'static [&'static str] {
+        match self.spec.target {
+            _ if self.stages().last() == Some(&stage) => &[],
+            Target::Spirv => &["-fcgl"],
+            Target::Dxil => &["-Od"],
+        }
+    }
+
+    fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
+        let mut compilation = self.compile_once(job, stage)?;
+        let is_invalid = matches!(compilation.failure, Some(CompileFailure::Invalid { .. }));
+        if is_invalid
+            || (compilation.failure.is_some() && messages::failed_validation(&compilation.log))
+        {
+            compilation.artifacts = self.compile_once(&job.with(&["-Vd"]), stage)?.artifacts;
         }
         Ok(compilation)
     }
 
-    fn note(&self) -> Option<&'static str> {
+    fn notes(&self) -> Vec<&'static str> {
         let note =
             "a third party's copy, pinned by hash; for your own, put dxc on PATH or give --dxc-dir";
-        packaged().filter(|packaged| *packaged == self.path).map(|_| note)
+        Vec::from_iter(packaged().filter(|packaged| *packaged == self.spec.path).map(|_| note))
     }
 
-    fn find_pass(&self, _: &Job, trial: Trial) -> Result<PassSearch, Error> {
-        if self.target == Target::Spirv {
-            passes::bisect(trial)
-        } else {
-            Ok(PassSearch::CannotTell)
+    fn pass_snapshots(&self, job: &Job) -> Result<Option<Vec<Snapshot>>, Error> {
+        let job = job.with(&["-Vd"]);
+        match (self.spec.target, &self.spirv_tools, &self.library) {
+            (Target::Spirv, Some(tools), _) => {
+                let run = self.run(&job.with(&["-fspv-print-all"]))?;
+                let log = run.log();
+                let is_whole = run.finished.succeeded()
+                    && !run.finished.is_cut()
+                    && log.len() < Snapshot::MOST_BYTES;
+                if is_whole { passes::of_spirv_opt(&log, tools) } else { Ok(None) }
+            }
+            (Target::Dxil, _, Some(library)) => {
+                match self.compile_once(&job, Stage::Optimiser)?.result() {
+                    Ok(Code::Dxil(real)) => passes::replay(library, &job, &real.text),
+                    _ => Ok(None),
+                }
+            }
+            _ => Ok(None),
         }
     }
 }
 
 impl Dxc {
+    /// None if a program compiles.
+    fn compiling_library(&self) -> Option<&Library> {
+        self.library.as_ref().filter(|_| self.spec.is_library())
+    }
+
     fn run(&self, job: &Job) -> Result<Run, Error> {
-        match &self.library {
-            Some(pool) => library::compile(pool, job),
-            None => job.run_program(&self.path, FACTS.output_flag),
+        match self.compiling_library() {
+            Some(library) => library.compile(job),
+            None => job.run_program(&self.spec.path, FACTS.output_flag),
         }
     }
 
-    fn compile_once(&self, job: &Job) -> Result<Compilation, Error> {
-        let (run, stage) = (self.run(job)?, Stage::Optimiser);
-        let Some(container) = run.product().filter(|_| self.target == Target::Dxil) else {
+    fn compile_once(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
+        let run = self.run(job)?;
+        let Some(container) = run.product().filter(|_| self.spec.target == Target::Dxil) else {
             return Ok(run.compilation(stage, &MESSAGES, job::spirv));
         };
-        let container = container.to_vec();
-        let listing = self.disassemble(&container, job)?;
-        let compilation = listing.compilation(stage, &MESSAGES, |text| {
-            let text = String::from_utf8_lossy(text).trim_end_matches('\0').into();
-            Ok(Code::Dxil(Dxil { text, container }))
+        let compilation = self.disassemble(container, job)?.compilation(stage, &MESSAGES, |text| {
+            Ok(Code::Dxil(Dxil { text: job::text(text), container: container.into() }))
         });
         Ok(Compilation { log: run.log() + &compilation.log, ..compilation })
     }
 
     fn disassemble(&self, container: &[u8], job: &Job) -> Result<Run, Error> {
-        if let Some(pool) = &self.library {
-            return library::call(pool, &Request::Disassemble { container: container.into() }, job);
+        if let Some(library) = self.compiling_library() {
+            // A new process would add nothing to what a new compile shows.
+            let job = Job { warmth: worker::Warmth::Warm, ..job.clone() };
+            return library.call(&Request::Disassemble { container: container.into() }, &job);
         }
         // Given no output file, the program prints the listing.
         let job = job.with(&[SOURCE_FILE]);
-        let mut run = job.in_folder(|folder| job.spawn(&self.path, folder))?;
+        let mut run = job.in_folder(|folder| job.spawn(&self.spec.path, folder))?;
         run.output = Some(std::mem::take(&mut run.finished.stdout).into());
         Ok(run)
     }

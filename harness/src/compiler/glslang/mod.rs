@@ -78,8 +78,8 @@ impl Adapter for Glslang {
         arguments::of(shader)
     }
 
-    fn compile(&self, job: &Job) -> Result<Compilation, Error> {
+    fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
         let run = job.run_program(&self.program, FACTS.output_flag)?;
-        Ok(run.compilation(Stage::BackEnd, &MESSAGES, job::spirv))
+        Ok(run.compilation(stage, &MESSAGES, job::spirv))
     }
 }

@@ -97,11 +97,11 @@ impl Adapter for Slang {
         arguments::of(shader)
     }
 
-    fn compile(&self, job: &Job) -> Result<Compilation, Error> {
+    fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
         let run = match self.library.as_ref().filter(|_| job.warmth == Warmth::Warm) {
             Some(pool) => library::compile(pool, job)?,
             None => job.run_program(&self.program, FACTS.output_flag)?,
         };
-        Ok(run.compilation(Stage::BackEnd, &MESSAGES, job::spirv))
+        Ok(run.compilation(stage, &MESSAGES, job::spirv))
     }
 }

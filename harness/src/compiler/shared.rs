@@ -1,0 +1,26 @@
+//! Warm processes that all configurations of one build use.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use super::installation::Installation;
+
+pub(super) struct Shared<T>(Mutex<Vec<(String, Weak<T>)>>);
+
+impl<T> Shared<T> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    /// A rebuilt compiler gets new ones, even while the old are in use.
+    pub fn of(&self, build: &Installation, create: impl FnOnce() -> T) -> Arc<T> {
+        let (key, mut all) = (build.key(), self.0.lock().unwrap());
+        all.retain(|(_, value)| value.strong_count() > 0);
+        let known =
+            all.iter().filter(|(its, _)| *its == key).find_map(|(_, value)| value.upgrade());
+        known.unwrap_or_else(|| {
+            let value = Arc::new(create());
+            all.push((key, Arc::downgrade(&value)));
+            value
+        })
+    }
+}
