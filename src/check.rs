@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Blame, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial, Verdict, symptom,
+    Blame, Component, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial, Verdict, symptom,
 };
 use hlslsmith_harness::device::Device;
 use hlslsmith_harness::spirv::{Invalid, Validator, words_of};
@@ -36,6 +36,7 @@ pub struct Row {
     pub device: Option<DeviceId>,
     pub verdict: Verdict,
     pub blame: Option<Blame>,
+    pub component: Option<Component>,
     pub signature: Option<String>,
     pub message: String,
     /// The condition of the `XFAIL` line that applies.
@@ -93,26 +94,34 @@ fn check_source(runner: &Runner, path: &Path, seed: u64) -> Result<Record> {
         record.notes.extend(notes);
         record.error = record.error.or_else(|| why_it_cannot_run(&test, &trials, source_line));
         for trial in &trials {
-            record.runs.extend(shown_runs(runner, trial).map(|run| row(runner, trial, run, &test)));
+            record
+                .runs
+                .extend(shown_runs(runner, trial).iter().map(|run| row(runner, trial, run, &test)));
         }
     }
     Ok(record)
 }
 
 /// `cpu` speaks unasked only where no chosen device could.
-fn shown_runs<'a>(runner: &Runner, trial: &'a Trial) -> impl Iterator<Item = &'a Run> {
-    let on_driver = |run: &Run| !run.is_on_cpu();
-    let shows_cpu = runner.devices().shows_cpu
-        || !trial.runs().any(|run| on_driver(run) && run.verdict != Verdict::Unsupported);
-    trial.runs().filter(move |run| shows_cpu || on_driver(run))
+fn shown_runs(runner: &Runner, trial: &Trial) -> Vec<Run> {
+    let mut runs = trial.summary();
+    let drivers_speak =
+        runs.iter().any(|run| run.driver().is_some() && run.verdict != Verdict::Unsupported);
+    if drivers_speak && !runner.devices().shows_cpu {
+        runs.retain(|run| !run.is_on_cpu() || run.early_stage.is_some());
+    }
+    runs
 }
 
 fn why_it_cannot_run(test: &TestCase, trials: &[Trial], source_line: usize) -> Option<String> {
     let mut runs = trials.iter().flat_map(Trial::runs);
-    if trials.iter().flat_map(Trial::runs).any(|run| run.device.is_some()) {
+    let by_reflection = trials.iter().find_map(|trial| trial.misbound.clone());
+    // Only SPIR-V is reflected, so other code gets as far as the interpreter with any pipeline.
+    let is_bound =
+        |trial: &&Trial| trial.spirv.is_some() || trial.executed() && by_reflection.is_none();
+    if trials.iter().filter(is_bound).flat_map(Trial::runs).any(|run| run.device.is_some()) {
         return None;
     }
-    let by_reflection = trials.iter().find_map(|trial| trial.misbound.clone());
     match &test.reference {
         Reference::IllFormed(refusal) if runs.all(|run| run.verdict == Verdict::Rejected) => {
             let line = refusal
@@ -134,6 +143,7 @@ fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase) -> Row {
         device: run.device.clone(),
         verdict: run.verdict,
         blame: run.blame,
+        component: run.component,
         signature: run
             .verdict
             .is_fault()
@@ -159,6 +169,15 @@ fn check_module(validator: &Validator, path: &Path) -> Result<Record> {
     };
     let blame = verdict.is_fault().then_some(Blame::Compiler);
     let signature = blame.map(|_| signature_line("module", verdict, &symptom(&message), &[]));
-    let row = Row { compiler: None, device: None, verdict, blame, signature, message, xfail: None };
+    let row = Row {
+        compiler: None,
+        device: None,
+        verdict,
+        blame,
+        component: None,
+        signature,
+        message,
+        xfail: None,
+    };
     Ok(Record { runs: vec![row], ..Record::default() })
 }

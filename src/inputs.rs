@@ -72,7 +72,7 @@ fn reflect(runner: &Runner, case: &Case) -> Option<Reflection> {
         .compilers
         .iter()
         .flat_map(|compiler| runner.compile(compiler, case, Effort::Quick));
-    trials.find_map(|trial| Some(trial.module.as_ref()?.reflection().clone()))
+    trials.find_map(|trial| Some(trial.spirv.as_ref()?.reflection().clone()))
 }
 
 fn reflected_pipeline(

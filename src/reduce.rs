@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use hlslsmith_difftest::{
-    Blame, Drivers, Effort, Failure, Reproducer, Run, Runner, TestCase, Trial, Verdict, flaky,
-    passes,
+    Blame, Drivers, Effort, Failure, Reproducer, Run, Runner, TestCase, Verdict, flaky, passes,
 };
 use hlslsmith_harness::{process, toolchain};
 use hlslsmith_hlsl::case::Case;
@@ -24,7 +23,7 @@ pub struct Reduced {
     pub compiles: usize,
     /// Those that show the fault.
     pub devices: Vec<String>,
-    pub stage: Option<String>,
+    pub passes: Vec<String>,
     /// How the case at [`twin_path`] differs, if one was written.
     pub twin: Option<String>,
 }
@@ -68,13 +67,15 @@ pub fn reduce_file(
     let reduction = pool.install(|| reproducer.reduce(&test.case, options))??;
     write(out, &reduction.case)?;
     let reduced = TestCase::of(reduction.case);
-    if reproducer.confirm(&reduced)?.is_none() {
+    let confirmed = reproducer.confirm(&reduced)?;
+    let Some(seen) = confirmed.as_ref().and_then(|trial| failure.seen_in(trial)) else {
         write(out, &test.case)?;
         bail!(
             "the reduced case does not fail in fresh processes, so {} holds the original",
             out.display()
         );
-    }
+    };
+    let run = Run { component: seen.run.component, ..run };
     if !reduction.finished {
         warn("reduction stopped early; reducing the result again may shrink it further");
     }
@@ -83,14 +84,14 @@ pub fn reduce_file(
             "our front end does not take the source, so it was reduced as text and may not be valid HLSL",
         );
     }
-    let stage = passes::at_fault(reproducer, &reduced)?;
+    let passes = Vec::from_iter(passes::at_fault(reproducer, &reduced)?.map(|pass| pass.name));
     let devices = devices_that_show_it(&reproducer, &reduced)?;
     let trigger = Signature::of(&failure, &reduced).trigger.names();
     let signature = signature_line(failure.culprit(), run.verdict, &failure.symptom, &trigger);
     reduction.twin.iter().try_for_each(|twin| write(&twin_path, &twin.case))?;
     let (compiles, twin) =
         (reduction.compiles + looks, reduction.twin.map(|twin| twin.description));
-    Ok(Reduced { source: reduced.case.source, run, signature, compiles, devices, stage, twin })
+    Ok(Reduced { source: reduced.case.source, run, signature, compiles, devices, passes, twin })
 }
 
 /// A compiler's fault is reduced with no driver in the loop, so this is its confirmation.
@@ -98,9 +99,14 @@ fn devices_that_show_it(reproducer: &Reproducer, test: &TestCase) -> Result<Vec<
     if !reproducer.failure.verdict.needs_execution() {
         return Ok(Vec::new());
     }
-    let trial =
-        reproducer.runner.trial(reproducer.compiler, test, Drivers::All, Effort::Thorough)?;
-    let alike = trial.runs().filter(|run| run.verdict == reproducer.failure.verdict);
+    let trial = reproducer.runner.trial(
+        reproducer.compiler,
+        test,
+        Drivers::All,
+        reproducer.depth(),
+        Effort::Thorough,
+    )?;
+    let alike = trial.summary().into_iter().filter(|run| run.verdict == reproducer.failure.verdict);
     Ok(alike.filter_map(|run| Some(run.device.as_ref()?.to_string())).collect())
 }
 
@@ -128,7 +134,9 @@ fn most_serious_fault(runner: &Runner, path: &Path, seed: u64) -> Result<(TestCa
     for read in inputs::cases(path, seed, Some(runner)).with_context(|| file.to_string())? {
         let test = TestCase::of(read.case);
         let trials = runner.examine(&test)?;
-        let faults = trials.iter().flat_map(Trial::faults).map(|seen| &seen.run);
+        let earliest =
+            |trial| Failure::all_in(trial).into_iter().filter_map(move |it| it.seen_in(trial));
+        let faults = trials.iter().flat_map(earliest).map(|seen| &seen.run);
         if let Some(run) = faults.min_by_key(|run| (run.blame == Some(Blame::Unknown), run.verdict))
         {
             return Ok((test, run.clone()));

@@ -1,25 +1,28 @@
 //! Whose fault it is. The HLSL interpreter judges the compiler, and the interpreter of the
 //! compiler's output judges the driver. Nothing else in hlslsmith assigns blame.
 
+use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::Outputs;
 use hlslsmith_hlsl::feature::Construct;
 use hlslsmith_hlsl::typed::Intrinsic;
+use hlslsmith_oracle::vm::FaultKind;
 
+use crate::executor::is_expected;
 use crate::test_case::{Reference, TestCase};
-use crate::trial::{Observation, Trial};
-use crate::verdict::{Blame, BlameReason, Verdict};
+use crate::trial::{Interpreted, Observation, Trial};
+use crate::verdict::{Blame, BlameReason, Component, Verdict};
 
 /// Gives each fault in the trials of one test case its blame. The trials are each other's witnesses.
 pub fn assign(trials: &mut [Trial], test: &TestCase) {
     let is_valid =
         trials.iter().any(Trial::accepted) && !matches!(test.reference, Reference::IllFormed(_));
     let is_outvoted = reference_compilers_agree_against_us(trials, test);
-    for trial in trials {
-        let reason = |seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
+    let reason =
+        |trial: &Trial, seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
             (Verdict::Rejected, _) if !is_valid => BlameReason::NobodyAccepts,
-            (Verdict::WrongResult, reason) if is_outvoted && reason.blame() != Blame::Device => {
+            (Verdict::WrongResult, reason) if is_outvoted && !is_past_the_compiler(reason) => {
                 match test.reference {
                     Reference::Computed(_) => BlameReason::CompilersAgree,
                     // Nothing but the file speaks for its values.
@@ -29,46 +32,119 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
             }
             (_, reason) => reason,
         };
-        let of_fault = |seen: &Observation| seen.run.verdict.is_fault().then(|| reason(seen));
+    let assign_to = |trial: &mut Trial| {
+        let of_fault =
+            |seen: &Observation| seen.run.verdict.is_fault().then(|| reason(trial, seen));
         let reasons: Vec<_> = trial.observations.iter().map(of_fault).collect();
         for (Observation { run, .. }, reason) in trial.observations.iter_mut().zip(reasons) {
-            if let (Reference::Disputed(doubt), None) = (&test.reference, run.reason)
-                && run.device.is_some()
-                && reason.map(BlameReason::blame) == Some(Blame::Unknown)
-            {
-                run.message += &format!(" (the expected values are in doubt: {doubt})");
-            }
+            let is_first_time = run.reason.is_none();
             (run.reason, run.blame) = (reason, reason.map(BlameReason::blame));
-            if reason == Some(BlameReason::CompilersAgree) {
-                run.verdict = Verdict::OracleSuspect;
+            run.component = match run.blame {
+                Some(Blame::Compiler) => trial.component,
+                Some(Blame::Translator) => Some(Component::Translator),
+                Some(Blame::Device) => Some(Component::Driver),
+                _ => None,
+            };
+            match (&test.reference, run.blame) {
+                (_, Some(Blame::Oracle)) => run.verdict = Verdict::OracleSuspect,
+                (Reference::Disputed(doubt), Some(Blame::Unknown))
+                    if is_first_time && run.device.is_some() =>
+                {
+                    run.message += &format!(" (the expected values are in doubt: {doubt})");
+                }
+                _ => {}
             }
         }
+    };
+    for trial in trials {
+        trial.earlier_fault.as_deref_mut().map(assign_to);
+        assign_to(trial);
     }
+}
+
+fn is_past_the_compiler(reason: BlameReason) -> bool {
+    matches!(reason.blame(), Blame::Device | Blame::Translator)
 }
 
 /// Going by one compiler's trial.
 fn alone(trial: &Trial, seen: &Observation, test: &TestCase) -> BlameReason {
-    let is_translated = trial.compiler.target == Target::Dxil && trial.words.is_some();
-    let is_defined = test.reference_run().is_some();
-    let of_compiler = |reason| match test.reference {
-        _ if is_translated => BlameReason::Translated,
-        Reference::Computed(_) | Reference::Agreed(_) | Reference::Stated => reason,
-        _ => BlameReason::DoubtfulValues,
+    match (seen.run.verdict, &trial.on_cpu, &trial.translation_on_cpu) {
+        (Verdict::InvalidSpirv | Verdict::CompilerCrash, ..) if seen.run.device.is_some() => {
+            BlameReason::TranslatorFails
+        }
+        (Verdict::Rejected, ..) => BlameReason::AcceptedElsewhere,
+        (Verdict::InvalidSpirv | Verdict::InvalidIr, ..) => BlameReason::InvalidOutput,
+        (_, None, _) => BlameReason::NoOutput,
+        (_, Some(of_dxil), Some(of_translation)) if !seen.run.is_on_cpu() => {
+            through_translator(trial, seen, test, of_dxil, of_translation)
+        }
+        (_, Some(on_cpu), _) => match directly(trial, seen, test, on_cpu) {
+            // A pack holds only the translation.
+            reason
+                if reason.blame() == Blame::Compiler
+                    && trial.compiler.target == Target::Dxil
+                    && matches!(trial.code(), Some(Code::Spirv(_))) =>
+            {
+                BlameReason::Translated
+            }
+            reason => reason,
+        },
+    }
+}
+
+fn through_translator(
+    trial: &Trial,
+    seen: &Observation,
+    test: &TestCase,
+    of_dxil: &Interpreted,
+    of_translation: &Interpreted,
+) -> BlameReason {
+    let of_driver = directly(trial, seen, test, of_translation);
+    if of_driver == BlameReason::DiffersFromCpu {
+        return of_driver;
+    }
+    if let Some(on_cpu) =
+        trial.observations.iter().find(|it| it.run.is_on_cpu() && it.run.verdict.is_fault())
+    {
+        return alone(trial, on_cpu, test);
+    }
+    let is_right = of_dxil.as_ref().is_ok_and(|it| is_expected(&test.case, &it.outputs));
+    let is_mistranslated = match of_translation {
+        Ok(execution) => execution.contradicts(&test.case.pipeline, &test.case.expectation),
+        // Direct3D defines an access past a buffer's end, and the translator leaves that to the driver.
+        Err(fault) if fault.kind == FaultKind::OutOfRange => false,
+        Err(fault) => {
+            test.reference_run().is_some() && (fault.kind.is_undefined() || fault.kind.is_hang())
+        }
     };
-    let fails_on_cpu = trial.faults().any(|seen| seen.run.is_on_cpu());
-    match (seen.run.verdict, &trial.on_cpu) {
-        (Verdict::Rejected, _) => BlameReason::AcceptedElsewhere,
-        (Verdict::InvalidSpirv, _) if is_translated => BlameReason::Translated,
-        (Verdict::InvalidSpirv, _) => BlameReason::InvalidOutput,
-        (_, None) => BlameReason::NoOutput,
-        (verdict, Some(Ok(execution))) => {
+    if is_right && is_mistranslated {
+        BlameReason::TranslationWrong
+    } else {
+        BlameReason::Translated
+    }
+}
+
+/// `on_cpu` is of the very code that gave `seen`.
+fn directly(
+    trial: &Trial,
+    seen: &Observation,
+    test: &TestCase,
+    on_cpu: &Interpreted,
+) -> BlameReason {
+    let is_defined = test.reference_run().is_some();
+    let are_values_sound =
+        is_defined || trial.follows_right_ir || matches!(test.reference, Reference::Stated);
+    let of_compiler = |reason| if are_values_sound { reason } else { BlameReason::DoubtfulValues };
+    let fails_on_cpu = trial.runs().any(|run| run.is_on_cpu() && run.verdict.is_fault());
+    match (seen.run.verdict, on_cpu) {
+        (verdict, Ok(execution)) => {
             let has_one_answer = execution.latitude.is_none();
             let is_as_on_cpu = seen.outputs.as_ref() == Some(&execution.outputs);
             match verdict {
                 Verdict::DeviceCrash => BlameReason::DiffersFromCpu,
                 Verdict::ShaderHang if has_one_answer || is_defined => BlameReason::DiffersFromCpu,
                 Verdict::ShaderHang => BlameReason::SeveralAnswers,
-                _ if is_as_on_cpu && (has_one_answer || is_defined) => {
+                _ if seen.run.is_on_cpu() || is_as_on_cpu && (has_one_answer || is_defined) => {
                     of_compiler(BlameReason::WrongOnCpu)
                 }
                 // A driver may need the decoration, which the interpreter does not.
@@ -79,8 +155,8 @@ fn alone(trial: &Trial, seen: &Observation, test: &TestCase) -> BlameReason {
                 _ => BlameReason::SeveralAnswers,
             }
         }
-        _ if is_defined && fails_on_cpu => of_compiler(BlameReason::WrongOnCpu),
-        (verdict, Some(Err(fault)))
+        _ if is_defined && fails_on_cpu => BlameReason::WrongOnCpu,
+        (verdict, Err(fault))
             if !is_defined
                 && (fault.kind.is_undefined()
                     || fault.kind.is_hang()
@@ -100,7 +176,7 @@ fn alone(trial: &Trial, seen: &Observation, test: &TestCase) -> BlameReason {
 fn has_lost_non_uniform(trial: &Trial, test: &TestCase) -> bool {
     let non_uniform = Construct::Intrinsic(Intrinsic::NonUniformResourceIndex);
     test.features.iter().any(|feature| feature.construct == non_uniform)
-        && !trial.module.as_ref().is_some_and(ValidModule::declares_non_uniform_accesses)
+        && !trial.spirv.as_ref().is_some_and(ValidModule::declares_non_uniform_accesses)
 }
 
 /// How many drivers give what `seen` does, and how many give what is expected.
@@ -116,9 +192,10 @@ fn drivers_alike_and_right(trial: &Trial, seen: &Observation) -> (usize, usize) 
 fn reference_compilers_agree_against_us(trials: &[Trial], test: &TestCase) -> bool {
     let mut wrong: Vec<(&Trial, &Outputs)> = Vec::new();
     for trial in trials.iter().filter(|trial| trial.compiler.kind.is_reference()) {
-        if !trial.runs().any(|run| run.is_on_cpu() && run.verdict == Verdict::Ok) {
-            let own =
-                trial.faults().filter(|seen| alone(trial, seen, test).blame() != Blame::Device);
+        if !trial.is_right_on_cpu() {
+            let own = trial.observations.iter().filter(|seen| {
+                seen.run.verdict.is_fault() && !is_past_the_compiler(alone(trial, seen, test))
+            });
             wrong.extend(own.filter_map(|seen| Some((trial, seen.outputs.as_ref()?))));
         }
     }

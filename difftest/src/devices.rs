@@ -1,8 +1,11 @@
-//! Runs a valid module on the interpreter and on drivers, and compares the results.
+//! Runs a valid artifact on the interpreter and on drivers, and compares the results.
 
+use hlslsmith_harness::artifact::{Code, Dxil};
+use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::device::Device;
-use hlslsmith_harness::spirv::BoundModule;
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_harness::spirv::{BoundModule, Invalid, ValidModule, Validator};
+use hlslsmith_harness::translator::{Translation, Translator};
+use hlslsmith_hlsl::case::{Case, LayoutRule, Pipeline};
 
 use crate::Result;
 use crate::effort::Effort;
@@ -30,9 +33,14 @@ pub struct Devices<'a> {
     /// The interpreter always runs, for blame and to protect hardware. Unless it is among the
     /// chosen devices, it has a run of its own only for a fault.
     pub shows_cpu: bool,
+    /// What it takes to run DXIL on a driver.
+    pub translation: Option<(&'a Translator, &'a Validator)>,
 }
 
 impl<'a> Devices<'a> {
+    pub(crate) const INTERPRETER_ALONE: Self =
+        Self { drivers: &[], shows_cpu: true, translation: None };
+
     /// The interpreter stands in where no device was reached.
     pub fn executor(self, id: Option<&DeviceId>) -> &'a dyn Executor {
         let driver = self.drivers.iter().find(|driver| Some(&driver.id()) == id);
@@ -45,7 +53,7 @@ impl<'a> Devices<'a> {
         Interpreter.rules_out(compiler, case).filter(|_| on_all)
     }
 
-    /// Does nothing for a trial that has no valid module.
+    /// Does nothing for a trial that has no valid artifact.
     pub fn execute(
         self,
         trial: &mut Trial,
@@ -53,17 +61,12 @@ impl<'a> Devices<'a> {
         drivers: Drivers,
         effort: Effort,
     ) -> Result<()> {
-        let Some(module) = &trial.module else { return Ok(()) };
-        let bound = BoundModule::new(module, &test.case.pipeline);
-        match (reason_not_to_run(&trial.compiler, test), bound) {
-            (Some(reason), _) => trial.give_up(reason),
-            (None, Err(mismatch)) => {
-                trial.give_up(mismatch.to_string());
-                trial.misbound = Some(mismatch.to_string());
-            }
-            (None, Ok(module)) => {
-                self.dispatch(trial, Dispatch { test, effort, module, on_cpu: None }, drivers)?;
-            }
+        if !trial.is_valid {
+            return Ok(());
+        }
+        match reason_not_to_run(&trial.compiler, test) {
+            Some(reason) => trial.give_up(reason),
+            None => self.dispatch(trial, test, drivers, effort)?,
         }
         // A file with its own values is run in any case, since most differences do not show.
         if trial.runs().any(|run| run.verdict == Verdict::WrongResult)
@@ -74,32 +77,126 @@ impl<'a> Devices<'a> {
         Ok(())
     }
 
-    fn dispatch(self, trial: &mut Trial, mut dispatch: Dispatch, drivers: Drivers) -> Result<()> {
-        let case = &dispatch.test.case;
-        let ruled_out = |executor: &dyn Executor| {
-            Some(Answer::Failed(Verdict::Unsupported, executor.rules_out(&trial.compiler, case)?))
+    /// The valid SPIR-V for DXIL, or else the answer that every driver gets in its place.
+    pub fn translate(
+        self,
+        dxil: &Dxil,
+        effort: Effort,
+    ) -> Result<std::result::Result<ValidModule, Answer>> {
+        let Some((translator, validator)) = self.translation else {
+            let remedy = "run `hlslsmith setup` on Debian, or put vkd3d-compiler 2 on PATH";
+            return Ok(Err(Answer::Unsupported(format!("there is no DXIL translator; {remedy}"))));
+        };
+        let failed = |verdict, cause: String| {
+            Answer::failed(verdict, &symptom(&cause), format!("DXIL translator: {cause}"))
+        };
+        Ok(match translator.translate(dxil)? {
+            Translation::Unsupported(cause) => {
+                Err(Answer::Unsupported(format!("DXIL translator: {cause}")))
+            }
+            Translation::Crash(cause) => Err(failed(Verdict::CompilerCrash, cause)),
+            Translation::Module(words) => {
+                validator.validate(&words, effort.warmth())?.map_err(|invalid| match invalid {
+                    Invalid::Undecided(reason) => Answer::Unsupported(reason),
+                    invalid => failed(Verdict::InvalidSpirv, invalid.to_string()),
+                })
+            }
+        })
+    }
+
+    fn dispatch(
+        self,
+        trial: &mut Trial,
+        test: &TestCase,
+        drivers: Drivers,
+        effort: Effort,
+    ) -> Result<()> {
+        let (case, code) = (&test.case, trial.code().expect("it is valid").clone());
+        let is_spirv = matches!(code, Code::Spirv(_));
+        let module = trial.spirv.clone().filter(|_| is_spirv);
+        let translated = (is_spirv && trial.is_translated)
+            .then(|| Translator::pipeline(&case.pipeline).ok())
+            .flatten();
+        let pipeline = translated.as_ref().unwrap_or(&case.pipeline);
+        let mut dispatch = match bind(test, effort, &code, module.as_ref(), pipeline) {
+            Ok(dispatch) => dispatch,
+            Err(mismatch) => {
+                trial.misbound = Some(mismatch.clone());
+                trial.give_up(mismatch);
+                return Ok(());
+            }
         };
         // Even where it is ruled out, hardware takes only what has ended on it.
         let answer = Interpreter.execute(&mut dispatch)?;
-        let cpu = observe(trial, DeviceId::Cpu, case, ruled_out(&Interpreter).unwrap_or(answer));
-        let cpu_counts = cpu.run.verdict.is_fault() || self.shows_cpu;
+        let cpu = observe(trial, &Interpreter, case, || Ok(answer))?;
+        let has_drivers =
+            !self.drivers.is_empty() && (module.is_some() || matches!(code, Code::Dxil(_)));
+        let cpu_counts = cpu.run.verdict.is_fault() || self.shows_cpu || !has_drivers;
         let cpu_judged = cpu.run.verdict != Verdict::Unsupported;
         // Waiting out an endless shader on a driver is worth the time only as confirmation.
-        let is_endless = cpu.run.verdict == Verdict::ShaderHang && dispatch.effort == Effort::Quick;
+        let is_endless = cpu.run.verdict == Verdict::ShaderHang && effort == Effort::Quick;
         let is_wanted = |driver: &&Device| match drivers {
-            _ if is_endless => false,
+            _ if is_endless || !has_drivers => false,
             Drivers::IfNeeded => !cpu_judged || !cpu_counts,
             Drivers::Named(name) => driver.name() == name || !cpu_judged,
             Drivers::All => true,
         };
-        let mut observations = Vec::from_iter(cpu_counts.then_some(cpu));
-        for driver in self.drivers.iter().filter(is_wanted) {
-            let answer = ruled_out(driver).map_or_else(|| driver.execute(&mut dispatch), Ok)?;
-            observations.push(observe(trial, driver.id(), case, answer));
-        }
-        (trial.observations, trial.on_cpu) = (observations, dispatch.on_cpu);
+        let wanted: Vec<_> = self.drivers.iter().filter(is_wanted).collect();
+        let on_drivers = match &code {
+            Code::Dxil(dxil) if !wanted.is_empty() => {
+                self.dispatch_translation(trial, dxil, test, &wanted, effort)?
+            }
+            _ => observe_all(trial, &wanted, case, |driver| driver.execute(&mut dispatch))?,
+        };
+        trial.observations = cpu_counts.then_some(cpu).into_iter().chain(on_drivers).collect();
+        trial.on_cpu = dispatch.on_cpu;
         Ok(())
     }
+
+    fn dispatch_translation(
+        self,
+        trial: &mut Trial,
+        dxil: &Dxil,
+        test: &TestCase,
+        drivers: &[&Device],
+        effort: Effort,
+    ) -> Result<Vec<Observation>> {
+        let instead =
+            |answer: Answer| observe_all(trial, drivers, &test.case, |_| Ok(answer.clone()));
+        let (module, pipeline) =
+            match (self.translate(dxil, effort)?, Translator::pipeline(&test.case.pipeline)) {
+                (Ok(module), Ok(pipeline)) => (module, pipeline),
+                (Err(answer), _) => return instead(answer),
+                (_, Err(reason)) => return instead(Answer::Unsupported(reason)),
+            };
+        let code = Code::Spirv(module.words().to_vec());
+        let mut dispatch = match bind(test, effort, &code, Some(&module), &pipeline) {
+            Ok(dispatch) => dispatch,
+            Err(mismatch) => {
+                return instead(Answer::Unsupported(format!("DXIL translator: {mismatch}")));
+            }
+        };
+        // Only a driver convicts a translation, which may lean on Vulkan's robust buffer access.
+        Interpreter.execute(&mut dispatch)?;
+        let observations =
+            observe_all(trial, drivers, &test.case, |driver| driver.execute(&mut dispatch))?;
+        trial.translation_on_cpu = dispatch.on_cpu;
+        (trial.spirv, trial.is_translated) = (Some(module), true);
+        Ok(observations)
+    }
+}
+
+fn bind<'a>(
+    test: &'a TestCase,
+    effort: Effort,
+    code: &'a Code,
+    module: Option<&'a ValidModule>,
+    pipeline: &'a Pipeline,
+) -> std::result::Result<Dispatch<'a>, String> {
+    let spirv =
+        module.map(|module| BoundModule::new(module, pipeline).map(|bound| (module, bound)));
+    let spirv = spirv.transpose().map_err(|mismatch| mismatch.to_string())?;
+    Ok(Dispatch { test, effort, code, pipeline, spirv, on_cpu: None })
 }
 
 fn reason_not_to_run(compiler: &CompilerId, test: &TestCase) -> Option<String> {
@@ -113,33 +210,44 @@ fn reason_not_to_run(compiler: &CompilerId, test: &TestCase) -> Option<String> {
 }
 
 fn difference_by_design(compiler: &CompilerId, test: &TestCase) -> Option<String> {
+    let is_for_vulkan = test.case.flags.dialect().layout != LayoutRule::DirectX;
+    if compiler.target == Target::Dxil && is_for_vulkan && test.reference_run().is_none() {
+        return Some("the buffers may be laid out for Vulkan, and not as DXIL has them".into());
+    }
     let run = test.reference_run().filter(|_| !compiler.kind.is_reference())?;
     let rule = run.reliances.iter().find(|reliance| reliance.only_dxc_and_clang())?;
     Some(format!("it differs from DXC by design: {rule}"))
 }
 
-fn observe(trial: &Trial, device: DeviceId, case: &Case, answer: Answer) -> Observation {
-    let (verdict, message, mismatches, outputs) = match answer {
-        Answer::Failed(verdict, message) => (verdict, message, Vec::new(), None),
+fn observe_all(
+    trial: &Trial,
+    drivers: &[&Device],
+    case: &Case,
+    mut execute: impl FnMut(&Device) -> Result<Answer>,
+) -> Result<Vec<Observation>> {
+    drivers.iter().map(|&driver| observe(trial, driver, case, || execute(driver))).collect()
+}
+
+fn observe(
+    trial: &Trial,
+    executor: &dyn Executor,
+    case: &Case,
+    execute: impl FnOnce() -> Result<Answer>,
+) -> Result<Observation> {
+    let seen = |verdict, symptom, message| {
+        trial.observation(Some(executor.id()), verdict, symptom, message)
+    };
+    let ruled_out = executor.rules_out(&trial.compiler, case).map(Answer::Unsupported);
+    Ok(match ruled_out.map_or_else(execute, Ok)? {
+        Answer::Unsupported(reason) => seen(Verdict::Unsupported, String::new(), reason),
+        Answer::Failed { verdict, symptom, message } => seen(verdict, symptom, message),
         Answer::Values(outputs) => {
             let mismatches = case.expectation.compare(&case.pipeline, &outputs);
-            let (verdict, message) = match mismatches.first() {
-                None => (Verdict::Ok, String::new()),
-                Some(first) => (Verdict::WrongResult, first.to_string()),
+            let observation = match mismatches.first() {
+                None => seen(Verdict::Ok, String::new(), String::new()),
+                Some(first) => seen(Verdict::WrongResult, "wrong value".into(), first.to_string()),
             };
-            (verdict, message, mismatches, Some(outputs))
+            Observation { mismatches, outputs: Some(outputs), ..observation }
         }
-    };
-    let symptom = match verdict {
-        Verdict::WrongResult if outputs.is_some() => "wrong value".into(),
-        Verdict::WrongResult => "undefined behaviour in the module".into(),
-        Verdict::ShaderHang => "never ends".into(),
-        Verdict::DeviceCrash => symptom(&message),
-        _ => String::new(),
-    };
-    Observation {
-        mismatches,
-        outputs,
-        ..trial.observation(Some(device), verdict, symptom, message)
-    }
+    })
 }

@@ -1,14 +1,16 @@
-//! What runs a module: our interpreter, or a Vulkan driver.
+//! What runs code: our interpreter, or a Vulkan driver.
 
-use hlslsmith_harness::device::{Device, DispatchResult};
-use hlslsmith_harness::spirv::BoundModule;
-use hlslsmith_hlsl::case::{Case, Outputs};
-use hlslsmith_oracle::spirv;
-use hlslsmith_oracle::vm::{self, Execution, Fault, FaultKind};
+use hlslsmith_harness::artifact::Code;
+use hlslsmith_harness::device::{Device, DispatchResult, Phase};
+use hlslsmith_harness::spirv::{BoundModule, ValidModule};
+use hlslsmith_hlsl::case::{Case, Outputs, Pipeline};
+use hlslsmith_oracle::vm::{self, Fault, FaultKind};
+use hlslsmith_oracle::{llvm, spirv};
 
 use crate::effort::Effort;
+use crate::symptom::symptom;
 use crate::test_case::TestCase;
-use crate::trial::CompilerId;
+use crate::trial::{CompilerId, Interpreted};
 use crate::verdict::{DeviceId, Verdict};
 use crate::{Result, lit};
 
@@ -24,7 +26,7 @@ pub trait Executor {
     fn execute(&self, dispatch: &mut Dispatch) -> Result<Answer>;
 
     fn satisfies(&self, compiler: &CompilerId, feature: &str) -> bool {
-        lit::compiler_has(compiler.kind, feature) || self.has_lit_feature(feature)
+        lit::compiler_has(compiler, feature) || self.has_lit_feature(feature)
     }
 
     /// Which `REQUIRES` or `UNSUPPORTED` line keeps a case from this compiler here, if any does.
@@ -34,18 +36,29 @@ pub trait Executor {
     }
 }
 
-/// A module on its way through the executors, of which the interpreter comes first.
+/// Code on its way through the executors, of which the interpreter comes first.
 pub struct Dispatch<'a> {
     pub test: &'a TestCase,
     pub effort: Effort,
-    pub module: BoundModule<'a>,
-    pub on_cpu: Option<std::result::Result<Execution, Fault>>,
+    pub code: &'a Code,
+    pub pipeline: &'a Pipeline,
+    /// The same code, if drivers can take it.
+    pub spirv: Option<(&'a ValidModule, BoundModule<'a>)>,
+    pub on_cpu: Option<Interpreted>,
 }
 
 /// What happened on one executor, before it is compared with anything.
+#[derive(Clone)]
 pub enum Answer {
     Values(Outputs),
-    Failed(Verdict, String),
+    Unsupported(String),
+    Failed { verdict: Verdict, symptom: String, message: String },
+}
+
+impl Answer {
+    pub(crate) fn failed(verdict: Verdict, symptom: &str, message: impl ToString) -> Self {
+        Self::Failed { verdict, symptom: symptom.into(), message: message.to_string() }
+    }
 }
 
 pub(crate) struct Interpreter;
@@ -64,30 +77,45 @@ impl Executor for Interpreter {
     }
 
     fn execute(&self, dispatch: &mut Dispatch) -> Result<Answer> {
-        let Dispatch { test, effort, .. } = *dispatch;
-        let (case, is_defined) = (&test.case, test.reference_run().is_some());
-        let result = dispatch.module.run_on_cpu(|words, _| interpret(words, test, effort));
-        Ok(match dispatch.on_cpu.insert(result) {
-            // A file's own values may be those of another rounding or wave size than ours.
-            Ok(Execution { outputs, latitude, .. })
-                if !is_defined && !latitude.is_none() && !is_expected(case, outputs) =>
-            {
-                let reason = "the results depend on rounding, wave size or scheduling";
-                Answer::Failed(Verdict::Unsupported, reason.into())
-            }
-            Ok(execution) => Answer::Values(execution.outputs.clone()),
-            Err(fault) => {
-                let verdict = match fault.kind {
-                    FaultKind::EndlessLoop => Verdict::ShaderHang,
-                    // A long run or undefined behaviour may be what the source asks for.
-                    _ if !is_defined => Verdict::Unsupported,
-                    kind if kind.is_hang() => Verdict::ShaderHang,
-                    kind if kind.is_undefined() => Verdict::WrongResult,
-                    _ => Verdict::Unsupported,
-                };
-                Answer::Failed(verdict, fault.to_string())
-            }
-        })
+        let Dispatch { test, effort, code, pipeline, .. } = *dispatch;
+        let run = || interpret(code, pipeline, test, effort);
+        let result = match &mut dispatch.spirv {
+            Some((_, bound)) => bound.run_on_cpu(|_, _| run()),
+            None => run(),
+        };
+        Ok(answer_of(dispatch.on_cpu.insert(result), test))
+    }
+}
+
+pub(crate) fn answer_of(interpreted: &Interpreted, test: &TestCase) -> Answer {
+    let (case, is_defined) = (&test.case, test.reference_run().is_some());
+    let execution = match interpreted {
+        Ok(execution) => execution,
+        Err(fault) => {
+            // Unless the source is known to be defined, it may ask for a long run or for undefined behaviour.
+            return match fault.kind {
+                kind if kind == FaultKind::EndlessLoop || (is_defined && kind.is_hang()) => {
+                    Answer::failed(Verdict::ShaderHang, "never ends", fault)
+                }
+                kind if is_defined && kind.is_undefined() => {
+                    Answer::failed(Verdict::WrongResult, "undefined behaviour in the module", fault)
+                }
+                _ => Answer::Unsupported(fault.to_string()),
+            };
+        }
+    };
+    match &execution.race {
+        Some(race) if is_defined => {
+            Answer::failed(Verdict::WrongResult, "data race in the module", race)
+        }
+        // A file's own values may be those of another rounding or wave size than ours.
+        _ if !is_defined
+            && !is_expected(case, &execution.outputs)
+            && !execution.contradicts(&case.pipeline, &case.expectation) =>
+        {
+            Answer::Unsupported("the results depend on rounding, wave size or scheduling".into())
+        }
+        _ => Answer::Values(execution.outputs.clone()),
     }
 }
 
@@ -105,22 +133,29 @@ impl Executor for Device {
     }
 
     fn execute(&self, dispatch: &mut Dispatch) -> Result<Answer> {
-        let Dispatch { test, effort, module, on_cpu } = &*dispatch;
+        let Dispatch { test, effort, spirv: Some((module, bound)), on_cpu, .. } = &*dispatch else {
+            return Ok(Answer::Unsupported("a driver takes only SPIR-V".into()));
+        };
         let mut options = effort.run_options(self);
         if matches!(on_cpu, Some(Err(Fault { kind: FaultKind::EndlessLoop, .. }))) {
             // It has been proved never to end, so a longer wait would add nothing.
             options.time_limit = Effort::Quick.run_options(self).time_limit;
         }
-        let failed = |verdict, message| Ok(Answer::Failed(verdict, message));
-        let outputs = match self.run(module, options)? {
-            DispatchResult::Ran(outputs) => outputs,
-            DispatchResult::Unsupported(reason) => return failed(Verdict::Unsupported, reason),
-            DispatchResult::Hang(_) => {
-                return failed(Verdict::ShaderHang, "no answer in time".into());
-            }
-            DispatchResult::Crash { message, .. } => return failed(Verdict::DeviceCrash, message),
+        let hang = |symptom, what| {
+            Answer::failed(Verdict::ShaderHang, symptom, format!("{what} ran out of time"))
         };
-        if !is_expected(&test.case, &outputs) {
+        let outputs = match self.run(bound, options)? {
+            DispatchResult::Ran(outputs) => outputs,
+            DispatchResult::Unsupported(reason) => return Ok(Answer::Unsupported(reason)),
+            DispatchResult::Hang(Phase::PipelineCreation) => {
+                return Ok(hang("pipeline creation never ends", "pipeline creation"));
+            }
+            DispatchResult::Hang(Phase::Dispatch) => return Ok(hang("never ends", "the dispatch")),
+            DispatchResult::Crash { message, .. } => {
+                return Ok(Answer::failed(Verdict::DeviceCrash, &symptom(&message), message));
+            }
+        };
+        if !is_expected(&test.case, &outputs) && module.has_loops() {
             let iterations = match on_cpu {
                 Some(Ok(execution)) => execution.loop_iterations,
                 Some(Err(fault)) if fault.kind.is_hang() => u64::MAX,
@@ -128,23 +163,26 @@ impl Executor for Device {
             };
             // A driver counts its own iterations, masked lanes and loops of its own making included.
             if let Some(cap) = self.loop_cap()?.filter(|cap| iterations >= cap / 4) {
-                let reason = format!("it silently stops all loops after {cap} iterations");
-                return failed(Verdict::Unsupported, reason);
+                let reason = format!(
+                    "it silently stops all loops after {cap} iterations, and this shader may take as many"
+                );
+                return Ok(Answer::Unsupported(reason));
             }
         }
         Ok(Answer::Values(outputs))
     }
 }
 
-fn is_expected(case: &Case, outputs: &Outputs) -> bool {
+pub(crate) fn is_expected(case: &Case, outputs: &Outputs) -> bool {
     case.expectation.compare(&case.pipeline, outputs).is_empty()
 }
 
 pub(crate) fn interpret(
-    words: &[u32],
+    code: &Code,
+    pipeline: &Pipeline,
     test: &TestCase,
     effort: Effort,
-) -> std::result::Result<Execution, Fault> {
+) -> Interpreted {
     let per_statement = match effort {
         Effort::Quick => USUAL_STEPS_PER_STATEMENT,
         Effort::Thorough => MOST_STEPS_PER_STATEMENT,
@@ -153,5 +191,9 @@ pub(crate) fn interpret(
     let mut options = vm::Options::default();
     options.max_steps += extra;
     options.max_invocation_steps += extra;
-    spirv::execute(words, &test.case.pipeline, &options)
+    match code {
+        Code::Spirv(words) => spirv::execute(words, pipeline, &options),
+        Code::LlvmIr(text) => llvm::execute(text, pipeline, &options),
+        Code::Dxil(dxil) => llvm::execute(&dxil.text, pipeline, &options),
+    }
 }

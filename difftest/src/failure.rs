@@ -1,10 +1,12 @@
 //! One way in which one compiler or device fails.
 
+use hlslsmith_harness::artifact::Stage;
+use hlslsmith_harness::translator::Translator;
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Contrast, qualify};
 use crate::trial::{Observation, Trial};
-use crate::verdict::{Blame, Run, Verdict};
+use crate::verdict::{Blame, Component, Run, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
@@ -13,17 +15,23 @@ pub struct Failure {
     pub driver: Option<String>,
     pub verdict: Verdict,
     pub drivers_fault: bool,
+    /// `None` if it cannot be told.
+    #[serde(default)]
+    pub component: Option<Component>,
+    /// Whose LLVM IR shows it, if that is not the compiler's last artifact.
+    #[serde(default)]
+    pub early_stage: Option<Stage>,
     pub symptom: String,
     /// Set if it counts only where another build does not have it.
     pub contrast: Option<Contrast>,
 }
 
 impl Failure {
-    /// The distinct failures of a trial: at most one of the compiler, and one of each device.
+    /// The distinct failures of a trial: the earliest of the compiler, and one of each other culprit.
     pub fn all_in(trial: &Trial) -> Vec<Self> {
         let mut failures: Vec<Self> = Vec::new();
         for failure in trial.faults().map(|seen| Self::of(&seen.run)) {
-            if failure.drivers_fault || failures.iter().all(|earlier| earlier.drivers_fault) {
+            if failures.iter().all(|earlier| earlier.culprit() != failure.culprit()) {
                 failures.push(failure);
             }
         }
@@ -39,6 +47,8 @@ impl Failure {
                 verdict => verdict,
             },
             drivers_fault: run.blame == Some(Blame::Device),
+            component: run.component,
+            early_stage: run.early_stage,
             symptom: run.symptom.clone(),
             contrast: None,
         }
@@ -49,12 +59,32 @@ impl Failure {
     }
 
     pub fn culprit(&self) -> &str {
-        self.driver.as_ref().filter(|_| self.drivers_fault).unwrap_or(&self.compiler)
+        match &self.driver {
+            Some(_) if self.component == Some(Component::Translator) => Translator::NAME,
+            Some(driver) if self.drivers_fault => driver,
+            _ => &self.compiler,
+        }
     }
 
+    pub fn is_the_compilers(&self) -> bool {
+        !self.drivers_fault && self.component != Some(Component::Translator)
+    }
+
+    /// Whether it takes more than a compile to show.
+    pub fn needs_execution(&self) -> bool {
+        self.verdict.needs_execution() || self.driver.is_some()
+    }
+
+    /// The run in which it shows, in a trial of any build. The component is left to the caller,
+    /// since that takes other trials to tell.
     pub fn seen_in<'a>(&self, trial: &'a Trial) -> Option<&'a Observation> {
-        let plain = Self { contrast: None, ..self.clone() };
-        trial.observations.iter().find(|seen| Self::of(&seen.run) == plain)
+        trial.faults().find(|seen| {
+            let other = Self::of(&seen.run);
+            (&other.driver, other.verdict, other.early_stage, &other.symptom)
+                == (&self.driver, self.verdict, self.early_stage, &self.symptom)
+                && other.is_the_compilers() == self.is_the_compilers()
+                && other.drivers_fault == self.drivers_fault
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Takes a test case through compilers and devices, and says what happened and whose fault it is.
 
 mod baseline;
+mod bindings;
 pub mod blame;
 mod compile;
 pub mod configuration;
@@ -10,12 +11,14 @@ mod executor;
 mod failure;
 pub mod flaky;
 mod lit;
+mod locate;
 pub mod passes;
 mod reproduce;
 mod runner;
 mod symptom;
 mod test_case;
 mod trial;
+mod validate;
 mod verdict;
 
 use hlslsmith_harness::{compiler, process};
@@ -24,14 +27,15 @@ pub use baseline::{Baseline, Change, Contrast, qualify};
 pub use compile::shader;
 pub use devices::{Devices, Drivers};
 pub use effort::Effort;
-pub use executor::Executor;
+pub use executor::{Answer, Executor};
 pub use failure::{Failure, class};
+pub use locate::Depth;
 pub use reproduce::Reproducer;
 pub use runner::Runner;
 pub use symptom::symptom;
 pub use test_case::{Reference, ReferenceRun, TestCase, distinct_features, front_end};
 pub use trial::{CompilerId, Observation, Trial};
-pub use verdict::{Blame, BlameReason, DeviceId, Run, Verdict};
+pub use verdict::{Blame, BlameReason, Component, DeviceId, Run, Verdict};
 
 /// A failure of our own machinery, which is never a verdict.
 #[derive(Debug, thiserror::Error)]

@@ -1,10 +1,10 @@
 //! The features that a `.test` file's `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines ask about.
 
-use hlslsmith_harness::compiler::Kind;
+use crate::trial::CompilerId;
 
 /// Of a compiler, whatever the device.
-pub(crate) fn compiler_has(kind: Kind, feature: &str) -> bool {
-    feature == "Vulkan" || kind.lit_feature() == Some(feature)
+pub(crate) fn compiler_has(compiler: &CompilerId, feature: &str) -> bool {
+    feature == compiler.target.lit_feature() || compiler.kind.lit_feature() == Some(feature)
 }
 
 #[rustfmt::skip]

@@ -1,40 +1,95 @@
-//! Which pass of a compiler makes a result wrong.
+//! Which pass of an optimiser is given right code and makes it invalid or wrong.
 
 use hlslsmith_harness::artifact::Code;
-use hlslsmith_harness::compiler::{Correctness, PassSearch};
 
-use crate::executor::interpret;
-use crate::{Effort, Reproducer, Result, TestCase, shader};
+use crate::Result;
+use crate::compile::shader;
+use crate::effort::Effort;
+use crate::executor::{Answer, answer_of, interpret, is_expected};
+use crate::reproduce::Reproducer;
+use crate::test_case::TestCase;
+use crate::validate::validate;
+use crate::verdict::{Component, Verdict};
 
-/// A sentence on the pass to blame for what the interpreter shows, if that can be told.
-pub fn at_fault(reproducer: Reproducer, test: &TestCase) -> Result<Option<String>> {
-    let Reproducer { runner, compiler, failure } = reproducer;
-    if !failure.verdict.needs_execution() || failure.driver.is_some() {
+pub struct PassAtFault {
+    pub name: String,
+    pub input: Code,
+    pub output: Code,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Soundness {
+    Sound,
+    Faulty,
+    Unknown,
+}
+
+/// `None` unless the code is sound before one pass, faulty after it, and never sound again.
+pub fn at_fault(reproducer: Reproducer, test: &TestCase) -> Result<Option<PassAtFault>> {
+    let Reproducer { compiler, failure, .. } = reproducer;
+    let has_output = !matches!(
+        failure.verdict,
+        Verdict::CompilerCrash | Verdict::CompilerHang | Verdict::Rejected
+    );
+    if failure.component != Some(Component::Optimiser) || !has_output {
         return Ok(None);
     }
-    let case = &test.case;
-    let judge = |code: &Code| {
-        let Code::Spirv(words) = code else { return Correctness::CannotTell };
-        if !matches!(runner.toolchain.validator.validate(words, Effort::Quick.warmth()), Ok(Ok(_)))
-        {
-            return Correctness::CannotTell;
-        }
-        match interpret(words, test, Effort::Thorough) {
-            Ok(run) if case.expectation.compare(&case.pipeline, &run.outputs).is_empty() => {
-                Correctness::Right
+    let snapshots = compiler.pass_snapshots(&shader(&test.case))?;
+    let mut faulty = None;
+    for snapshot in snapshots.into_iter().rev() {
+        match soundness(reproducer, test, &snapshot.code)? {
+            Soundness::Faulty => faulty = Some(snapshot),
+            Soundness::Unknown => faulty = None,
+            Soundness::Sound => {
+                return Ok(faulty.map(|it| PassAtFault {
+                    name: it.pass,
+                    input: snapshot.code,
+                    output: it.code,
+                }));
             }
-            Err(fault) if !fault.kind.is_hang() && !fault.kind.is_undefined() => {
-                Correctness::CannotTell
-            }
-            _ => Correctness::Wrong,
         }
-    };
-    Ok(match compiler.find_pass(&shader(case), &judge)? {
-        PassSearch::BeforeOptimisation => Some("wrong before optimisation".into()),
-        PassSearch::Pass(pass) => Some(format!("made wrong by the pass {pass}")),
-        PassSearch::RightWithout(passes) => {
-            Some(format!("right without the pass {}", passes.join(" or ")))
+    }
+    Ok(None)
+}
+
+/// Says in a sentence what the component and the passes say.
+pub fn describe(
+    verdict: Verdict,
+    component: Option<Component>,
+    passes: &[String],
+) -> Option<String> {
+    let state = if verdict.needs_execution() { "wrong" } else { "invalid" };
+    Some(match (component?, passes) {
+        (_, [_, ..]) => format!("made {state} by the pass {}", passes.join(" and ")),
+        (Component::FrontEnd, _) if verdict.needs_execution() => {
+            "wrong before optimisation, in the front end".into()
         }
-        PassSearch::CannotTell => None,
+        (Component::FrontEnd, _) => "in the front end".into(),
+        (Component::Optimiser, _) => "in the optimiser".into(),
+        (Component::BackEnd, _) => "in the back end".into(),
+        (Component::Translator, _) => "in the DXIL translator".into(),
+        (Component::Driver, _) => "in the driver".into(),
+    })
+}
+
+fn soundness(reproducer: Reproducer, test: &TestCase, code: &Code) -> Result<Soundness> {
+    let Reproducer { runner, compiler, failure } = reproducer;
+    let of_values = failure.verdict.needs_execution();
+    if let Err(refusal) =
+        validate(&runner.toolchain, compiler, &test.case, code, false, Effort::Quick)?
+    {
+        return Ok(if refusal.verdict.is_fault() && !of_values {
+            Soundness::Faulty
+        } else {
+            Soundness::Unknown
+        });
+    }
+    if !of_values {
+        return Ok(Soundness::Sound);
+    }
+    Ok(match answer_of(&interpret(code, &test.case.pipeline, test, Effort::Thorough), test) {
+        Answer::Values(outputs) if is_expected(&test.case, &outputs) => Soundness::Sound,
+        Answer::Unsupported(_) => Soundness::Unknown,
+        _ => Soundness::Faulty,
     })
 }

@@ -2,18 +2,20 @@
 
 use std::sync::OnceLock;
 
+use hlslsmith_harness::artifact::Stage;
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Goal, Judgement, Reduction};
 
-use crate::compile::shader;
+use crate::compile::{compile, shader};
 use crate::devices::Drivers;
 use crate::effort::Effort;
 use crate::failure::Failure;
+use crate::locate::{Depth, judge_stage};
 use crate::runner::Runner;
 use crate::test_case::TestCase;
 use crate::trial::Trial;
-use crate::verdict::Verdict;
+use crate::verdict::{Component, Verdict};
 use crate::{Result, blame, flaky};
 
 /// A failure, and the tools that it takes.
@@ -34,8 +36,9 @@ impl<'a> Reproducer<'a> {
 
     /// A trial in fresh processes that shows the failure, unless that is the stand-in header's.
     pub fn confirm(&self, test: &TestCase) -> Result<Option<Trial>> {
-        let thorough =
-            |compiler| self.runner.trial(compiler, test, self.drivers(), Effort::Thorough);
+        let thorough = |compiler| {
+            self.runner.trial(compiler, test, self.drivers(), self.depth(), Effort::Thorough)
+        };
         let shows = |trial: &Trial| self.failure.seen_in(trial).is_some();
         let Some(trial) = flaky::ever(|| Ok(Some(thorough(self.compiler)?).filter(shows)))? else {
             return Ok(None);
@@ -49,11 +52,13 @@ impl<'a> Reproducer<'a> {
         Ok(self.compiler.silent_truncation(&shader(&test.case))?.is_none().then_some(trial))
     }
 
-    /// A quick look.
+    /// A quick look, at the earliest artifact that shows the failure.
     pub fn judge(&self, case: &Case) -> Result<Judgement> {
         let trial = self.quick_trial(self.compiler, case)?;
         Ok(match self.failure.seen_in(&trial) {
-            Some(_) if self.is_shared(self.failure, case)? => Judgement::Other,
+            Some(_) if self.has_moved(case)? || self.is_shared(self.failure, case)? => {
+                Judgement::Other
+            }
             Some(seen) => Judgement::Same(seen.mismatches.clone()),
             None if trial.runs().all(|run| run.verdict == Verdict::Ok) => Judgement::Passes,
             None => Judgement::Other,
@@ -79,7 +84,7 @@ impl<'a> Reproducer<'a> {
             should_stop: &|| trouble.get().is_some() || (options.should_stop)(),
             ..options
         };
-        let runs = self.failure.verdict.needs_execution();
+        let runs = self.failure.needs_execution();
         let goal = if runs { Goal::Execution } else { Goal::Compilation };
         let reduction = reduce::reduce(case, goal, &judge, &options).map(|reduction| Reduction {
             compiles: reduction.compiles + flaky::STEADY as usize,
@@ -107,10 +112,38 @@ impl<'a> Reproducer<'a> {
         self.failure.driver.as_deref().map_or(Drivers::IfNeeded, Drivers::Named)
     }
 
+    pub fn depth(&self) -> Depth {
+        if self.failure.early_stage.is_some() { Depth::Always } else { Depth::AfterAFault }
+    }
+
+    /// Whether a case that fails in this way does so for a fault of another component. It takes the
+    /// one artifact that tells the two apart.
+    fn has_moved(&self, case: &Case) -> Result<bool> {
+        let (compiler, failure) = (self.compiler, self.failure);
+        let shown_at = failure.early_stage.unwrap_or(compiler.last_stage());
+        let Some(&before) = compiler.stages().iter().rfind(|&&stage| stage < shown_at) else {
+            return Ok(false);
+        };
+        let (stage, must_fail) = match failure.component {
+            Some(component) if component == shown_at.into() => (before, false),
+            Some(Component::FrontEnd) if failure.verdict != Verdict::Rejected => {
+                (Stage::FrontEnd, true)
+            }
+            _ => return Ok(false),
+        };
+        let test = match failure.needs_execution() {
+            true => TestCase::of(case.clone()),
+            false => TestCase::recomputed(case.clone()),
+        };
+        let trial = judge_stage(&self.runner.toolchain, compiler, &test, stage, Effort::Quick)?;
+        Ok(trial.faults().next().is_some() != must_fail)
+    }
+
     /// With no more work than this kind of failure needs.
     fn quick_trial(&self, compiler: &Compiler, case: &Case) -> Result<Trial> {
-        let mut trials = [self.runner.compile(compiler, case, Effort::Quick)?];
-        if self.failure.verdict.needs_execution() && trials[0].module.is_some() {
+        let stage = self.failure.early_stage.unwrap_or(compiler.last_stage());
+        let mut trials = [compile(&self.runner.toolchain, compiler, case, stage, Effort::Quick)?];
+        if self.failure.needs_execution() && trials[0].is_valid {
             let test = TestCase::of(case.clone());
             self.runner.devices().execute(&mut trials[0], &test, self.drivers(), Effort::Quick)?;
             blame::assign(&mut trials, &test);
@@ -132,12 +165,20 @@ impl<'a> Reproducer<'a> {
 
     /// Whether a trial of any build has a failure of this class.
     pub fn has_class(&self, trial: &Trial) -> bool {
-        let Failure { compiler, contrast, .. } = self.failure.clone();
-        let as_ours = |run| Failure {
-            compiler: compiler.clone(),
-            contrast: contrast.clone(),
-            ..Failure::of(run)
-        };
-        trial.runs().map(as_ours).any(|failure| failure.class() == self.failure.class())
+        let Failure { compiler, contrast, component, .. } = self.failure.clone();
+        trial.faults().map(|seen| Failure::of(&seen.run)).any(|other| {
+            let component = if other.is_the_compilers() && self.failure.is_the_compilers() {
+                component
+            } else {
+                other.component
+            };
+            let as_ours = Failure {
+                compiler: compiler.clone(),
+                contrast: contrast.clone(),
+                component,
+                ..other
+            };
+            as_ours.class() == self.failure.class()
+        })
     }
 }

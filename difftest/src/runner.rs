@@ -11,6 +11,7 @@ use crate::baseline::Baseline;
 use crate::compile::{compile, shader};
 use crate::devices::{Devices, Drivers};
 use crate::effort::Effort;
+use crate::locate::{Depth, locate};
 use crate::test_case::TestCase;
 use crate::trial::Trial;
 use crate::{Result, blame};
@@ -29,7 +30,9 @@ impl Runner {
     }
 
     pub fn devices(&self) -> Devices<'_> {
-        Devices { drivers: &self.toolchain.devices, shows_cpu: self.shows_cpu }
+        let Toolchain { devices, translator, validator, .. } = &self.toolchain;
+        let translation = translator.as_ref().map(|translator| (translator, validator));
+        Devices { drivers: devices, shows_cpu: self.shows_cpu, translation }
     }
 
     pub fn compiler(&self, name: &str) -> Option<&Compiler> {
@@ -40,9 +43,9 @@ impl Runner {
         self.toolchain.devices.iter().find(|device| device.name() == name)
     }
 
-    /// Compiles and validates. The trial has no observation if that gave a valid module.
+    /// Compiles and validates. The trial has no observation if that gave a valid artifact.
     pub fn compile(&self, compiler: &Compiler, case: &Case, effort: Effort) -> Result<Trial> {
-        compile(&self.toolchain, compiler, case, effort)
+        compile(&self.toolchain, compiler, case, compiler.last_stage(), effort)
     }
 
     /// One compiler, the interpreter and `drivers`, with blame as far as that can tell.
@@ -51,15 +54,29 @@ impl Runner {
         compiler: &Compiler,
         test: &TestCase,
         drivers: Drivers,
+        depth: Depth,
         effort: Effort,
     ) -> Result<Trial> {
         let mut trial = self.compile(compiler, &test.case, effort)?;
         self.devices().execute(&mut trial, test, drivers, effort)?;
+        self.locate(compiler, &mut trial, test, depth, effort)?;
         blame::assign(slice::from_mut(&mut trial), test);
         Ok(trial)
     }
 
-    /// Every compiler and device. A fault counts only if it shows again in fresh processes.
+    /// Judges the artifacts before the one that `trial` has run.
+    pub fn locate(
+        &self,
+        compiler: &Compiler,
+        trial: &mut Trial,
+        test: &TestCase,
+        depth: Depth,
+        effort: Effort,
+    ) -> Result<()> {
+        locate(&self.toolchain, compiler, trial, test, depth, effort)
+    }
+
+    /// Every compiler, artifact and device. A fault counts only if it shows again in fresh processes.
     pub fn examine(&self, test: &TestCase) -> Result<Vec<Trial>> {
         let trial = |compiler| self.confirmed_trial(compiler, test);
         let mut trials = self.toolchain.compilers.iter().map(trial).collect::<Result<Vec<_>>>()?;
@@ -76,15 +93,15 @@ impl Runner {
         if let Some(reason) = self.devices().rule_out(&compiler.into(), &test.case) {
             return unsupported(reason);
         }
-        let quick = self.trial(compiler, test, Drivers::All, Effort::Quick)?;
+        let quick = self.trial(compiler, test, Drivers::All, Depth::Always, Effort::Quick)?;
         if quick.faults().next().is_none() {
             return Ok(quick);
         }
-        if quick.executed()
+        if quick.faults().any(|seen| seen.run.verdict.needs_execution())
             && let Some(warning) = compiler.silent_truncation(&shader(&test.case))?
         {
             return unsupported(format!("the stand-in hlsl.h lacks an overload: {warning}"));
         }
-        self.trial(compiler, test, Drivers::All, Effort::Thorough)
+        self.trial(compiler, test, Drivers::All, Depth::Always, Effort::Thorough)
     }
 }

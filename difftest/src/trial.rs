@@ -1,11 +1,12 @@
 //! What one compiler, and the devices after it, made of one test case.
 
+use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::{Compiler, Kind, Target};
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::{Mismatch, Outputs};
 use hlslsmith_oracle::vm::{Execution, Fault};
 
-use crate::verdict::{DeviceId, Run, Verdict};
+use crate::verdict::{Component, DeviceId, Run, Verdict};
 
 /// All that judging needs of a compiler, which need not be on this machine.
 #[derive(Clone, Debug)]
@@ -15,20 +16,35 @@ pub struct CompilerId {
     pub target: Target,
 }
 
+pub(crate) type Interpreted = Result<Execution, Fault>;
+
+/// It judges one artifact, which is the compiler's last unless `early_stage` names another.
 #[derive(Clone)]
 pub struct Trial {
     pub compiler: CompilerId,
+    pub early_stage: Option<Stage>,
     /// Everything that the compiler printed.
     pub log: String,
     /// The innermost functions of its crash, where they are known.
     pub stack: Vec<String>,
     /// What it made, valid or not.
-    pub words: Option<Vec<u32>>,
-    pub module: Option<ValidModule>,
+    pub artifact: Option<Artifact>,
+    pub is_valid: bool,
+    /// What drivers get: the artifact, or its translation once a driver has been asked.
+    pub spirv: Option<ValidModule>,
+    /// Whether `spirv` has the translator's bindings, and not the pipeline's.
+    pub is_translated: bool,
     /// Why the module cannot be bound to the case's pipeline, in which case nothing ran.
     pub misbound: Option<String>,
-    pub(crate) on_cpu: Option<Result<Execution, Fault>>,
     pub observations: Vec<Observation>,
+    /// The trial of the first LLVM IR before the artifact that is invalid or wrong.
+    pub earlier_fault: Option<Box<Trial>>,
+    /// Where the compiler's fault lies, once that has been looked for.
+    pub(crate) component: Option<Component>,
+    /// Whether the LLVM IR before the artifact gave the expected values.
+    pub(crate) follows_right_ir: bool,
+    pub(crate) on_cpu: Option<Interpreted>,
+    pub(crate) translation_on_cpu: Option<Interpreted>,
 }
 
 /// A run, and the values behind its verdict.
@@ -47,48 +63,108 @@ impl From<&Compiler> for CompilerId {
 
 impl Trial {
     /// Ready to run, with a module that was compiled elsewhere.
-    pub fn of_module(compiler: CompilerId, module: ValidModule) -> Self {
-        Self { words: Some(module.words().to_vec()), module: Some(module), ..Self::new(compiler) }
+    pub fn of_module(compiler: CompilerId, module: ValidModule, is_translated: bool) -> Self {
+        let artifact =
+            Artifact { stage: Stage::BackEnd, code: Code::Spirv(module.words().to_vec()) };
+        Self {
+            artifact: Some(artifact),
+            is_valid: true,
+            spirv: Some(module),
+            is_translated,
+            ..Self::new(compiler)
+        }
     }
 
     pub(crate) fn new(compiler: CompilerId) -> Self {
-        let (log, stack, words, module, misbound, on_cpu, observations) = Default::default();
-        Self { compiler, log, stack, words, module, misbound, on_cpu, observations }
+        Self {
+            compiler,
+            early_stage: None,
+            log: String::new(),
+            stack: Vec::new(),
+            artifact: None,
+            is_valid: false,
+            spirv: None,
+            is_translated: false,
+            misbound: None,
+            observations: Vec::new(),
+            earlier_fault: None,
+            component: None,
+            follows_right_ir: false,
+            on_cpu: None,
+            translation_on_cpu: None,
+        }
     }
 
+    pub fn code(&self) -> Option<&Code> {
+        self.artifact.as_ref().map(|artifact| &artifact.code)
+    }
+
+    /// Of its own artifact.
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.observations.iter().map(|observation| &observation.run)
     }
 
+    /// Those of earlier IR come first.
     pub fn faults(&self) -> impl Iterator<Item = &Observation> {
-        self.observations.iter().filter(|observation| observation.run.verdict.is_fault())
+        let earlier = self.earlier_fault.iter().flat_map(|earlier| &earlier.observations);
+        earlier.chain(&self.observations).filter(|observation| observation.run.verdict.is_fault())
+    }
+
+    /// The runs to show a person. Nothing that follows invalid IR means anything; wrong IR is shown
+    /// where the last artifact hides it.
+    pub fn summary(&self) -> Vec<Run> {
+        let mut runs: Vec<Run> = self.runs().cloned().collect();
+        let Some(earlier) = self.earlier_fault.as_ref().and_then(|it| it.runs().next()) else {
+            return runs;
+        };
+        if earlier.verdict == Verdict::InvalidIr {
+            return vec![earlier.clone()];
+        }
+        let is_the_compilers = |run: &Run| run.verdict.is_fault() && run.driver().is_none();
+        match runs.iter_mut().find(|run| is_the_compilers(run)) {
+            Some(run) if !run.is_on_cpu() => {
+                run.message = format!("{} ({})", run.message, earlier.message)
+            }
+            Some(_) => {}
+            None => {
+                runs.retain(|run| run.driver().is_some());
+                runs.insert(0, earlier.clone());
+            }
+        }
+        runs
     }
 
     /// Whether the compiler's front end is known to have taken the program.
     pub fn accepted(&self) -> bool {
-        self.words.is_some() || self.runs().any(|run| run.verdict == Verdict::InvalidSpirv)
+        let is_invalid =
+            |run: &Run| matches!(run.verdict, Verdict::InvalidSpirv | Verdict::InvalidIr);
+        self.artifact.is_some() || self.runs().any(is_invalid)
     }
 
-    /// Whether the module was run somewhere and its results were compared.
+    /// Whether the artifact was run somewhere and its results were compared.
     pub fn executed(&self) -> bool {
         let compared = |verdict: Verdict| verdict == Verdict::Ok || verdict.needs_execution();
         self.runs().any(|run| run.device.is_some() && compared(run.verdict))
     }
 
-    /// Whether the interpreter ran the module to its end, whatever the values.
+    pub fn is_right_on_cpu(&self) -> bool {
+        self.runs().any(|run| run.is_on_cpu() && run.verdict == Verdict::Ok)
+    }
+
+    /// Whether the interpreter ran the artifact to its end, whatever the values.
     pub fn ended_on_cpu(&self) -> bool {
         matches!(self.on_cpu, Some(Ok(_)))
     }
 
-    /// Takes over the runs of `earlier`, a trial of the same case, if that had this very module.
+    /// Takes over the runs of `other`, a trial of the same case, if that had this very artifact.
     /// Two builds of one compiler mostly do.
-    pub fn adopt_runs(&mut self, earlier: &Self) -> bool {
-        let nature = |trial: &Self| (trial.compiler.kind, trial.compiler.target);
-        let valid = self.module.is_some() && earlier.module.is_some();
-        let same = valid && self.words == earlier.words && nature(self) == nature(earlier);
+    pub fn adopt_runs(&mut self, other: &Self) -> bool {
+        let nature = |trial: &Self| (trial.compiler.kind, trial.compiler.target, trial.is_valid);
+        let same =
+            self.is_valid && nature(self) == nature(other) && self.artifact == other.artifact;
         if same {
             let (compiler, log) = (self.compiler.clone(), std::mem::take(&mut self.log));
-            *self = Self { compiler, log, ..earlier.clone() };
+            *self = Self { compiler, log, earlier_fault: None, component: None, ..other.clone() };
             for observation in &mut self.observations {
                 observation.run.compiler.clone_from(&self.compiler.name);
             }
@@ -104,8 +180,24 @@ impl Trial {
         symptom: String,
         message: String,
     ) -> Observation {
-        let compiler = self.compiler.name.clone();
-        let run = Run { compiler, device, verdict, blame: None, reason: None, symptom, message };
+        let (compiler, early_stage) = (self.compiler.name.clone(), self.early_stage);
+        let message = match early_stage {
+            Some(Stage::FrontEnd) => format!("front-end IR: {message}"),
+            Some(_) => format!("optimised IR: {message}"),
+            None => message,
+        };
+        let (blame, reason, component) = (None, None, None);
+        let run = Run {
+            compiler,
+            device,
+            verdict,
+            blame,
+            reason,
+            component,
+            early_stage,
+            symptom,
+            message,
+        };
         Observation { run, mismatches: Vec::new(), outputs: None }
     }
 

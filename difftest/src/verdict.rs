@@ -1,5 +1,6 @@
 //! What became of a case on one compiler and device, and whose fault that is.
 
+use hlslsmith_harness::artifact::Stage;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
@@ -13,6 +14,8 @@ pub enum Verdict {
     WrongResult,
     ShaderHang,
     DeviceCrash,
+    /// LLVM's verifier, DXIL's validator or our own checks refuse what the compiler made.
+    InvalidIr,
     InvalidSpirv,
     CompilerCrash,
     CompilerHang,
@@ -46,9 +49,35 @@ impl Verdict {
 #[strum(serialize_all = "kebab-case")]
 pub enum Blame {
     Compiler,
+    /// The DXIL is right, and its translation to SPIR-V is not.
+    Translator,
     Device,
     Oracle,
     Unknown,
+}
+
+/// The first link of the chain from source to values that is invalid or wrong.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Component {
+    FrontEnd,
+    Optimiser,
+    BackEnd,
+    Translator,
+    Driver,
+}
+
+impl From<Stage> for Component {
+    fn from(stage: Stage) -> Self {
+        match stage {
+            Stage::FrontEnd => Self::FrontEnd,
+            Stage::Optimiser => Self::Optimiser,
+            Stage::BackEnd => Self::BackEnd,
+        }
+    }
 }
 
 /// Why the blame falls where it does.
@@ -60,6 +89,8 @@ pub enum BlameReason {
     AcceptedElsewhere,
     WrongOnCpu,
     DriversAgree,
+    TranslatorFails,
+    TranslationWrong,
     DiffersFromCpu,
     OtherDriversPass,
     CompilersAgree,
@@ -79,6 +110,7 @@ impl BlameReason {
                 Blame::Compiler
             }
             DiffersFromCpu | OtherDriversPass => Blame::Device,
+            TranslatorFails | TranslationWrong => Blame::Translator,
             CompilersAgree => Blame::Oracle,
             _ => Blame::Unknown,
         }
@@ -92,6 +124,8 @@ impl BlameReason {
             Self::AcceptedElsewhere => "The compiler refuses a program that another compiler accepts.",
             Self::WrongOnCpu => "The compiler's output misbehaves on an interpreter, with no driver involved, so the fault lies with the compiler.",
             Self::DriversAgree => "Several drivers fail in the same way and none succeeds, so the fault lies with the compiler.",
+            Self::TranslatorFails => "The DXIL is valid, and the translator makes no valid SPIR-V of it.",
+            Self::TranslationWrong => "The DXIL is right on an interpreter, and its translation is wrong there and on a driver.",
             Self::DiffersFromCpu => "The module is valid, and the driver does not do with it what a SPIR-V interpreter does, so the fault lies with the driver.",
             Self::OtherDriversPass => "Other drivers run the same valid module as expected, so the fault lies with this one.",
             Self::CompilersAgree => "DXC and clang give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own.",
@@ -100,7 +134,7 @@ impl BlameReason {
             Self::DoubtfulSource => "The source itself may be undefined, endless or slow.",
             Self::SeveralAnswers => "The module allows more than one result.",
             Self::TooFewDrivers => "The interpreter cannot run the module, and the drivers do not settle it.",
-            Self::Translated => "The module went through the DXIL translator, which has bugs of its own.",
+            Self::Translated => "The runs do not tell the compiler, the DXIL translator and the driver apart.",
         }
     }
 }
@@ -129,6 +163,12 @@ pub struct Run {
     /// Of the blame. Older records lack it.
     #[serde(default)]
     pub reason: Option<BlameReason>,
+    /// `None` if it cannot be told.
+    #[serde(default)]
+    pub component: Option<Component>,
+    /// Whose LLVM IR was judged, if it was not the compiler's last artifact.
+    #[serde(default)]
+    pub early_stage: Option<Stage>,
     /// What went wrong, without what varies between programs that fail in the same way.
     pub symptom: String,
     /// What went wrong, in full.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use hlslsmith_difftest::{Drivers, Effort, Runner};
+use hlslsmith_difftest::{Depth, Drivers, Effort, Runner};
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
@@ -82,11 +82,15 @@ pub fn measure(
         let Ok(prepared) = Stream::generated(sample.profile).unguided(seed) else {
             continue;
         };
-        let trial = runner.trial(compiler, &prepared.test, Drivers::IfNeeded, Effort::Quick)?;
-        if let Some(module) = trial
-            .module
-            .as_ref()
-            .filter(|_| trial.ended_on_cpu() && trial.faults().next().is_none())
+        let trial = runner.trial(
+            compiler,
+            &prepared.test,
+            Drivers::IfNeeded,
+            Depth::Never,
+            Effort::Quick,
+        )?;
+        if let Some(module) =
+            trial.spirv.as_ref().filter(|_| trial.ended_on_cpu() && trial.faults().next().is_none())
         {
             detection.try_mutants(seed, module.words(), &prepared.test.case)?;
         }

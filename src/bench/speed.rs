@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hlslsmith_difftest::TestCase;
-use hlslsmith_difftest::{self as difftest, Drivers, Effort, Runner};
+use hlslsmith_difftest::{self as difftest, Depth, Drivers, Effort, Runner};
 use hlslsmith_gen::{bytes_for_seed, generate};
 use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{CompileOptions, Compiler};
@@ -59,12 +59,20 @@ pub fn measure(runners: [&Runner; 2], sample: Sample, progress: &ProgressBar) ->
             plainly(runner, compiler, test)
         })?;
         let fast = way(runner, &mut speed.all_devices, &mut |compiler, test| {
-            let trial = runner.trial(compiler, test, Drivers::All, Effort::Quick)?;
-            Ok(trial.module.as_ref().map(|module| module.words().to_vec()))
+            let trial = runner.trial(compiler, test, Drivers::All, Depth::Never, Effort::Quick)?;
+            Ok(trial
+                .spirv
+                .as_ref()
+                .filter(|_| !trial.is_translated)
+                .map(|module| module.words().to_vec()))
         })?;
         way(frugal_runner, &mut speed.default, &mut |compiler, test| {
             let mut trial = frugal_runner.compile(compiler, &test.case, Effort::Quick)?;
-            let Some(module) = trial.module.as_ref().filter(|_| test.reference_run().is_some())
+            let Some(module) = trial
+                .spirv
+                .as_ref()
+                .filter(|_| !trial.is_translated)
+                .filter(|_| test.reference_run().is_some())
             else {
                 return Ok(None);
             };
@@ -95,7 +103,7 @@ fn warm_up(runners: [&Runner; 2], sample: Sample) -> Result<()> {
     }
     for runner in runners {
         for compiler in &runner.toolchain.compilers {
-            runner.trial(compiler, &frame, Drivers::All, Effort::Quick)?;
+            runner.trial(compiler, &frame, Drivers::All, Depth::Never, Effort::Quick)?;
             // A header is built when its flags come for the second time.
             for flags in flag_sets.iter().chain(&flag_sets) {
                 runner.compile(
@@ -113,7 +121,10 @@ fn warm_up(runners: [&Runner; 2], sample: Sample) -> Result<()> {
 /// and interprets a module only to protect hardware.
 fn plainly(runner: &Runner, compiler: &Compiler, test: &TestCase) -> Result<Words> {
     let case = &test.case;
-    let options = CompileOptions { fresh_process: true, ..Effort::Quick.compile_options(compiler) };
+    let options = CompileOptions {
+        fresh_process: true,
+        ..Effort::Quick.compile_options(compiler, compiler.last_stage())
+    };
     let mut compilation = compiler.compile(&difftest::shader(case), &options)?;
     let (None, Some(Code::Spirv(words))) =
         (compilation.failure, compilation.artifacts.pop().map(|it| it.code))

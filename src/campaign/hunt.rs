@@ -109,7 +109,7 @@ fn settled_runner(
         let works = |compiler: &Compiler| {
             runner
                 .compile(compiler, &frame.case, Effort::Thorough)
-                .is_ok_and(|trial| trial.module.is_some())
+                .is_ok_and(|trial| trial.is_valid)
         };
         if runner.toolchain.compilers.iter().all(works) {
             return Some(runner);

@@ -16,9 +16,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Drivers, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict, blame,
-    configuration,
+    Depth, Drivers, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict,
+    blame, configuration,
 };
+use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Target};
 use hlslsmith_reduce::Judgement;
 use hlslsmith_triage::evidence::Evidence;
@@ -138,12 +139,12 @@ impl Campaign {
         patterns: &PatternSet,
     ) {
         let failure_class =
-            failures.iter().find(|failure| !failure.drivers_fault).map(failure_class);
+            failures.iter().find(|failure| failure.is_the_compilers()).map(failure_class);
         if failure_class.is_none() && !trial.executed() {
             return;
         }
         let pointed_at = match failure_class {
-            Some(_) if trial.words.is_none() => {
+            Some(_) if trial.artifact.is_none() => {
                 diagnosed(trial.compiler.kind, &test.case, &trial.log)
             }
             _ => Vec::new(),
@@ -209,13 +210,27 @@ impl Campaign {
         feedback: &mut Feedback,
     ) -> Result<Trial> {
         let mut trial = self.runner.compile(compiler, &test.case, Effort::Quick)?;
-        if earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
-            return Ok(trial);
+        if trial.is_valid && !earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
+            let drivers = self.drivers_for(&trial, salt, test, feedback);
+            self.runner.devices().execute(&mut trial, test, drivers, Effort::Quick)?;
         }
-        let Some(words) = trial.words.as_ref().filter(|_| trial.module.is_some()) else {
-            return Ok(trial);
+        self.runner.locate(compiler, &mut trial, test, Depth::AfterAFault, Effort::Quick)?;
+        Ok(trial)
+    }
+
+    /// Also notes what the valid artifact of `trial` shows that is new.
+    fn drivers_for(
+        &self,
+        trial: &Trial,
+        salt: u32,
+        test: &TestCase,
+        feedback: &mut Feedback,
+    ) -> Drivers<'static> {
+        let features = match trial.code() {
+            Some(Code::Spirv(words)) => hlslsmith_oracle::spirv::features(words),
+            Some(Code::Dxil(_)) => Default::default(),
+            _ => return Drivers::IfNeeded,
         };
-        let features = hlslsmith_oracle::spirv::features(words);
         let features: BTreeSet<u32> = features.iter().map(|hash| hash.wrapping_add(salt)).collect();
         let mut novelty = self.novelty.lock().unwrap();
         let new = novelty.is_new(&features);
@@ -224,9 +239,7 @@ impl Campaign {
         drop(novelty);
         feedback.new |= new;
         feedback.module_features.extend(features);
-        let reach = if everywhere { Drivers::All } else { Drivers::IfNeeded };
-        self.runner.devices().execute(&mut trial, test, reach, Effort::Quick)?;
-        Ok(trial)
+        if everywhere { Drivers::All } else { Drivers::IfNeeded }
     }
 
     /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
@@ -239,7 +252,7 @@ impl Campaign {
         let failure = reproducer.failure;
         let teaches = self.policy.reduce_for_steering
             && !foreseen
-            && !failure.drivers_fault
+            && failure.is_the_compilers()
             && !test.features.is_empty();
         let mut case = &test.case;
         let stripped;
@@ -297,7 +310,7 @@ fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
     let mut failures = Failure::all_in(trial);
     if matches!(test.reference, Reference::IllFormed(_)) {
         failures.retain(|failure| failure.verdict != Verdict::Rejected);
-    } else if trial.words.is_none() && failures.is_empty() {
+    } else if trial.artifact.is_none() && failures.is_empty() {
         failures.extend(trial.runs().map(Failure::of));
     }
     failures
@@ -306,9 +319,9 @@ fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
 fn is_reportable(reproducer: Reproducer) -> bool {
     match reproducer.failure.verdict {
         _ if reproducer.runner.baseline.is_some() => reproducer.is_looked_for(),
-        // It is the translator's or the driver's, and there is no telling which.
+        // There is no telling whether it is the compiler's, the translator's or the driver's.
         Verdict::WrongResult if reproducer.compiler.target() == Target::Dxil => {
-            reproducer.failure.driver.is_none() || reproducer.failure.drivers_fault
+            reproducer.failure.driver.is_none() || !reproducer.failure.is_the_compilers()
         }
         // glslang and Slang take less of HLSL than DXC and clang do, by design.
         Verdict::Rejected => reproducer.compiler.kind().is_reference(),

@@ -163,6 +163,8 @@ mod tests {
                 driver: None,
                 verdict,
                 drivers_fault: false,
+                component: None,
+                early_stage: None,
                 symptom: name.into(),
                 contrast: None,
             };

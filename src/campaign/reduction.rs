@@ -138,7 +138,7 @@ impl Reducer<'_> {
     ) -> Result<Option<Recorded>> {
         let failure = reproducer.failure;
         let test = TestCase::recomputed(reduction.case);
-        if !failure.drivers_fault {
+        if failure.is_the_compilers() {
             self.campaign.steering.with_model(&failure.compiler, |model| {
                 model.learn(&failure_class(failure), &Signature::of(failure, &test).trigger)
             });

@@ -22,7 +22,7 @@ pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &Prepared) {
     if executed {
         tally.executed_measures += prepared.measures;
     }
-    for run in trial.runs() {
+    for run in trial.summary() {
         *tally.verdicts.entry(run.device_name()).or_default().entry(run.verdict).or_default() += 1;
     }
     let constructs: BTreeSet<_> = prepared.test.features.iter().map(|f| f.construct).collect();

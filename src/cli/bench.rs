@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hlslsmith_difftest::{DeviceId, Runner};
+use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::process;
+use hlslsmith_harness::toolchain::Toolchain;
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 
@@ -48,6 +50,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     if args.only == Some(Part::Detection) {
         options.devices = vec![DeviceId::Cpu.to_string()];
     }
+    // Both measurements are of SPIR-V.
+    let compilers = Toolchain::open_compilers(&options)?;
+    let for_spirv = compilers.iter().filter(|compiler| compiler.target() == Target::Spirv);
+    options.compilers = for_spirv.map(|compiler| compiler.name().into()).collect();
+    ensure!(!options.compilers.is_empty(), "`bench` takes a compiler that makes SPIR-V");
     let runner = Runner::open(&options)?;
     let programs = args.programs.into();
     let sample = Sample { profile: args.profile.profile, first_seed: args.seed, programs };

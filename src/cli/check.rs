@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hlslsmith_difftest::Verdict;
+use hlslsmith_difftest::{Blame, Verdict};
 
 use super::options::{Jobs, ToolchainArgs};
 use super::output::{Exit, Output, table};
@@ -57,7 +57,11 @@ fn exit(record: &Record, bisect: bool) -> Exit {
 fn text(record: &Record) -> String {
     let cells = |row: &Row| {
         let name = |name: &Option<String>| name.clone().unwrap_or_else(|| "-".into());
-        let blame = row.blame.map(|blame| format!("blame: {blame}; ")).unwrap_or_default();
+        let blame = match (row.blame, row.component) {
+            (Some(Blame::Compiler), Some(component)) => format!("blame: compiler, {component}; "),
+            (Some(blame), _) => format!("blame: {blame}; "),
+            (None, _) => String::new(),
+        };
         let xfail = row
             .xfail
             .as_ref()

@@ -86,6 +86,8 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             "test": folder.path(&finding.id, Attachment::Case).to_string_lossy(),
             "change": finding.contrast.as_ref().map(|contrast| contrast.change),
             "other_build": finding.contrast.as_ref().map(|contrast| &contrast.other_build),
+            "component": finding.component,
+            "passes": finding.passes,
             "stage": finding.stage,
             "status": finding.status,
             "link": finding.link,

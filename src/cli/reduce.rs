@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
+use hlslsmith_difftest::passes;
 use serde_json::json;
 
 use super::options::{Jobs, ToolchainArgs};
@@ -30,13 +31,14 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let started = Instant::now();
-    let Reduced { source, run, signature, compiles, devices, stage, twin } = reduce_file(
+    let Reduced { source, run, signature, compiles, devices, passes, twin } = reduce_file(
         &args.file,
         &args.out,
         args.seed,
         &args.toolchain.options()?,
         &args.jobs.pool()?,
     )?;
+    let stage = passes::describe(run.verdict, run.component, &passes);
     let seconds = started.elapsed().as_secs_f64();
     let mut text = format!("{}\n\n{signature}\n", source.trim());
     if !devices.is_empty() {
@@ -47,7 +49,8 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     text += &format!("wrote {} after {compiles} compiles in {seconds:.1} s", args.out.display());
     let record = json!({
         "verdict": run.verdict, "signature": signature, "compiles": compiles, "seconds": seconds,
-        "compiler": run.compiler, "blame": run.blame, "devices": devices, "stage": stage, "twin": twin,
+        "compiler": run.compiler, "blame": run.blame, "devices": devices, "twin": twin,
+        "component": run.component, "passes": passes, "stage": stage,
     });
     output.print(&record, text);
     Ok(Exit::Fine)

@@ -1,9 +1,12 @@
 //! What a pack holds.
 
 use hlslsmith_difftest::{
-    self as difftest, CompilerId, Drivers, Effort, Reference, Runner, TestCase,
+    self as difftest, Answer, CompilerId, Depth, Drivers, Effort, Reference, Runner, TestCase,
+    Trial,
 };
+use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Kind, Target};
+use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_triage::evidence::Provenance;
 use hlslsmith_triage::store::CompilerBuild;
 use serde::{Deserialize, Serialize};
@@ -25,10 +28,20 @@ pub struct Entry {
 pub struct Module {
     pub compiler: CompilerBuild,
     kind: Kind,
-    target: Target,
+    route: Route,
     old_release: bool,
     calls_stand_in: bool,
     pub words: Vec<u32>,
+}
+
+/// How a module came to be SPIR-V. A pack stores it as its place in this list.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Route {
+    Direct,
+    /// From DXIL, and bound as the case's pipeline says.
+    TranslatedAndRebound,
+    /// From DXIL, and bound as the translator's pipeline says.
+    Translated,
 }
 
 /// Why a compiler gave no module for a pack.
@@ -65,10 +78,23 @@ impl Module {
         test: &TestCase,
     ) -> difftest::Result<Result<Self, String>> {
         let case = &test.case;
-        let trial = runner.trial(compiler, test, Drivers::IfNeeded, Effort::Quick)?;
-        let Some(module) = trial.module.as_ref().filter(|_| trial.ended_on_cpu()) else {
-            let reasons = trial.runs().map(|run| format!("{}: {}", run.verdict, run.message));
-            return Ok(Err(reasons.collect()));
+        let trial = runner.trial(compiler, test, Drivers::IfNeeded, Depth::Never, Effort::Quick)?;
+        let left_out = || {
+            Ok(Err(trial.runs().map(|run| format!("{}: {}", run.verdict, run.message)).collect()))
+        };
+        let (module, route) = match (trial.code(), &trial.spirv) {
+            // Without the DXIL, `replay` could not tell its fault from the translator's.
+            (Some(Code::Dxil(dxil)), _) if trial.is_right_on_cpu() => {
+                match runner.devices().translate(dxil, Effort::Quick)? {
+                    Ok(module) => (module, Route::Translated),
+                    Err(Answer::Unsupported(message) | Answer::Failed { message, .. }) => {
+                        return Ok(Err(message));
+                    }
+                    Err(Answer::Values(_)) => unreachable!("nothing has run"),
+                }
+            }
+            (_, Some(module)) if trial.ended_on_cpu() => (module.clone(), Route::Direct),
+            _ => return left_out(),
         };
         // Only here can a wrong value be traced to the stand-in header.
         if trial.faults().next().is_some()
@@ -77,12 +103,15 @@ impl Module {
             return Ok(Err(truncation));
         }
         let Provenance { build, old_release, calls_stand_in, .. } = Provenance::of(compiler, case);
-        let (kind, target, words) = (compiler.kind(), compiler.target(), module.words().to_vec());
-        Ok(Ok(Self { compiler: build, kind, target, old_release, calls_stand_in, words }))
+        let (kind, words) = (compiler.kind(), module.words().to_vec());
+        Ok(Ok(Self { compiler: build, kind, route, old_release, calls_stand_in, words }))
     }
 
-    pub fn compiler_id(&self) -> CompilerId {
-        CompilerId { name: self.compiler.name.clone(), kind: self.kind, target: self.target }
+    /// `valid` has its words.
+    pub fn trial(&self, valid: ValidModule) -> Trial {
+        let target = if self.route == Route::Direct { Target::Spirv } else { Target::Dxil };
+        let compiler = CompilerId { name: self.compiler.name.clone(), kind: self.kind, target };
+        Trial::of_module(compiler, valid, self.route == Route::Translated)
     }
 
     pub fn provenance(&self) -> Provenance {

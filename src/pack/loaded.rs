@@ -84,7 +84,7 @@ impl LoadedEntry {
     ) -> difftest::Result<Vec<Trial>> {
         let mut trials = Vec::new();
         for (module, valid) in &self.modules {
-            let mut trial = Trial::of_module(module.compiler_id(), valid.clone());
+            let mut trial = module.trial(valid.clone());
             devices.execute(&mut trial, &self.test, Drivers::All, effort(module))?;
             trials.push(trial);
         }

@@ -55,8 +55,10 @@ pub fn pack(
     pool: ThreadPool,
 ) -> Result<Packed> {
     let Contents { files, stream, steer, seed, programs, deadline } = contents;
-    let runner =
-        &Runner::open(&toolchain::Options { devices: vec![DeviceId::Cpu.to_string()], ..options })?;
+    let mut runner =
+        Runner::open(&toolchain::Options { devices: vec![DeviceId::Cpu.to_string()], ..options })?;
+    runner.toolchain.compilers.retain(|it| !it.yields_llvm_ir(it.last_stage()));
+    let runner = &runner;
     let compilers = &runner.toolchain.compilers;
     let steering =
         steer.as_ref().map(|it| Steering::load(&Folder::open(it)?, compilers)).transpose()?;

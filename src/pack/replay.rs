@@ -47,7 +47,7 @@ pub fn replay(
     let campaign =
         runner.map(|runner| Campaign::open(runner, folder.clone(), log, policy)).transpose()?;
     campaign.iter().try_for_each(Campaign::resume_queue)?;
-    let bare = Devices { drivers: &devices, shows_cpu: options.has_cpu() };
+    let bare = Devices { drivers: &devices, shows_cpu: options.has_cpu(), translation: None };
     let (devices, known_bugs) =
         campaign.as_ref().map_or((bare, &known_bugs), |it| (it.runner.devices(), &it.known_bugs));
     let replay =

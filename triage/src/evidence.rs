@@ -1,10 +1,12 @@
 //! Everything that goes with a finding: the grid, the caveats, the stage and the files.
 
 use hlslsmith_difftest::{
-    self as difftest, Blame, Devices, Drivers, Effort, Failure, Reproducer, Run, TestCase, Trial,
-    Verdict, blame,
+    self as difftest, Blame, Depth, Devices, Drivers, Effort, Failure, Reproducer, Run, TestCase,
+    Trial, Verdict, blame, passes,
 };
+use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::spirv::Validator;
 use hlslsmith_hlsl::case::{Case, Mismatch};
 use hlslsmith_reduce::Twin;
 use sha2::{Digest, Sha256};
@@ -59,14 +61,24 @@ impl Evidence {
         runner.devices().execute(&mut confirmed, test, Drivers::All, Effort::Thorough)?;
         let mut trials = vec![confirmed];
         for other in runner.toolchain.compilers.iter().filter(|it| it.name() != compiler.name()) {
-            trials.push(runner.trial(other, test, Drivers::All, Effort::Quick)?);
+            trials.push(runner.trial(other, test, Drivers::All, Depth::Never, Effort::Quick)?);
         }
         blame::assign(&mut trials, test);
         let provenance = Provenance::of(compiler, &test.case);
         let mut evidence = Self::of(failure, test, &trials, provenance, runner.devices());
-        if let (Some(evidence), Some(words)) = (&mut evidence, &trials[0].words) {
-            let disassembly = runner.toolchain.validator.disassemble(words)?;
-            evidence.attachments.insert(Attachment::Disassembly, disassembly);
+        let (validator, trial) = (&runner.toolchain.validator, &trials[0]);
+        if let Some(Self { finding, attachments }) = &mut evidence {
+            let stage = failure.early_stage.unwrap_or(compiler.last_stage());
+            let is_of_code =
+                failure.verdict.needs_execution() || failure.verdict == Verdict::InvalidIr;
+            finding.ir_command = (is_of_code && compiler.yields_llvm_ir(stage))
+                .then(|| compiler.command_line_to(&difftest::shader(&test.case), stage));
+            let translation = trial.spirv.as_ref().filter(|_| trial.is_translated);
+            let translation = translation
+                .map(|it| Artifact { stage: Stage::BackEnd, code: Code::Spirv(it.words().into()) });
+            for artifact in trial.artifact.iter().chain(&translation) {
+                attachments.insert(file_of(artifact, true), text_of(&artifact.code, validator)?);
+            }
         }
         Ok(evidence)
     }
@@ -84,14 +96,31 @@ impl Evidence {
         finding.reduced = true;
         finding.twin = twin.map(|twin| twin.description.clone());
         attachments.extend(twin.map(|twin| (Attachment::Twin, twin.case.to_test_file())));
-        if !reproducer.failure.drivers_fault {
-            for (name, text) in
-                reproducer.compiler.intermediate_code(&difftest::shader(&reduced.case))?
+        let Reproducer { runner, compiler, failure } = reproducer;
+        let validator = &runner.toolchain.validator;
+        if failure.is_the_compilers() {
+            for &stage in compiler.stages().iter().filter(|&&stage| stage != compiler.last_stage())
             {
-                attachments.extend(name.parse().ok().map(|attachment| (attachment, text)));
+                let options = Effort::Thorough.compile_options(compiler, stage);
+                for artifact in
+                    compiler.compile(&difftest::shader(&reduced.case), &options)?.artifacts
+                {
+                    attachments
+                        .insert(file_of(&artifact, false), text_of(&artifact.code, validator)?);
+                }
             }
         }
-        finding.stage = difftest::passes::at_fault(reproducer, reduced)?;
+        let failure = &Failure { component: finding.component, ..failure.clone() };
+        if let Some(pass) = passes::at_fault(Reproducer { failure, ..reproducer }, reduced)? {
+            let (before, after) = match pass.input {
+                Code::Spirv(_) => (Attachment::SpirvBeforePass, Attachment::SpirvAfterPass),
+                _ => (Attachment::IrBeforePass, Attachment::IrAfterPass),
+            };
+            attachments.insert(before, text_of(&pass.input, validator)?);
+            attachments.insert(after, text_of(&pass.output, validator)?);
+            finding.passes = vec![pass.name];
+        }
+        finding.stage = passes::describe(finding.verdict, finding.component, &finding.passes);
         Ok(())
     }
 
@@ -106,16 +135,18 @@ impl Evidence {
         let (trial, witnesses) = trials.split_first()?;
         let seen = failure.seen_in(trial)?;
         // A compiler's fault is shown on a real driver where one agrees.
-        let on_driver =
-            trial.runs().find(|run| run.driver().is_some() && run.blame == seen.run.blame);
+        let on_driver = trial.runs().find(|run| {
+            run.driver().is_some() && (run.blame, run.verdict) == (seen.run.blame, seen.run.verdict)
+        });
         let shown = on_driver.filter(|_| failure.driver.is_none()).unwrap_or(&seen.run);
         let device = shown.device.as_ref().map(|id| DeviceBuild {
             name: id.to_string(),
             version: devices.executor(Some(id)).version(),
         });
+        let earlier = trial.earlier_fault.iter().flat_map(|earlier| earlier.runs());
         let test_file = test.case.to_test_file();
-        let Run { verdict, blame, reason, symptom, message, .. } = seen.run.clone();
-        let (trigger, other_triggers, other_classes, niche, variants, stage) = Default::default();
+        let Run { verdict, blame, reason, component, symptom, message, .. } = seen.run.clone();
+        let (trigger, other_triggers, other_classes, niche, variants, passes) = Default::default();
         let (reduced, twin, hits, turned, link, also_known_as) = Default::default();
         #[rustfmt::skip]
         let finding = Finding {
@@ -123,16 +154,18 @@ impl Evidence {
             caveats: caveats(failure, &provenance, test, shown, witnesses),
             compiler: provenance.build,
             arguments: provenance.arguments,
+            ir_command: None,
             target: trial.compiler.target,
             blame: blame.unwrap_or(Blame::Unknown),
             contrast: failure.contrast.clone(),
             stack: trial.stack.clone(),
             wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
-            runs: trials.iter().flat_map(Trial::runs).cloned().collect(),
+            runs: earlier.chain(trial.runs()).cloned().chain(witnesses.iter().flat_map(Trial::summary)).collect(),
+            stage: passes::describe(verdict, component, &[]),
             found: now(),
             status: Status::New,
             device, verdict, reason, symptom, message, trigger, other_triggers, other_classes, niche,
-            variants, stage, reduced, twin, hits, turned, link, also_known_as,
+            variants, component, passes, reduced, twin, hits, turned, link, also_known_as,
         };
         let attachments = Attachments::from([
             (Attachment::Original, test_file.clone()),
@@ -143,6 +176,24 @@ impl Evidence {
     }
 }
 
+fn file_of(artifact: &Artifact, is_last: bool) -> Attachment {
+    match (&artifact.code, artifact.stage) {
+        (Code::Spirv(_), _) if is_last => Attachment::Disassembly,
+        (Code::Spirv(_), _) => Attachment::FrontEndSpirv,
+        (Code::Dxil(_), _) if is_last => Attachment::Dxil,
+        (_, Stage::FrontEnd) => Attachment::FrontEndIr,
+        _ => Attachment::OptimisedIr,
+    }
+}
+
+fn text_of(code: &Code, validator: &Validator) -> difftest::Result<String> {
+    Ok(match code {
+        Code::LlvmIr(text) => text.clone(),
+        Code::Dxil(dxil) => dxil.text.clone(),
+        Code::Spirv(words) => validator.disassemble(words)?,
+    })
+}
+
 fn caveats(
     failure: &Failure,
     provenance: &Provenance,
@@ -150,7 +201,7 @@ fn caveats(
     shown: &Run,
     witnesses: &[Trial],
 ) -> Vec<Caveat> {
-    let of_compiler = !failure.drivers_fault;
+    let of_compiler = failure.is_the_compilers();
     let of_values = of_compiler && failure.verdict.needs_execution();
     let witnessed = witnesses.iter().any(|other| match of_values {
         true => other.runs().any(|run| run.verdict == Verdict::Ok),

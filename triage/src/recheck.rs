@@ -129,7 +129,13 @@ fn attempt(
     }
     let mut answer = (Recurrence::Passes, None);
     let failing = flaky::ever(|| {
-        let trial = runner.trial(build, test, reproducer.drivers(), Effort::Thorough)?;
+        let trial = runner.trial(
+            build,
+            test,
+            reproducer.drivers(),
+            reproducer.depth(),
+            Effort::Thorough,
+        )?;
         let seen = judge(&trial, reproducer);
         if seen.0 != Recurrence::Passes {
             answer = seen;
@@ -148,7 +154,7 @@ fn judge(trial: &Trial, reproducer: Reproducer) -> (Recurrence, Option<String>) 
         return (Recurrence::FailsDifferently, Some(detail));
     }
     // The last run is the one on the driver, if the fault takes one.
-    let needs_run = reproducer.failure.verdict.needs_execution() || trial.module.is_none();
+    let needs_run = reproducer.failure.verdict.needs_execution() || !trial.is_valid;
     match trial.runs().last() {
         Some(run) if run.verdict != Verdict::Ok && needs_run => {
             (Recurrence::CannotTell, Some(run.message.clone()))

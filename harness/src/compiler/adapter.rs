@@ -50,6 +50,12 @@ pub(super) trait Adapter: Send + Sync {
         &[]
     }
 
+    /// Whether its stages hand on LLVM IR. The artifacts of other compilers' early stages are only
+    /// what other flags give.
+    fn has_llvm_ir(&self) -> bool {
+        false
+    }
+
     /// The job has the stage's flags.
     fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error>;
 

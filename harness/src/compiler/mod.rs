@@ -27,8 +27,8 @@ use self::{
     job::{Job, SOURCE_FILE},
 };
 pub use self::{
-    job::OUTPUT_FILE,
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
+    job::OUTPUT_FILE,
     kind::Kind,
     reporting::{ReportForm, Tracker},
     spec::Target,
@@ -130,6 +130,11 @@ impl Compiler {
         self.adapter.stages()
     }
 
+    /// Whether the artifact of one of [`Self::stages`] is LLVM IR, which no device takes.
+    pub fn yields_llvm_ir(&self, stage: Stage) -> bool {
+        self.adapter.has_llvm_ir() && stage != Stage::BackEnd
+    }
+
     /// What to add to the shader's flags for the artifact of one of [`Self::stages`].
     pub fn stage_flags(&self, stage: Stage) -> &[&str] {
         self.adapter.stage_flags(stage)
@@ -138,16 +143,19 @@ impl Compiler {
     /// The arguments of a plain compile, without the program and the files. None at all for a
     /// shader that this compiler cannot be asked to compile.
     pub fn arguments(&self, shader: &Shader) -> Vec<String> {
-        let job = self.job(shader, &CompileOptions::default());
-        job.map(|job| job.with(self.stage_flags(self.last_stage())).arguments).unwrap_or_default()
+        self.arguments_to(shader, self.last_stage())
     }
 
-    /// The command for a bug report. It reads `source.hlsl`.
-    pub fn command_line(&self, shader: &Shader) -> String {
-        let (facts, arguments) = (self.kind.facts(), self.arguments(shader));
+    /// The command for a bug report, which stops after `stage`. It reads `source.hlsl`.
+    pub fn command_line_to(&self, shader: &Shader, stage: Stage) -> String {
+        let (facts, arguments) = (self.kind.facts(), self.arguments_to(shader, stage));
         let words = [facts.program].into_iter().chain(arguments.iter().map(String::as_str));
         let files = [facts.output_flag, OUTPUT_FILE, SOURCE_FILE];
         words.chain(files).map(quoted).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn command_line(&self, shader: &Shader) -> String {
+        self.command_line_to(shader, self.last_stage())
     }
 
     pub fn compile(&self, shader: &Shader, options: &CompileOptions) -> Result<Compilation, Error> {
@@ -218,8 +226,13 @@ impl Compiler {
         job.map_or(Ok(None), |job| self.adapter.silent_truncation(&job))
     }
 
-    fn last_stage(&self) -> Stage {
+    pub fn last_stage(&self) -> Stage {
         *self.stages().last().expect("a compiler has a stage")
+    }
+
+    fn arguments_to(&self, shader: &Shader, stage: Stage) -> Vec<String> {
+        let job = self.job(shader, &CompileOptions::default());
+        job.map(|job| job.with(self.stage_flags(stage)).arguments).unwrap_or_default()
     }
 
     fn job<'a>(

@@ -18,6 +18,13 @@ pub enum Target {
     Dxil,
 }
 
+impl Target {
+    /// The API that takes it, as `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines name that.
+    pub fn lit_feature(self) -> &'static str {
+        if self == Self::Spirv { "Vulkan" } else { "DirectX" }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
     pub name: String,

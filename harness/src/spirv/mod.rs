@@ -76,6 +76,11 @@ impl ValidModule {
         non_uniform::is_declared(&self.words)
     }
 
+    pub fn has_loops(&self) -> bool {
+        let instructions = declarations::split(&self.words).unwrap_or_default();
+        instructions.iter().any(|(op, _)| *op == rspirv::spirv::Op::LoopMerge)
+    }
+
     /// With specialisation constants at their defaults.
     pub fn reflection(&self) -> &Reflection {
         &self.reflection

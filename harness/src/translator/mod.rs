@@ -44,7 +44,10 @@ pub enum Translation {
 }
 
 impl Translator {
-    pub(crate) const NAME: &str = "vkd3d";
+    pub const NAME: &str = "vkd3d";
+    /// What follows `vkd3d-compiler`, besides the files.
+    pub const ARGUMENTS: [&str; 5] =
+        ["-x", "dxbc-dxil", "-b", "spirv-binary", "--buffer-uav=storage-buffer"];
 
     /// The inner error says why there is none, and what to do about that.
     pub(crate) fn find() -> Result<Result<Self, String>, Error> {
@@ -91,7 +94,7 @@ impl Translator {
         write_checksum(&mut container);
         let scratch = Scratch::holding(&[(CONTAINER_FILE, &container)])?;
         let mut command = Command::new(&self.program);
-        command.args(["-x", "dxbc-dxil", "-b", "spirv-binary", "--buffer-uav=storage-buffer"]);
+        command.args(Self::ARGUMENTS);
         command.args(["-o", MODULE_FILE, CONTAINER_FILE]).current_dir(scratch.path());
         let finished = process::run(command, Limits::default(), &Activity::Translate)?;
         if !matches!(finished.ending, process::Ending::Exited(_)) {

@@ -115,6 +115,8 @@ impl<'a> Checker<'a> {
                 if request.is_field && request.descriptor(kind).is_none() {
                     (1..resource.count.unwrap_or(1)).for_each(|_| _ = next_free(0));
                 }
+                resource.is_bound_explicitly = request.descriptor(kind).is_some()
+                    && (!request.uses_counter || request.counter_binding.is_some());
                 let (register, space) =
                     request.register(kind).map_or((binding, set), |r| (r.slot, r.space));
                 resource.binding = Some(Binding {

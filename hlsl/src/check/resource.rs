@@ -95,7 +95,15 @@ impl<'a> Checker<'a> {
         self.spend(count.unwrap_or(1) as usize, node)?;
         request.check_class(ty.kind, node)?;
         self.requests.push(request);
-        self.out.resources.push(Resource { node, name: name.into(), ty, count, binding: None });
+        let (name, binding) = (name.into(), None);
+        self.out.resources.push(Resource {
+            node,
+            name,
+            ty,
+            count,
+            binding,
+            is_bound_explicitly: false,
+        });
         Ok(ResourceId(self.requests.len() - 1))
     }
 

@@ -153,4 +153,6 @@ pub struct Resource {
     pub count: Option<u32>,
     /// As written, or else as DXC assigns it. `None` for the push constants.
     pub binding: Option<Binding>,
+    /// Whether the source gives the binding, and that of the counter if one is used.
+    pub is_bound_explicitly: bool,
 }

@@ -43,7 +43,7 @@ impl FailureClass {
         let reached = match verdict {
             Verdict::Rejected | Verdict::Unsupported => Reached::FrontEnd,
             Verdict::CompilerCrash | Verdict::CompilerHang => Reached::BackEnd,
-            Verdict::InvalidSpirv => Reached::Validator,
+            Verdict::InvalidSpirv | Verdict::InvalidIr => Reached::Validator,
             _ => Reached::Device,
         };
         Self { class, reached }

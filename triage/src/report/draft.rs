@@ -43,6 +43,7 @@ fn form(finding: &Finding) -> ReportForm {
         Blame::Device => {
             ReportForm { headings: DRIVER_HEADINGS, explorer: form.explorer, ..ReportForm::GENERAL }
         }
+        Blame::Translator => ReportForm { explorer: form.explorer, ..ReportForm::GENERAL },
         _ => form,
     }
 }
@@ -180,7 +181,7 @@ fn behaviour(finding: &Finding) -> Vec<String> {
     let mut paragraphs = Vec::new();
     if finding.wrong_values.is_empty() {
         paragraphs.push(
-            "Expected: the shader compiles to valid SPIR-V, and runs to its end. Actual:".into(),
+            "Expected: the shader compiles to valid code, and runs to its end. Actual:".into(),
         );
         paragraphs.push(block("", &clipped(&finding.message, MAX_MESSAGE)));
     } else {

@@ -2,6 +2,7 @@
 
 use hlslsmith_harness::compiler::{OUTPUT_FILE, quoted};
 use hlslsmith_harness::spirv::Validator;
+use hlslsmith_harness::translator::Translator;
 use hlslsmith_hlsl::case::Case;
 
 use crate::store::{Attachment, Finding, Folder, FolderError};
@@ -35,6 +36,8 @@ impl<'a> ReportText<'a> {
             Verdict::WrongResult => "Wrong result",
             Verdict::ShaderHang => "Shader never ends",
             Verdict::DeviceCrash => "Driver crash",
+            Verdict::InvalidIr if self.finding.ir_command.is_none() => "Invalid DXIL",
+            Verdict::InvalidIr => "Invalid IR",
             Verdict::InvalidSpirv => "Invalid SPIR-V",
             Verdict::CompilerCrash => "Crash",
             Verdict::CompilerHang => "Compiler hang",
@@ -58,6 +61,7 @@ impl<'a> ReportText<'a> {
         match (self.finding.reason, self.finding.blame) {
             (Some(reason), _) => reason.explanation(),
             (None, Blame::Compiler) => "The runs lay the fault on the compiler.",
+            (None, Blame::Translator) => "The runs lay the fault on the translator.",
             (None, Blame::Device) => "The runs lay the fault on the driver.",
             (None, Blame::Oracle) => BlameReason::CompilersAgree.explanation(),
             (None, Blame::Unknown) => "The runs do not show whose fault this is.",
@@ -66,8 +70,17 @@ impl<'a> ReportText<'a> {
 
     /// Shell commands that show the fault without hlslsmith, given the path of `case.test`.
     pub fn commands(&self, test_path: &str) -> String {
-        let compile = &self.finding.compiler.command;
-        let observe = match self.finding.verdict {
+        let Finding { compiler, ir_command, verdict, blame, .. } = self.finding;
+        let compile = ir_command.as_ref().unwrap_or(&compiler.command);
+        let observe = match *verdict {
+            Verdict::InvalidIr if ir_command.is_some() => {
+                format!("\nopt -passes=verify -disable-output {OUTPUT_FILE}")
+            }
+            _ if ir_command.is_some() => format!("\ncat {OUTPUT_FILE}"),
+            _ if *blame == Blame::Translator => format!(
+                "\nvkd3d-compiler {} -o module.spv {OUTPUT_FILE}",
+                Translator::ARGUMENTS.join(" ")
+            ),
             Verdict::InvalidSpirv => {
                 format!("\nspirv-val {} {OUTPUT_FILE}", Validator::ARGUMENTS.join(" "))
             }

@@ -95,7 +95,9 @@ impl Tracker {
             Owner::Driver(name) => {
                 finding.blame == Blame::Device && finding.culprit().starts_with(name)
             }
-            Owner::TestSuite | Owner::Closed => finding.blame != Blame::Unknown,
+            Owner::TestSuite | Owner::Closed => {
+                !matches!(finding.blame, Blame::Unknown | Blame::Translator)
+            }
         };
         match self.owner() {
             _ if finding.verdict == Verdict::OracleSuspect || finding.blame == Blame::Oracle => {

@@ -44,7 +44,7 @@ impl Signature {
             culprit: failure.culprit().into(),
             verdict: failure.verdict,
             symptom: failure.symptom.clone(),
-            trigger: if failure.drivers_fault { trigger.for_driver() } else { trigger },
+            trigger: if !failure.is_the_compilers() { trigger.for_driver() } else { trigger },
             niche: Niche::of(&reduced.features).map(|niche| niche.to_string()),
         }
     }

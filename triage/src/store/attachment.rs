@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter};
 
 /// Only the first two are always there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter)]
 pub enum Attachment {
     #[strum(serialize = "case.test")]
     Case,
@@ -21,6 +21,18 @@ pub enum Attachment {
     FrontEndIr,
     #[strum(serialize = "optimised.ll")]
     OptimisedIr,
+    #[strum(serialize = "module.ll")]
+    Dxil,
+    #[strum(serialize = "front-end.spvasm")]
+    FrontEndSpirv,
+    #[strum(serialize = "before-pass.ll")]
+    IrBeforePass,
+    #[strum(serialize = "after-pass.ll")]
+    IrAfterPass,
+    #[strum(serialize = "before-pass.spvasm")]
+    SpirvBeforePass,
+    #[strum(serialize = "after-pass.spvasm")]
+    SpirvAfterPass,
     /// Counted from 1.
     #[strum(to_string = "variant-{0}.test")]
     Variant(usize),

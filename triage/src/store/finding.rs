@@ -3,8 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use hlslsmith_difftest::{Blame, BlameReason, Change, Contrast, Failure, Run, Verdict, qualify};
+use hlslsmith_difftest::{
+    Blame, BlameReason, Change, Component, Contrast, Failure, Run, Verdict, qualify,
+};
 use hlslsmith_harness::compiler::{Kind, Target};
+use hlslsmith_harness::translator::Translator;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -25,6 +28,9 @@ pub struct Finding {
     /// Those of the compiler's command, without its files. Older records lack them.
     #[serde(default)]
     pub arguments: Vec<String>,
+    /// The command that writes the LLVM IR that shows the fault, if that is what shows it.
+    #[serde(default)]
+    pub ir_command: Option<String>,
     pub verdict: Verdict,
     pub blame: Blame,
     /// Of the blame. Older records lack it.
@@ -51,7 +57,13 @@ pub struct Finding {
     /// Of `variant-1.test` and so on: reduced cases that look different, and were taken for this bug.
     #[serde(default)]
     pub variants: Vec<Variant>,
-    /// The pass at fault, or that the module is wrong before optimisation.
+    /// `None` if it cannot be told.
+    #[serde(default)]
+    pub component: Option<Component>,
+    /// Those whose input is right and whose output is not.
+    #[serde(default)]
+    pub passes: Vec<String>,
+    /// The component and the passes, as a sentence.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,
     pub reduced: bool,
@@ -137,10 +149,11 @@ impl Finding {
         self.hits.values().sum()
     }
 
-    /// The compiler, or for a driver's fault the device.
+    /// The compiler, the translator or the driver.
     pub fn culprit(&self) -> &str {
         match &self.device {
             Some(device) if self.blame == Blame::Device => &device.name,
+            _ if self.blame == Blame::Translator => Translator::NAME,
             _ => &self.compiler.name,
         }
     }

@@ -134,6 +134,10 @@ impl Adapter for Clang {
         if self.has_back_end { ALL } else { &ALL[..2] }
     }
 
+    fn has_llvm_ir(&self) -> bool {
+        true
+    }
+
     fn stage_flags(&self, stage: Stage) -> &'static [&'static str] {
         match stage {
             Stage::FrontEnd => &["-Xclang", "-emit-llvm", "-Xclang", "-disable-llvm-passes"],

@@ -304,7 +304,7 @@ fn failing_configuration(finding: &Finding) -> Condition {
         ("radeon", "AMD"),
         ("intel", "Intel"),
     ];
-    let of_driver = finding.blame == Blame::Device;
+    let of_driver = matches!(finding.blame, Blame::Device | Blame::Translator);
     let culprit = if of_driver { finding.culprit() } else { &finding.compiler.kind };
     let name = culprit.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let known = match of_driver {
@@ -312,5 +312,6 @@ fn failing_configuration(finding: &Finding) -> Condition {
         false => finding.compiler.kind().and_then(|kind| kind.lit_feature()),
     };
     let feature = known.map_or(format!("only-{name}"), String::from);
-    Condition::parse(&format!("{feature} && Vulkan")).expect("the feature is one word")
+    Condition::parse(&format!("{feature} && {}", finding.target.lit_feature()))
+        .expect("the feature is one word")
 }

@@ -44,7 +44,7 @@ pub fn declare(l: &mut Lowering) -> Result<()> {
     l.resources.ranges = metadata::ranges(l.module);
     for (index, range) in l.resources.ranges.clone().into_iter().enumerate() {
         let work = l.pipeline.resources.len();
-l.spend(work as u64)?;
+        l.spend(work as u64)?;
         let views = views(l, index, &range);
         if let Some(global) = range.global {
             fill_global(l, global, &range, &views)?;

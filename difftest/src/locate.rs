@@ -1,0 +1,89 @@
+//! Which stage of a compiler is the first whose artifact is invalid or wrong.
+
+use hlslsmith_harness::artifact::Stage;
+use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::toolchain::Toolchain;
+
+use crate::Result;
+use crate::compile::compile;
+use crate::devices::{Devices, Drivers};
+use crate::effort::Effort;
+use crate::test_case::TestCase;
+use crate::trial::Trial;
+use crate::verdict::{Run, Verdict};
+
+/// When a compiler's earlier artifacts are judged too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Never,
+    AfterAFault,
+    /// LLVM IR that is invalid or wrong is a fault even where later stages happen to hide it.
+    Always,
+}
+
+/// One stage's artifact, on the interpreter alone.
+pub(crate) fn judge_stage(
+    toolchain: &Toolchain,
+    compiler: &Compiler,
+    test: &TestCase,
+    stage: Stage,
+    effort: Effort,
+) -> Result<Trial> {
+    let mut trial = compile(toolchain, compiler, &test.case, stage, effort)?;
+    Devices::INTERPRETER_ALONE.execute(&mut trial, test, Drivers::IfNeeded, effort)?;
+    Ok(trial)
+}
+
+/// Gives the trial of a compiler's last artifact its component, and its earlier fault if it has one.
+pub(crate) fn locate(
+    toolchain: &Toolchain,
+    compiler: &Compiler,
+    trial: &mut Trial,
+    test: &TestCase,
+    depth: Depth,
+    effort: Effort,
+) -> Result<()> {
+    let own = trial.runs().find(|run| run.verdict.is_fault() && run.driver().is_none()).cloned();
+    let (&last, earlier) = compiler.stages().split_last().expect("a compiler has a stage");
+    let looks_anyway = depth == Depth::Always
+        && trial.accepted()
+        && earlier.iter().any(|&stage| compiler.yields_llvm_ir(stage));
+    if depth == Depth::Never || !(own.is_some() || looks_anyway) {
+        return Ok(());
+    }
+    // A stage is named only if its input is known to be sound. Only the front end's always is.
+    let mut input: Option<Trial> = None;
+    let component = |stage: Stage, input: &Option<Trial>, fault: &Run| {
+        let is_sound = |input: &Trial| match fault.verdict.needs_execution() {
+            true => input.is_right_on_cpu(),
+            false => input.is_valid,
+        };
+        (stage == Stage::FrontEnd || input.as_ref().is_some_and(is_sound)).then(|| stage.into())
+    };
+    for &stage in earlier {
+        let mut link = judge_stage(toolchain, compiler, test, stage, effort)?;
+        let Some(fault) = link.faults().next().map(|seen| seen.run.clone()) else {
+            input = Some(link);
+            continue;
+        };
+        if compiler.yields_llvm_ir(stage) && link.artifact.is_some() {
+            link.component = component(stage, &input, &fault);
+            (trial.component, trial.earlier_fault) = (link.component, Some(Box::new(link)));
+        } else if own.is_some_and(|own| explains(&fault, &own)) {
+            trial.component = component(stage, &input, &fault);
+        }
+        return Ok(());
+    }
+    trial.component = own.and_then(|own| component(last, &input, &own));
+    trial.follows_right_ir = earlier.last().is_some_and(|&stage| compiler.yields_llvm_ir(stage))
+        && input.is_some_and(|input| input.is_right_on_cpu());
+    Ok(())
+}
+
+/// A compile that stops early is another compile, so its fault counts only if it is the same one.
+fn explains(early: &Run, last: &Run) -> bool {
+    let is_of_code = |verdict: Verdict| {
+        verdict.needs_execution() || matches!(verdict, Verdict::InvalidSpirv | Verdict::InvalidIr)
+    };
+    early.verdict == last.verdict && (is_of_code(last.verdict) || early.symptom == last.symptom)
+}
