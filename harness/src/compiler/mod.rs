@@ -266,15 +266,17 @@ impl Compiler {
         let is_configured =
             |word: &str| word.starts_with('-') && self.flags().contains(&word.into());
         let no_room = pattern!("No space left on device|quota exceeded|File too large");
+        let needs_room = |message: &str| format!("{message}; set TMPDIR to a folder with room");
         match compilation.failure.as_ref()? {
             CompileFailure::Unsupported { reason } => {
                 let mut words = reason.split([' ', '\'', '"', ':']);
                 words.any(is_configured).then(|| format!("{reason}; correct its `flags`"))
             }
-            CompileFailure::Rejected { message } | CompileFailure::Crash(Crash { message, .. })
-                if no_room.is_match(message) =>
-            {
-                Some(format!("{message}; set TMPDIR to a folder with room"))
+            CompileFailure::Rejected { message } if no_room.is_match(message) => {
+                Some(needs_room(message))
+            }
+            CompileFailure::Crash(_) if no_room.is_match(&compilation.log) => {
+                compilation.log.lines().find(|line| no_room.is_match(line)).map(needs_room)
             }
             // A shell's status for a program that it cannot find or start.
             CompileFailure::Crash(crash)

@@ -341,14 +341,14 @@ fn bad_settings_are_refused_before_any_request() {
 #[test]
 fn drafts_have_the_projects_form_and_a_link_that_holds_the_shader() {
     let draft = draft_of(Finding { message: "é".into(), ..finding("a", "dxc") });
-    assert_eq!(draft.title, "[SPIR-V] Wrong result: intrinsic(abs) of uint");
+    assert_eq!(draft.title, "[SPIR-V] Wrong result: intrinsic(abs) of uint scalar");
     assert_eq!(draft.labels, ["bug", "spirv", "needs-triage"]);
     for part in [
         "### Steps to Reproduce",
         "#--- source.hlsl",
         "| `Out[0]` | `7` | `9` |",
         "`23.1.0`",
-        "offloader pipeline.yaml out.spv",
+        "offloader pipeline.yaml output.bin",
     ] {
         assert!(draft.body.contains(part), "{part} in {}", draft.body);
     }
