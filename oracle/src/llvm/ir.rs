@@ -34,6 +34,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// Whether it is of DXC's LLVM 3.7.
+    pub fn is_dxil(&self) -> bool {
+        self.triple == "dxil-ms-dx"
+    }
+
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name)
     }

@@ -149,6 +149,7 @@ pub struct DataLayout {
     pointers: Vec<(u64, u64, u64)>,
     aggregate_align: u64,
     vectors_align_as_elements: bool,
+    vectors_pad_lanes: bool,
 }
 
 impl Default for DataLayout {
@@ -160,6 +161,7 @@ impl Default for DataLayout {
             pointers: vec![(0, 64, 8)],
             aggregate_align: 1,
             vectors_align_as_elements: false,
+            vectors_pad_lanes: false,
         }
     }
 }
@@ -190,6 +192,11 @@ impl DataLayout {
         }
         let entries = [&layout.integers, &layout.floats, &layout.vectors].map(Vec::len);
         (entries.iter().sum::<usize>() + layout.pointers.len() <= 256).then_some(layout)
+    }
+
+    /// DXC lays out a vector as an array, which its layout string does not say.
+    pub fn lay_vectors_as_arrays(&mut self) {
+        (self.vectors_align_as_elements, self.vectors_pad_lanes) = (true, true);
     }
 
     pub fn pointer_bits(&self, address_space: u32) -> u64 {
@@ -259,6 +266,9 @@ impl DataLayout {
     /// The width of what is no array or struct. A resource's handle is laid out as a pointer.
     fn bits(&self, ty: &Type) -> u64 {
         match ty {
+            Type::Vector(lanes, element) if self.vectors_pad_lanes => {
+                u64::from(*lanes).saturating_mul(self.size(element)).saturating_mul(8)
+            }
             Type::Vector(lanes, element) => u64::from(*lanes) * self.bits(element),
             Type::Pointer(space) => self.pointer_bits(*space),
             Type::Target(_) => self.pointer_bits(0),

@@ -1,6 +1,7 @@
 //! Allocates registers and appends steps.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::DerefMut;
 
 use super::arithmetic::{Kernel, Operation, float, integer};
 use super::fault::{Fault, Result};
@@ -217,22 +218,22 @@ impl Builder {
 
     /// Runs the steps of `body` only if the condition holds. Its results, which have the widths of
     /// `otherwise`, are then given in their place.
-    pub fn when(
-        &mut self,
+    pub fn when<L: DerefMut<Target = Self>>(
+        code: &mut L,
         condition: Slot,
         otherwise: &[Slot],
-        body: impl FnOnce(&mut Self) -> Result<Vec<Slot>>,
+        body: impl FnOnce(&mut L) -> Result<Vec<Slot>>,
     ) -> Result<Vec<Slot>> {
-        if let Some(known) = self.known_bits(condition) {
-            return if known != 0 { body(self) } else { Ok(otherwise.to_vec()) };
+        if let Some(known) = code.known_bits(condition) {
+            return if known != 0 { body(code) } else { Ok(otherwise.to_vec()) };
         }
-        let results: Vec<_> = otherwise.iter().map(|&slot| self.copy(slot)).collect();
-        let (when_true, when_false) = (self.new_label(), self.new_label());
-        self.emit(Step::Branch { condition: condition.register, when_true, when_false });
-        self.place(when_true);
-        let given = body(self)?;
-        self.assign(&results, &given)?;
-        self.place(when_false);
+        let results: Vec<_> = otherwise.iter().map(|&slot| code.copy(slot)).collect();
+        let (when_true, when_false) = (code.new_label(), code.new_label());
+        code.emit(Step::Branch { condition: condition.register, when_true, when_false });
+        code.place(when_true);
+        let given = body(code)?;
+        code.assign(&results, &given)?;
+        code.place(when_false);
         Ok(results)
     }
 

@@ -39,11 +39,11 @@ pub fn binary(l: &mut Lowering, op: BinaryOp, flags: Flags, pair: [&Value; 2]) -
         And => Row(integer::AND, &[]),
         Or => Row(integer::OR, &[(disjoint, promise::DISJOINT)]),
         Xor => Row(integer::XOR, &[]),
-        FAdd => Row(float::ADD, &[]),
-        FSub => Row(float::SUBTRACT, &[]),
-        FMul => Row(float::MULTIPLY, &[]),
-        FDiv => Row(float::DIVIDE, &[]),
-        FRem => Row(float::REMAINDER, &[]),
+        FAdd => Row(l.flushing(float::ADD), &[]),
+        FSub => Row(l.flushing(float::SUBTRACT), &[]),
+        FMul => Row(l.flushing(float::MULTIPLY), &[]),
+        FDiv => Row(l.flushing(float::DIVIDE), &[]),
+        FRem => Row(l.flushing(float::REMAINDER), &[]),
     };
     let width = layout::width(&pair[0].ty)?;
     l.elementwise(pair, |l, [a, b]| {
@@ -102,6 +102,7 @@ pub fn fcmp(l: &mut Lowering, test: FloatPredicate, pair: [&Value; 2]) -> Result
         Ule => float::U_LESS_EQUAL,
         Uno => float::UNORDERED,
     };
+    let operation = l.flushing(operation);
     l.elementwise(pair, |l, [a, b]| l.compare(operation, a, b))
 }
 

@@ -65,6 +65,14 @@ fn collect(l: &mut Lowering, ty: &Type, offset: u64, leaves: &mut Vec<Leaf>) -> 
     match ty {
         Type::Void | Type::Token | Type::Metadata => {}
         Type::Target(it) if it.padding().is_some() => {}
+        &Type::Int(bits @ 65..) => {
+            l.spend(u64::from(bits) / 8)?;
+            leaves.extend((0..bits).step_by(64).map(|first| Leaf {
+                offset: offset.saturating_add(u64::from(first) / 8),
+                width: (bits - first).min(64) as Width,
+                kind: LeafKind::Integer,
+            }));
+        }
         Type::Int(_) => leaf(width(ty)?, LeafKind::Integer),
         Type::Half | Type::Float | Type::Double => leaf(width(ty)?, LeafKind::Float),
         Type::Pointer(_) | Type::Target(_) => leaf(64, LeafKind::Pointer(layout.store_size(ty))),

@@ -1,13 +1,14 @@
 //! Variables, pointers into them, and loads and stores.
 
+use super::globals::GROUPSHARED;
 use super::layout::{self, LeafKind};
-use super::{Lowering, Slots, atomic, attributes};
-use crate::llvm::ir::{Flags, Instruction, Op, RmwOp, Type, Value};
+use super::{Lowering, Slots};
+use crate::llvm::ir::{Flags, Type, Value};
 use crate::vm::arithmetic::{float, integer};
-use crate::vm::builder::{Builder, shape_mismatch};
+use crate::vm::builder::shape_mismatch;
 use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::object::{self, Object};
-use crate::vm::program::{Access, Place, Slot, Space, Step, Update};
+use crate::vm::program::{Access, Place, Slot, Space, Step};
 use crate::vm::value::{self, address};
 
 /// A new variable of `size` undefined bytes, and its address.
@@ -106,7 +107,11 @@ pub fn element(
     }
     let distance = l.fold(integer::ADD, &parts)?;
     let distance = resized(l, distance, 64);
-    Ok(offset(l, base, distance, flags.inbounds))
+    let element = offset(l, base, distance, flags.inbounds);
+    if l.is_dxil && *space == GROUPSHARED && !flags.inbounds {
+        l.checked_pointers.insert(element.register);
+    }
+    Ok(element)
 }
 
 fn resized(l: &mut Lowering, index: Slot, width: u8) -> Slot {
@@ -138,12 +143,12 @@ pub fn place(pointer: Slot, offset: u64, width: u8) -> Result<Place> {
     Ok(Place { space: Space::Any, pointer: pointer.register, offset: offset as u32, width })
 }
 
-pub fn read(l: &mut Builder, pointer: Slot, offset: u64, width: u8) -> Result<Slot> {
+pub fn read(l: &mut Lowering, pointer: Slot, offset: u64, width: u8) -> Result<Slot> {
     let place = place(pointer, offset, width)?;
     Ok(l.produce(width, |to| Step::Load { to, place, access: Access::Read }))
 }
 
-pub fn write(l: &mut Builder, pointer: Slot, offset: u64, value: Slot) -> Result<()> {
+pub fn write(l: &mut Lowering, pointer: Slot, offset: u64, value: Slot) -> Result<()> {
     let place = place(pointer, offset, value.width)?;
     l.emit(Step::Store { from: value.register, place, access: Access::Write });
     Ok(())
@@ -209,32 +214,4 @@ pub fn store(l: &mut Lowering, pointer: Slot, ty: &Type, slots: &[Slot]) -> Resu
         write(l, pointer, offset, slot)?;
     }
     Ok(())
-}
-
-/// The instructions `load` and `store`.
-pub fn access(l: &mut Lowering, instruction: &Instruction) -> Result<Slots> {
-    match &instruction.op {
-        Op::Store { value, pointer, atomic: Some(atomic), .. } => {
-            let (value, pointer, scope) =
-                (l.scalar(value)?, l.scalar(pointer)?, atomic::ordered(l, atomic));
-            let change = atomic::Change::With(RmwOp::Xchg, value);
-            atomic::update(l, pointer, change, scope, false).map(|_| Vec::new())
-        }
-        Op::Load { pointer, atomic: Some(atomic), .. } => {
-            let place =
-                place(l.scalar(pointer)?, 0, layout::width(&instruction.ty)?.next_multiple_of(8))?;
-            let access = Access::Atomic(atomic::ordered(l, atomic), Update::Load);
-            Ok(vec![l.produce(place.width, |to| Step::Load { to, place, access })])
-        }
-        Op::Store { value, pointer, .. } => {
-            let (slots, pointer) = (l.value(value)?, l.scalar(pointer)?);
-            store(l, pointer, &value.ty, &slots).map(|()| Vec::new())
-        }
-        Op::Load { pointer, .. } => {
-            let pointer = l.scalar(pointer)?;
-            let slots = load(l, pointer, &instruction.ty)?;
-            attributes::attached(l, instruction, slots)
-        }
-        _ => Err(shape_mismatch()),
-    }
 }

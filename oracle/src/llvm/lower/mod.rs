@@ -4,6 +4,7 @@
 //! when the program runs. Everything else becomes steps on single scalars. A family of intrinsics
 //! is one function in `intrinsic::FAMILIES`.
 
+mod access;
 mod arithmetic;
 mod atomic;
 mod attributes;
@@ -16,6 +17,7 @@ mod intrinsic;
 mod layout;
 mod memory;
 mod transfer;
+mod wide;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, DerefMut};
@@ -26,7 +28,7 @@ use super::ir::{Flags, GlobalId, Instruction, LocalId, Module, Op, Type, Value, 
 use crate::vm::arithmetic::Operation;
 use crate::vm::builder::{Builder, shape_mismatch};
 use crate::vm::fault::{Fault, FaultKind, Result};
-use crate::vm::program::{Program, Slot, Step};
+use crate::vm::program::{Program, Register, Slot, Step};
 use crate::vm::value::{self, Width};
 use function::Functions;
 
@@ -42,6 +44,7 @@ struct Lowering<'a> {
     builder: Builder,
     /// The module is of LLVM 3.7, whose optimiser does not tell poison from undefined bits.
     is_dxil: bool,
+    flushes_denormals: bool,
     /// The text of each instruction and the name of each global, as sites number them.
     origins: Vec<&'a str>,
     functions: Functions,
@@ -51,6 +54,8 @@ struct Lowering<'a> {
     globals: HashMap<GlobalId, Slot>,
     /// Globals whose initialisers are not yet lowered.
     uninitialized: Vec<GlobalId>,
+    /// The registers of pointers through which DXIL lets an access be out of bounds.
+    checked_pointers: HashSet<Register>,
     resources: dxil::Resources,
     /// The names of the structs that stand for a resource, and hold just the index of its buffer.
     resource_types: HashSet<&'a str>,
@@ -75,12 +80,14 @@ pub fn lower<'a>(module: &'a Module, pipeline: &'a Pipeline) -> Result<(Program,
         module,
         pipeline,
         builder: Builder::default(),
-        is_dxil: module.triple == "dxil-ms-dx",
+        is_dxil: module.is_dxil(),
+        flushes_denormals: false,
         origins: vec![&pipeline.entry],
         functions: Functions::default(),
         locals: HashMap::new(),
         globals: HashMap::new(),
         uninitialized: Vec::new(),
+        checked_pointers: HashSet::new(),
         resources: dxil::Resources::default(),
         resource_types: HashSet::new(),
     };
@@ -90,6 +97,8 @@ pub fn lower<'a>(module: &'a Module, pipeline: &'a Pipeline) -> Result<(Program,
     l.emit(Step::Jump(prologue));
     l.program.guessed_loops = true;
     let entry = entry::find(l)?;
+    let denormals = module.functions[entry].attributes.text("fp32-denorm-mode");
+    l.flushes_denormals = module.triple.starts_with("dxil") && denormals != Some("preserve");
     dxil::declare(l)?;
     let main = function::lower_all(l, entry)?;
     l.site = Default::default();
@@ -126,6 +135,11 @@ impl<'a> Lowering<'a> {
         if self.is_dxil { operation } else { operation.poisoning() }
     }
 
+    /// An operation on floats, with denormals flushed as Direct3D's devices flush them.
+    fn flushing(&self, operation: Operation) -> Operation {
+        if self.flushes_denormals { operation.flushing() } else { operation }
+    }
+
     /// `result`, or poison if a `promise` about two operands was broken.
     fn promised(&mut self, promise: Operation, [a, b]: [Slot; 2], result: Slot) -> Slot {
         let promise = self.poisoning(promise);
@@ -148,8 +162,13 @@ impl<'a> Lowering<'a> {
             },
             ValueKind::Global(id) => vec![globals::address(self, *id)?],
             ValueKind::Function(_) => return Err(Fault::unsupported("a function as a value")),
-            ValueKind::Int(bits) => vec![self.literal(*bits as u64, ty)?],
-            ValueKind::Float(bits) => vec![self.literal(*bits, ty)?],
+            ValueKind::Int(bits) => {
+                let words = layout::widths(self, ty)?.into_iter().zip(0..);
+                words
+                    .map(|(width, n)| self.constant(bits.unbounded_shr(64 * n) as u64, width))
+                    .collect()
+            }
+            ValueKind::Float(bits) => vec![self.constant(*bits, layout::width(ty)?)],
             ValueKind::Zero => self.slots_of(ty, |l, width| l.constant(0, width))?,
             ValueKind::Undef | ValueKind::Poison => {
                 let is_poison = value.kind == ValueKind::Poison;
@@ -163,10 +182,6 @@ impl<'a> Lowering<'a> {
         };
         self.spend(slots.len() as u64 + 1)?;
         Ok(slots)
-    }
-
-    fn literal(&mut self, bits: u64, ty: &Type) -> Result<Slot> {
-        Ok(self.constant(bits, layout::width(ty)?))
     }
 
     fn scalar(&mut self, value: &Value) -> Result<Slot> {
@@ -196,6 +211,7 @@ impl<'a> Lowering<'a> {
     /// What may be an instruction or a constant.
     fn expression(&mut self, op: &Op, flags: Flags, ty: &Type) -> Result<Slots> {
         let slots = match op {
+            _ if let Some(words) = wide::lower(self, op, ty)? => words,
             Op::Binary(op, a, b) => arithmetic::binary(self, *op, flags, [a, b])?,
             Op::FNeg(a) => arithmetic::negate(self, a)?,
             Op::ICmp(predicate, a, b) => arithmetic::icmp(self, *predicate, flags, [a, b])?,
@@ -224,7 +240,10 @@ impl<'a> Lowering<'a> {
         dxil::note_precision(self, instruction);
         let slots = match &instruction.op {
             Op::Alloca { ty, count, .. } => vec![memory::alloca(self, ty, count.as_ref())?],
-            Op::Load { .. } | Op::Store { .. } => memory::access(self, instruction)?,
+            Op::Load { pointer, .. } | Op::Store { pointer, .. } => {
+                let pointer = self.scalar(pointer)?;
+                access::lower(self, instruction, pointer)?
+            }
             Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::Fence(_) => {
                 atomic::lower(self, instruction)?
             }

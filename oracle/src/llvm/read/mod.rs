@@ -44,6 +44,9 @@ pub fn read(text: &str) -> Result<Module> {
     if module.globals.len() + module.functions.len() != p.symbols.len() {
         return Err(p.unsupported("a declaration inside another"));
     }
+    if module.is_dxil() {
+        module.layout.lay_vectors_as_arrays();
+    }
     Ok(module)
 }
 

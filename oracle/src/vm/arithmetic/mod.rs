@@ -36,16 +36,22 @@ pub struct Operation {
     spread: Spread,
     /// Where it has no result it gives poison, and not just undefined bits.
     poisons: bool,
+    /// It takes a denormal of 32 bits for a zero, in its operands and in its result.
+    flushes: bool,
     accuracy: Accuracy,
 }
 
 impl Operation {
     const fn new(spread: Spread, function: fn(&Inputs) -> Answer) -> Self {
-        Self { function, spread, poisons: false, accuracy: Accuracy::Unbounded }
+        Self { function, spread, poisons: false, flushes: false, accuracy: Accuracy::Unbounded }
     }
 
     pub fn poisoning(self) -> Self {
         Self { poisons: true, ..self }
+    }
+
+    pub fn flushing(self) -> Self {
+        Self { flushes: true, ..self }
     }
 
     const fn within(self, accuracy: Accuracy) -> Self {
@@ -65,6 +71,15 @@ impl Kernel {
     /// `instruction` is recorded as the origin of a result that is newly undefined.
     #[inline]
     pub fn apply(&self, operands: [&Value; 3], instruction: u32) -> Value {
+        if !self.operation.flushes || self.width != 32 {
+            return self.evaluate(operands, instruction);
+        }
+        let result = self.evaluate(operands.map(flushed).each_ref(), instruction);
+        if self.result_width == 32 { flushed(&result) } else { result }
+    }
+
+    #[inline]
+    fn evaluate(&self, operands: [&Value; 3], instruction: u32) -> Value {
         let [a, b, c] = operands;
         let Self { operation, width, result_width } = *self;
         if a.poison | b.poison | c.poison {
@@ -90,6 +105,13 @@ impl Kernel {
         }
         result
     }
+}
+
+fn flushed(value: &Value) -> Value {
+    if !f32::from_bits(value.bits as u32).is_subnormal() {
+        return *value;
+    }
+    Value { bits: value.bits & 1 << 31, inexact: true, bound: Default::default(), ..*value }
 }
 
 fn origin(operands: [&Value; 3]) -> Option<u32> {

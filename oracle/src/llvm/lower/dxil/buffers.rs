@@ -9,7 +9,7 @@ use crate::llvm::lower::atomic::{self, Change};
 use crate::llvm::lower::intrinsic::Intrinsic;
 use crate::llvm::lower::{Lowering, Slots, layout, memory};
 use crate::vm::arithmetic::{float, integer};
-use crate::vm::builder::shape_mismatch;
+use crate::vm::builder::{Builder, shape_mismatch};
 use crate::vm::fault::{FaultKind, Result};
 use crate::vm::program::{Channel, Scope, Slot, Step};
 use crate::vm::value::Width;
@@ -116,10 +116,10 @@ impl Location {
         let ([as_texel, as_bytes], zero) =
             (self.ways(l, &component, false), l.constant(0, component.width));
         let channel = component.channel(self.pointer);
-        let texel = l.when(as_texel, &[zero], |code| {
+        let texel = Builder::when(l, as_texel, &[zero], |code| {
             Ok(vec![code.produce(channel.width, |to| Step::ReadTexel { to, channel })])
         })?;
-        let read = l.when(as_bytes, &texel, |code| {
+        let read = Builder::when(l, as_bytes, &texel, |code| {
             let stored = memory::read(code, self.pointer, component.offset(), component.stored)?;
             let narrow = if component.is_float { float::CONVERT } else { integer::U_CONVERT };
             Ok(vec![if stored.width == component.width {
@@ -143,14 +143,14 @@ impl Location {
             value = l.op(float::OBSERVED, &[value]);
         }
         let [as_texel, as_bytes] = self.ways(l, &component, true);
-        l.when(as_texel, &[], |code| {
+        Builder::when(l, as_texel, &[], |code| {
             code.emit(Step::WriteTexel {
                 from: value.register,
                 channel: component.channel(self.pointer),
             });
             Ok(Vec::new())
         })?;
-        l.when(as_bytes, &[], |code| {
+        Builder::when(l, as_bytes, &[], |code| {
             if value.width != component.stored {
                 let widen = if component.is_float { float::CONVERT } else { integer::S_CONVERT };
                 value = code.compute(widen, component.stored, &[value]);
@@ -272,7 +272,7 @@ fn atomic(l: &mut Lowering, opcode: Opcode, it: &Intrinsic) -> Result<Slots> {
     let has_room = location.has_room(l, (new.width / 8).into(), true);
     let (undefined, is_read) =
         (l.undefined_scalar(new.width), l.functions.is_used(it.instruction, 0));
-    l.when(has_room, &[undefined], |code| {
+    Builder::when(l, has_room, &[undefined], |code| {
         Ok(vec![atomic::update(code, location.pointer, change, Scope::Device, is_read)?])
     })
 }

@@ -60,24 +60,29 @@ fn binary(opcode: Opcode) -> Option<Operation> {
 
 pub fn lower(l: &mut Lowering, opcode: Opcode, it: &Intrinsic) -> Result<Option<Slots>> {
     use Opcode::*;
-    if let Some(operation) = unary(opcode) {
+    let is_float = it.ty().scalar().is_float();
+    if let Some(mut operation) = unary(opcode) {
+        if (Cos as u64..=RoundZ as u64).contains(&(opcode as u64)) {
+            operation = l.flushing(operation);
+        }
         let width = layout::width(it.ty())?;
         return l
             .elementwise(it.arguments(1)?, |l, [x]| l.compute(operation, width, &[x]))
             .map(Some);
     }
     if let Some(operation) = binary(opcode) {
+        let operation = if is_float { l.flushing(operation) } else { operation };
         return l.elementwise(it.arguments(1)?, |l, [x, y]| l.op(operation, &[x, y])).map(Some);
     }
+    let multiply_add = l.flushing(float::MULTIPLY_ADD);
     let all = |l: &mut Lowering| l.concatenation(&it.call.arguments[1..]);
     Ok(Some(match opcode {
         Saturate => l.elementwise(it.arguments(1)?, |l, [x]| {
             let bounds = [0.0, 1.0].map(|bound| l.float(bound, x.width));
-            l.op(float::CLAMP, &[x, bounds[0], bounds[1]])
+            let clamp = l.flushing(float::CLAMP);
+            l.op(clamp, &[x, bounds[0], bounds[1]])
         })?,
-        FMad | Fma => {
-            l.elementwise::<3>(it.arguments(1)?, |l, xyz| l.op(float::MULTIPLY_ADD, &xyz))?
-        }
+        FMad | Fma => l.elementwise::<3>(it.arguments(1)?, |l, xyz| l.op(multiply_add, &xyz))?,
         Dot2 | Dot3 | Dot4 | FDot => all(l).and_then(|both| dot(l, &both)).map(|it| vec![it])?,
         Dot2AddHalf => {
             let [sum, halves @ ..] = &all(l)?[..] else { return Err(shape_mismatch()) };
@@ -110,6 +115,7 @@ pub fn lower(l: &mut Lowering, opcode: Opcode, it: &Intrinsic) -> Result<Option<
 /// Of two vectors, one after the other.
 fn dot(l: &mut Lowering, both: &[Slot]) -> Result<Slot> {
     let (a, b) = both.split_at(both.len() / 2);
-    let products: Slots = a.iter().zip(b).map(|(&a, &b)| l.op(float::MULTIPLY, &[a, b])).collect();
-    l.fold(float::ADD, &products)
+    let [multiply, add] = [float::MULTIPLY, float::ADD].map(|it| l.flushing(it));
+    let products: Slots = a.iter().zip(b).map(|(&a, &b)| l.op(multiply, &[a, b])).collect();
+    l.fold(add, &products)
 }
