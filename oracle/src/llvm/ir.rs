@@ -439,6 +439,14 @@ impl Attributes {
         })
     }
 
+    /// The bytes that a pointer is said to have behind it.
+    pub fn dereferenceable(&self) -> Option<u64> {
+        self.0.iter().find_map(|attribute| match attribute {
+            Attribute::Keyword(name, bytes) if name == "dereferenceable" => bytes.parse().ok(),
+            _ => None,
+        })
+    }
+
     pub fn range(&self) -> Option<(u128, u128)> {
         self.0.iter().find_map(|attribute| match attribute {
             Attribute::Range(low, high) => Some((*low, *high)),

@@ -8,6 +8,7 @@ pub(crate) mod arithmetic;
 pub(crate) mod bindings;
 pub(crate) mod builder;
 pub(crate) mod fault;
+pub(crate) mod geometry;
 mod machine;
 pub(crate) mod object;
 pub(crate) mod program;

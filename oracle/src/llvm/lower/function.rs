@@ -26,6 +26,10 @@ pub struct Functions {
 }
 
 impl Functions {
+    pub fn current(&self) -> FunctionId {
+        self.current
+    }
+
     /// Whether anything reads the instruction's result, or that field of it if it is a struct.
     pub fn is_used(&self, instruction: &Instruction, field: usize) -> bool {
         instruction.result.is_some_and(|id| self.used_fields[id] >> field.min(63) & 1 != 0)

@@ -1,6 +1,6 @@
 //! Global variables. Each is made when it is first used.
 
-use super::{Lowering, memory};
+use super::{Lowering, clang, memory};
 use crate::llvm::ir::{GlobalId, Value, ValueKind};
 use crate::vm::fault::{Fault, Result};
 use crate::vm::object;
@@ -11,6 +11,10 @@ pub const GROUPSHARED: u32 = 3;
 
 pub fn address(l: &mut Lowering, id: GlobalId) -> Result<Slot> {
     if let Some(&address) = l.globals.get(&id) {
+        return Ok(address);
+    }
+    if let Some(address) = clang::global_in_buffer(l, id)? {
+        l.globals.insert(id, address);
         return Ok(address);
     }
     let global = &l.module.globals[id];

@@ -8,15 +8,19 @@ mod access;
 mod arithmetic;
 mod atomic;
 mod attributes;
+mod clang;
 mod composite;
 mod dxil;
 mod entry;
+mod floats;
 mod function;
 mod globals;
+mod integers;
 mod intrinsic;
 mod layout;
 mod memory;
 mod transfer;
+mod vectors;
 mod wide;
 
 use std::collections::{HashMap, HashSet};
@@ -57,6 +61,8 @@ struct Lowering<'a> {
     /// The registers of pointers through which DXIL lets an access be out of bounds.
     checked_pointers: HashSet<Register>,
     resources: dxil::Resources,
+    /// Worked out when the first is met.
+    implicit_bindings: Option<clang::Implicit>,
     /// The names of the structs that stand for a resource, and hold just the index of its buffer.
     resource_types: HashSet<&'a str>,
 }
@@ -89,6 +95,7 @@ pub fn lower<'a>(module: &'a Module, pipeline: &'a Pipeline) -> Result<(Program,
         uninitialized: Vec::new(),
         checked_pointers: HashSet::new(),
         resources: dxil::Resources::default(),
+        implicit_bindings: None,
         resource_types: HashSet::new(),
     };
     let l = &mut lowering;

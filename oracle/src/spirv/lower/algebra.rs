@@ -6,6 +6,7 @@ use super::types::Kind;
 use super::{Lowering, Operand, Slots, shape_mismatch};
 use crate::spirv::binary::{Id, Instruction};
 use crate::vm::fault::Result;
+use crate::vm::geometry;
 use crate::vm::program::Slot;
 use crate::vm::value::Width;
 
@@ -51,28 +52,14 @@ impl Lowering<'_> {
             _ => return Ok(None),
         };
         let pairs = right.iter().flat_map(|column| rows.iter().map(move |row| (row, column)));
-        pairs.map(|(row, column)| self.dot(row, column)).collect::<Result<_>>().map(Some)
-    }
-
-    pub(super) fn dot(&mut self, a: &[Slot], b: &[Slot]) -> Result<Slot> {
-        self.sum_of_products([Op::FAdd, Op::FMul], a, b)
-    }
-
-    fn sum_of_products(
-        &mut self,
-        [add, multiply]: [Op; 2],
-        a: &[Slot],
-        b: &[Slot],
-    ) -> Result<Slot> {
-        let products: Slots = a.iter().zip(b).map(|(&a, &b)| self.op(multiply, &[a, b])).collect();
-        self.fold(add, &products)
+        pairs.map(|(row, column)| geometry::dot(self, row, column)).collect::<Result<_>>().map(Some)
     }
 
     fn integer_dot(&mut self, instruction: &Instruction) -> Result<Slot> {
         let width = self.ty(instruction.result_type)?.width()?;
         let a = self.widened(instruction.word(0)?, instruction.op != Op::UDot, width)?;
         let b = self.widened(instruction.word(1)?, instruction.op == Op::SDot, width)?;
-        self.sum_of_products([Op::IAdd, Op::IMul], &a, &b)
+        geometry::sum_of_products(self, [Op::IAdd.into(), Op::IMul.into()], &a, &b)
     }
 
     /// The components of an operand of an integer dot product, where a scalar packs four bytes.
@@ -97,7 +84,7 @@ impl Lowering<'_> {
         }
         let cofactors = (0..columns.len()).map(|row| self.cofactor(columns, 0, row));
         let cofactors = cofactors.collect::<Result<Slots>>()?;
-        self.dot(&columns[0], &cofactors)
+        geometry::dot(self, &columns[0], &cofactors)
     }
 
     fn cofactor(&mut self, columns: &[Slots], column: usize, row: usize) -> Result<Slot> {

@@ -6,6 +6,7 @@ use super::{Lowering, Slots, shape_mismatch};
 use crate::spirv::binary::{Extended, Id, Instruction};
 use crate::vm::arithmetic::float;
 use crate::vm::fault::{Fault, Result};
+use crate::vm::geometry;
 use crate::vm::program::Slot;
 use crate::vm::value::{Width, mask};
 
@@ -40,9 +41,13 @@ impl Lowering<'_> {
 
     fn compound(&mut self, function: Glsl, ids: &[Id]) -> Result<Slots> {
         let x = self.vector(ids, 0)?;
-        let width = x.first().ok_or_else(shape_mismatch)?.width;
+        if x.is_empty() {
+            return Err(shape_mismatch());
+        }
         Ok(match function {
-            Glsl::FMix => self.components(ids)?.into_iter().map(|c| self.mix(c)).collect(),
+            Glsl::FMix => {
+                self.components(ids)?.into_iter().map(|c| geometry::mix(self, c)).collect()
+            }
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => {
                 self.split(function, &x, ids.get(1))?
             }
@@ -52,21 +57,21 @@ impl Lowering<'_> {
                 vec![self.op(float::APPROXIMATED, &[determinant])]
             }
             Glsl::MatrixInverse => self.square_matrix(ids[0]).and_then(|m| self.inverse(&m))?,
-            Glsl::Length => vec![self.length(&x)?],
+            Glsl::Length => vec![geometry::length(self, &x)?],
             Glsl::Distance => {
-                let difference = self.map::<2>(Op::FSub, width, ids)?;
-                vec![self.length(&difference)?]
+                vec![self.vector(ids, 1).and_then(|y| geometry::distance(self, &x, &y))?]
             }
-            Glsl::Normalize => self.length(&x).map(|length| self.each(Op::FDiv, &x, length))?,
-            Glsl::Cross => self.cross(ids)?,
-            Glsl::FaceForward => self.face_forward(&x, ids)?,
-            Glsl::Reflect => {
-                let normal = self.vector(ids, 1)?;
-                let along = self.dot(&normal, &x)?;
-                let twice = self.op(Op::FAdd, &[along, along]);
-                self.minus_scaled(&x, &normal, twice)
+            Glsl::Normalize => geometry::normalize(self, &x)?,
+            Glsl::Cross => self.vector(ids, 1).and_then(|y| geometry::cross(self, &x, &y))?,
+            Glsl::FaceForward => {
+                let (incident, reference) = (self.vector(ids, 1)?, self.vector(ids, 2)?);
+                geometry::face_forward(self, &x, &incident, &reference)?
             }
-            Glsl::Refract => self.refract(&x, ids)?,
+            Glsl::Reflect => self.vector(ids, 1).and_then(|n| geometry::reflect(self, &x, &n))?,
+            Glsl::Refract => {
+                let (normal, ratio) = (self.vector(ids, 1)?, self.vector(ids, 2)?);
+                geometry::refract(self, &x, &normal, *ratio.first().ok_or_else(shape_mismatch)?)?
+            }
             Glsl::PackDouble2x32 => self.regroup(&x, 32, 64)?,
             Glsl::UnpackDouble2x32 => self.regroup(&x, 64, 32)?,
             Glsl::PackHalf2x16 => {
@@ -89,36 +94,6 @@ impl Lowering<'_> {
         })
     }
 
-    fn each(&mut self, op: Op, vector: &[Slot], scalar: Slot) -> Slots {
-        vector.iter().map(|&component| self.op(op, &[component, scalar])).collect()
-    }
-
-    /// `a - b * scale`.
-    fn minus_scaled(&mut self, a: &[Slot], b: &[Slot], scale: Slot) -> Slots {
-        let scaled = self.each(Op::FMul, b, scale);
-        a.iter().zip(scaled).map(|(&a, scaled)| self.op(Op::FSub, &[a, scaled])).collect()
-    }
-
-    fn one_minus(&mut self, x: Slot) -> Slot {
-        let one = self.float(1.0, x.width);
-        self.op(Op::FSub, &[one, x])
-    }
-
-    fn is_negative(&mut self, x: Slot) -> Slot {
-        self.compare_constant(Op::FOrdLessThan, x, 0)
-    }
-
-    fn mix(&mut self, [x, y, weight]: [Slot; 3]) -> Slot {
-        let rest = self.one_minus(weight);
-        let parts = [[x, rest], [y, weight]].map(|pair| self.op(Op::FMul, &pair));
-        self.op(Op::FAdd, &parts)
-    }
-
-    fn length(&mut self, x: &[Slot]) -> Result<Slot> {
-        let square = self.dot(x, x)?;
-        Ok(self.op(Glsl::Sqrt, &[square]))
-    }
-
     /// `modf` and `frexp`, whose second result goes through a pointer or else into a struct.
     fn split(&mut self, function: Glsl, x: &[Slot], pointer: Option<&Id>) -> Result<Slots> {
         let split = |&x: &Slot| match function {
@@ -133,43 +108,6 @@ impl Lowering<'_> {
         let pointer = self.value(pointer)?;
         self.store(&pointer, &second)?;
         Ok(first)
-    }
-
-    fn cross(&mut self, ids: &[Id]) -> Result<Slots> {
-        let [x, y, z] = self.components::<2>(ids)?[..] else { return Err(shape_mismatch()) };
-        let component = |([a1, b1], [a2, b2]): ([Slot; 2], [Slot; 2])| {
-            let products = [[a1, b2], [a2, b1]].map(|pair| self.op(Op::FMul, &pair));
-            self.op(Op::FSub, &products)
-        };
-        Ok([(y, z), (z, x), (x, y)].map(component).to_vec())
-    }
-
-    fn face_forward(&mut self, normal: &[Slot], ids: &[Id]) -> Result<Slots> {
-        let (incident, reference) = (self.vector(ids, 1)?, self.vector(ids, 2)?);
-        let along = self.dot(&reference, &incident)?;
-        let facing = self.is_negative(along);
-        let orient = |&component: &Slot| {
-            let flipped = self.op(Op::FNegate, &[component]);
-            self.select(facing, component, flipped)
-        };
-        Ok(normal.iter().map(orient).collect())
-    }
-
-    fn refract(&mut self, incident: &[Slot], ids: &[Id]) -> Result<Slots> {
-        let (normal, width) = (self.vector(ids, 1)?, incident[0].width);
-        let ratio = *self.vector(ids, 2)?.first().ok_or_else(shape_mismatch)?;
-        let ratio = self.compute(Op::FConvert, width, &[ratio]);
-        let cosine = self.dot(&normal, incident)?;
-        let cosine_squared = self.op(Op::FMul, &[cosine, cosine]);
-        let sine_squared = self.one_minus(cosine_squared);
-        let bent = self.fold(Op::FMul, &[ratio, ratio, sine_squared])?;
-        let k = self.one_minus(bent);
-        let root = self.op(Glsl::Sqrt, &[k]);
-        let scale = self.op(Glsl::Fma, &[ratio, cosine, root]);
-        let scaled = self.each(Op::FMul, incident, ratio);
-        let refracted = self.minus_scaled(&scaled, &normal, scale);
-        let (reflects, zero) = (self.is_negative(k), self.constant(0, width));
-        Ok(refracted.iter().map(|&component| self.select(reflects, zero, component)).collect())
     }
 
     /// The least float of a normalised format, its greatest, and the integer that stands for 1.

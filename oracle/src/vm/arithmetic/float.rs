@@ -165,6 +165,26 @@ pub const TO_SIGNED: Operation = row(|i| {
     i.truncated(-limit, limit - 1)
 });
 
+/// These two give the nearest integer in range, and 0 for a NaN.
+pub const TO_UNSIGNED_CLAMPED: Operation = row(|i| Exact((i.x() as u64).min(mask(i.result_width))));
+pub const TO_SIGNED_CLAMPED: Operation = row(|i| {
+    let greatest = (sign_bit(i.result_width) - 1).cast_signed();
+    Exact((i.x() as i64).clamp(!greatest, greatest).cast_unsigned())
+});
+
+/// The second operand has a bit for each class, as for `llvm.is.fpclass`.
+pub const IN_CLASSES: Operation = row(|i| {
+    let x = i.x();
+    let quiet_bit = encode(f64::NAN, i.width) & !encode(f64::NEG_INFINITY, i.width);
+    let rank = [x != 0.0, is_normal(x, i.width) || x.is_infinite(), x.is_infinite()];
+    let rank: u64 = rank.into_iter().map(u64::from).sum();
+    let class = match x.is_sign_negative() {
+        _ if x.is_nan() => u64::from(i.a & quiet_bit != 0),
+        true => 5 - rank,
+        false => 6 + rank,
+    };
+    answer(i.b >> class & 1, is_ordinary(x, i.width))
+});
 pub const IS_NAN: Operation = row(|i| i.truth(i.x().is_nan()));
 pub const IS_INF: Operation = row(|i| i.truth(i.x().is_infinite()));
 pub const IS_FINITE: Operation = row(|i| i.truth(i.x().is_finite()));
@@ -196,6 +216,8 @@ pub const ROUND: Operation = row(|i| {
     let tie = i.x().fract().abs() == 0.5;
     i.rounded(i.x().round_ties_even(), i.are_ordinary() && !tie)
 });
+pub const ROUND_AWAY: Operation = row(|i| i.exactly(i.x().round()));
+pub const COPY_SIGN: Operation = row(|i| i.exactly(i.x().copysign(i.y())));
 pub const FRACT: Operation = row(|i| i.sum(i.x(), -i.x().floor()));
 pub const MIN: Operation = row(|i| i.exactly(i.x().min(i.y()))).within(Contraction);
 pub const MAX: Operation = row(|i| i.exactly(i.x().max(i.y()))).within(Contraction);
@@ -227,6 +249,7 @@ pub const EXP: Operation = row(|i| i.roughly(i.x().exp())).within(Exponential);
 pub const EXP2: Operation = row(|i| i.roughly(i.x().exp2())).within(Exponential);
 pub const LOG: Operation = row(|i| i.roughly(i.x().ln())).within(Logarithm);
 pub const LOG2: Operation = row(|i| i.roughly(i.x().log2())).within(Logarithm);
+pub const LOG10: Operation = row(|i| i.roughly(i.x().log10())).within(Logarithm);
 pub const SQRT: Operation = row(|i| i.roughly(i.x().sqrt())).within(Root);
 pub const INVERSE_SQRT: Operation = row(|i| i.roughly(i.x().sqrt().recip())).within(Root);
 
