@@ -10,6 +10,7 @@ use crate::llvm::lower::intrinsic::Intrinsic;
 use crate::llvm::lower::{Lowering, Slots, layout, memory};
 use crate::vm::arithmetic::integer;
 use crate::vm::bindings::Bindings;
+use crate::vm::builder::Builder;
 use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::program::{Scope, Slot, Space, Step};
 
@@ -120,7 +121,7 @@ fn element(l: &mut Lowering, it: &Intrinsic) -> Result<(Slot, Slot)> {
     let is_outside = l.compare(integer::U_LESS_EQUAL, length, index);
     let size = if stride == 1 { WIDEST_ACCESS } else { stride };
     let zeros = memory::allocate(l, Space::Registers, size, false)?;
-    let pointer = l.when(is_outside, &[pointer], |code| {
+    let pointer = Builder::when(l, is_outside, &[pointer], |code| {
         let zero = code.constant(0, 8);
         (0..size).try_for_each(|at| memory::write(code, zeros, at, zero))?;
         Ok(vec![zeros])
