@@ -55,7 +55,6 @@ impl<'a> Rules<'a> {
         op.operands().into_iter().try_for_each(|operand| self.value(operand))?;
         let types = || op.operands().into_iter().map(|operand| &operand.ty).chain([ty]);
         match (op, callee) {
-            (Op::Unreachable, _) => Err("DXIL has no such instruction".into()),
             (_, Some(callee)) if callee.is_declaration() && !is_known(&callee.name) => {
                 Err("DXIL calls no external function but its own operations".into())
             }

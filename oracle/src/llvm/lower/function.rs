@@ -55,8 +55,10 @@ type Targets<'a> = HashMap<BlockId, Target<'a>>;
 /// Lowers the entry point and all that it calls, and gives its label.
 pub fn lower_all(l: &mut Lowering, entry: FunctionId) -> Result<Label> {
     let function = &l.module.functions[entry];
-    if function.is_declaration() || !function.parameters.is_empty() {
-        return Err(Fault::unsupported("an entry point with parameters or with no body"));
+    // Until DXC's last passes, an entry point keeps parameters that nothing reads.
+    let is_given = used_fields(function).iter().take(function.parameters.len()).any(|&it| it != 0);
+    if function.is_declaration() || is_given {
+        return Err(Fault::unsupported("an entry point that reads parameters or has no body"));
     }
     let label = signature(l, entry)?.label;
     while let Some(id) = l.functions.pending.pop() {
