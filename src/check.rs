@@ -144,10 +144,9 @@ fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase) -> Row {
         verdict: run.verdict,
         blame: run.blame,
         component: run.component,
-        signature: run
-            .verdict
-            .is_fault()
-            .then(|| signature_line(Failure::of(run).culprit(), run.verdict, &run.symptom, &[])),
+        signature: run.verdict.is_fault().then(|| {
+            signature_line(None, Failure::of(run).culprit(), run.verdict, &run.symptom, &[])
+        }),
         message: run.message.clone(),
         xfail: xfail.map(|xfail| xfail.condition.to_string()),
     }
@@ -168,7 +167,7 @@ fn check_module(validator: &Validator, path: &Path) -> Result<Record> {
         Err(invalid) => (Verdict::InvalidSpirv, invalid.to_string()),
     };
     let blame = verdict.is_fault().then_some(Blame::Compiler);
-    let signature = blame.map(|_| signature_line("module", verdict, &symptom(&message), &[]));
+    let signature = blame.map(|_| signature_line(None, "module", verdict, &symptom(&message), &[]));
     let row = Row {
         compiler: None,
         device: None,

@@ -10,7 +10,8 @@ use hlslsmith_difftest::{
 use hlslsmith_harness::{process, toolchain};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{Options, Validity};
-use hlslsmith_triage::signature::{Signature, signature_line};
+use hlslsmith_triage::signature::signature_line;
+use hlslsmith_triage::signature::trigger::Trigger;
 use rayon::ThreadPool;
 
 use crate::inputs;
@@ -86,8 +87,9 @@ pub fn reduce_file(
     }
     let passes = Vec::from_iter(passes::at_fault(reproducer, &reduced)?.map(|pass| pass.name));
     let devices = devices_that_show_it(&reproducer, &reduced)?;
-    let trigger = Signature::of(&failure, &reduced).trigger.names();
-    let signature = signature_line(failure.culprit(), run.verdict, &failure.symptom, &trigger);
+    let trigger = Trigger::of_failure(&failure, &reduced).names();
+    let signature =
+        signature_line(None, failure.culprit(), run.verdict, &failure.symptom, &trigger);
     reduction.twin.iter().try_for_each(|twin| write(&twin_path, &twin.case))?;
     let (compiles, twin) =
         (reduction.compiles + looks, reduction.twin.map(|twin| twin.description));

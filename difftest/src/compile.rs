@@ -10,7 +10,10 @@ use crate::symptom::symptom;
 use crate::trial::Trial;
 use crate::validate::{Refusal, refusal_of_spirv, validate};
 use crate::verdict::Verdict;
-use crate::{Error, Result, bindings};
+use crate::{Error, Result, bindings, instruction};
+
+/// Enough to get past the helpers that many callers share.
+const TOP_FRAMES: usize = 3;
 
 pub fn shader(case: &Case) -> Shader<'_> {
     Shader { source: &case.source, flags: &case.flags, entry: &case.pipeline.entry }
@@ -37,7 +40,7 @@ pub(crate) fn compile(
         artifact: compilation.artifacts.pop(),
         ..Trial::new(compiler.into())
     };
-    let mut pass = None;
+    let (mut pass, mut place) = (None, Vec::new());
     let (verdict, message) = match compilation.failure {
         None => {
             let code = trial.code().expect("a compile yields code or fails");
@@ -62,15 +65,29 @@ pub(crate) fn compile(
         Some(CompileFailure::Rejected { message }) => (Verdict::Rejected, message),
         Some(CompileFailure::Unsupported { reason }) => (Verdict::Unsupported, reason),
         Some(CompileFailure::Crash(crash)) => {
+            place = match crash.assertion {
+                Some(assertion) => vec![assertion.function, assertion.expression],
+                None => crash.functions.iter().take(TOP_FRAMES).cloned().collect(),
+            };
             (trial.stack, pass) = (crash.functions, crash.pass);
             (Verdict::CompilerCrash, crash.message)
         }
         Some(CompileFailure::Hang { pass: hung_in }) => {
+            place.extend(hung_in.clone());
             pass = hung_in;
             (Verdict::CompilerHang, "no answer in time".into())
         }
     };
     let in_pass = pass.map(|pass| format!(" in {pass}")).unwrap_or_default();
+    // The validator quotes the instruction under its complaint.
+    let quoted = message
+        .lines()
+        .skip(1)
+        .filter(|line| line.starts_with(' '))
+        .filter_map(instruction::name)
+        .last();
     trial.conclude(verdict, symptom(&message) + &in_pass, message + &in_pass);
+    let run = &mut trial.observations[0].run;
+    (run.place, run.instruction) = (place, quoted.filter(|_| verdict == Verdict::InvalidSpirv));
     Ok(trial)
 }

@@ -21,6 +21,12 @@ pub struct Failure {
     /// Whose LLVM IR shows it, if that is not the compiler's last artifact.
     #[serde(default)]
     pub early_stage: Option<Stage>,
+    /// As [`Run::place`].
+    #[serde(default)]
+    pub place: Vec<String>,
+    /// As [`Run::instruction`].
+    #[serde(default)]
+    pub instruction: Option<String>,
     pub symptom: String,
     /// Set if it counts only where another build does not have it.
     pub contrast: Option<Contrast>,
@@ -49,6 +55,8 @@ impl Failure {
             drivers_fault: run.blame == Some(Blame::Device),
             component: run.component,
             early_stage: run.early_stage,
+            place: run.place.clone(),
+            instruction: run.instruction.clone(),
             symptom: run.symptom.clone(),
             contrast: None,
         }

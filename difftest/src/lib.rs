@@ -10,6 +10,7 @@ mod effort;
 mod executor;
 mod failure;
 pub mod flaky;
+pub mod instruction;
 mod lit;
 mod locate;
 pub mod passes;

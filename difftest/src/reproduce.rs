@@ -56,6 +56,11 @@ impl<'a> Reproducer<'a> {
     pub fn judge(&self, case: &Case) -> Result<Judgement> {
         let trial = self.quick_trial(self.compiler, case)?;
         Ok(match self.failure.seen_in(&trial) {
+            Some(seen)
+                if !self.failure.place.is_empty() && seen.run.place != self.failure.place =>
+            {
+                Judgement::Other
+            }
             Some(_) if self.has_moved(case)? || self.is_shared(self.failure, case)? => {
                 Judgement::Other
             }

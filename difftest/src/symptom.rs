@@ -20,15 +20,15 @@ const GENERALISATIONS: &[(&str, &str)] = &[
         "$1 $2 $3",
     ),
     (r"(unable to legalize instruction|cannot select):.*?\b(G_[A-Z_]+)\b.*", "$1 $2"),
-    // Operations that a compiler lowers in one place.
-    (r"\bLogical(And|Or)\b", "LogicalAnd/Or"),
-    (r"\b(in|de)crement\b", "increment/decrement"),
     // Which signal a memory error ends in is luck.
     (r"\bSIG(SEGV|BUS|ABRT|ILL)\b", "fatal signal"),
     // Ids, names and types.
     (r"\bdecl \w+", "decl _"),
     (r" \(vector of [^)]*\)", ""),
     (r" \(aka '[^']*'\)", ""),
+    // An operator and the name of a function are kept, by way of quotes that the next rule passes over.
+    (r"'([^\w\s']{1,3})'", "`$1`"),
+    (r"(call to|function|intrinsic) '(\w+)'", "$1 `$2`"),
     (r"'[^' ]+( [^' ]+)*'", "_"),
     (r"\d+\[%[^\]]*\]|%\w+", "_"),
     (r"\b(0x[0-9a-fA-F]*|\d+(\.\d+)*)\b", "N"),
@@ -66,6 +66,11 @@ mod tests {
                 "source.hlsl:3:7: error: invalid argument type 'bool2x2' (aka 'matrix<bool, 2, 2>') to unary expression",
                 "invalid argument type _ to unary expression",
             ),
+            (
+                "binary operator '|=' over matrix type unimplemented",
+                "binary operator `|=` over matrix type unimplemented",
+            ),
+            ("no matching function for call to 'mul'", "no matching function for call to `mul`"),
             (
                 "[VUID-StandaloneSpirv-None-10684] Invalid explicit layout.",
                 "Invalid explicit layout",

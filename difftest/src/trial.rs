@@ -186,7 +186,7 @@ impl Trial {
             Some(_) => format!("optimised IR: {message}"),
             None => message,
         };
-        let (blame, reason, component) = (None, None, None);
+        let (blame, reason, component, place, instruction) = Default::default();
         let run = Run {
             compiler,
             device,
@@ -195,6 +195,8 @@ impl Trial {
             reason,
             component,
             early_stage,
+            place,
+            instruction,
             symptom,
             message,
         };

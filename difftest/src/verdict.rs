@@ -169,6 +169,12 @@ pub struct Run {
     /// Whose LLVM IR was judged, if it was not the compiler's last artifact.
     #[serde(default)]
     pub early_stage: Option<Stage>,
+    /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
+    #[serde(default)]
+    pub place: Vec<String>,
+    /// The name of the instruction that is invalid or undefined.
+    #[serde(default)]
+    pub instruction: Option<String>,
     /// What went wrong, without what varies between programs that fail in the same way.
     pub symptom: String,
     /// What went wrong, in full.

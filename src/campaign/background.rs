@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hlslsmith_harness::process;
@@ -15,6 +15,8 @@ use crate::stderr::note;
 /// The pause between rounds doubles from the first to the longest, so that a page is there soon.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// In a large folder a round takes seconds, and the pause is then this many times as long.
+const PAUSES_PER_CHORE: u32 = 50;
 const FILING_FAILED: &str = "some findings are not filed yet";
 
 /// Runs `hunt`, and leaves the report up to date however that ends.
@@ -35,12 +37,14 @@ pub fn alongside<T>(
         scope.spawn(move || repeat("the report is out of date", &end_of_reporting, refresh));
         // A tracker may make it wait for an hour, which must not hold up the report.
         if let Some(filer) = &mut filer {
-            scope.spawn(move || repeat(FILING_FAILED, &end_of_filing, || file(filer, folder)));
+            scope.spawn(move || {
+                repeat(FILING_FAILED, &end_of_filing, || file(filer, folder, false))
+            });
         }
         hunt()
     });
     if let Some(filer) = filer.as_mut().filter(|_| !process::interrupted())
-        && let Err(error) = file(filer, folder)
+        && let Err(error) = file(filer, folder, true)
     {
         say(format_args!("warning: {FILING_FAILED}: {error:#}"));
     }
@@ -48,9 +52,11 @@ pub fn alongside<T>(
     outcome.and_then(|outcome| refreshed.map(|()| outcome))
 }
 
-fn file(filer: &mut Filer, folder: &Folder) -> Result<()> {
+fn file(filer: &mut Filer, folder: &Folder, is_last: bool) -> Result<()> {
     Ok(filer.run(folder, &mut |outcome| {
-        if matches!(outcome.action, Action::Filed { .. }) {
+        let is_back = matches!(outcome.action, Action::NeedsApproval { .. })
+            && !outcome.duplicates.is_empty();
+        if matches!(outcome.action, Action::Filed { .. }) || is_back && is_last {
             say(outcome);
         }
     })?)
@@ -61,12 +67,13 @@ fn repeat(trouble: &str, end: &Receiver<()>, mut chore: impl FnMut() -> Result<(
     let mut pause = FIRST_PAUSE;
     let mut failing = false;
     while end.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        let started = Instant::now();
         let result = chore();
         if let (Err(error), false) = (&result, failing || process::interrupted()) {
             say(format_args!("warning: {trouble}: {error:#}"));
         }
         failing = result.is_err();
-        pause = LONGEST_PAUSE.min(pause * 2);
+        pause = LONGEST_PAUSE.min(pause * 2).max(started.elapsed() * PAUSES_PER_CHORE);
     }
 }
 

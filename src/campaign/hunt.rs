@@ -1,5 +1,6 @@
 //! A hunt from start to end: its log, its threads, and its pause while a compiler is rebuilt.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -118,10 +119,17 @@ fn settled_runner(
     None
 }
 
-/// Whether a finding has come, or come back, since the folder held `before`.
-pub fn is_news(finding: &Finding, before: &[Finding]) -> bool {
-    match before.iter().find(|earlier| finding.goes_by(&earlier.id)) {
+/// Those that have come, or come back, since the folder held `before`.
+pub fn news<'a>(findings: &'a [Finding], before: &[Finding]) -> Vec<&'a Finding> {
+    let before: HashMap<_, _> =
+        before.iter().map(|finding| (&finding.id, finding.status)).collect();
+    let is_news = |finding: &&Finding| match [&finding.id]
+        .into_iter()
+        .chain(&finding.also_known_as)
+        .find_map(|id| before.get(id))
+    {
         None => finding.status != Status::Muted,
-        Some(earlier) => earlier.status == Status::Fixed && finding.status == Status::BackAgain,
-    }
+        Some(&earlier) => earlier == Status::Fixed && finding.status == Status::BackAgain,
+    };
+    findings.iter().filter(is_news).collect()
 }

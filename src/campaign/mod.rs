@@ -1,6 +1,7 @@
 //! The work on one program and on one failure, which `hunt` and the fuzz targets both drive.
 
 pub mod background;
+pub mod gate;
 pub mod hunt;
 mod pending;
 mod progress;
@@ -17,16 +18,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::Result;
 use hlslsmith_difftest::{
     Depth, Drivers, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict,
-    blame, configuration,
+    blame, configuration, symptom,
 };
 use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Target};
 use hlslsmith_reduce::Judgement;
 use hlslsmith_triage::evidence::Evidence;
-use hlslsmith_triage::known_bugs::{Explanation, KnownBugs};
+use hlslsmith_triage::known_bugs::{Classified, KnownBugs, Recorded, Submission};
+use hlslsmith_triage::signature::Signature;
 use hlslsmith_triage::signature::diagnosed::diagnosed;
+use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::{Folder, HuntLog};
 
+pub use self::pending::unexplained;
 use self::queue::{Purpose, Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
@@ -86,9 +90,7 @@ impl Campaign {
     /// Queues what earlier hunts left to be reduced, as far as this runner can show it.
     pub fn resume_queue(&self) -> Result<()> {
         let (runner, known_bugs) = (&self.runner, &self.known_bugs);
-        for job in
-            known_bugs.with_findings(|findings| pending::load(known_bugs.folder(), findings))?
-        {
+        for job in pending::load(known_bugs.folder(), &known_bugs.unreduced())? {
             if Reproducer::new(runner, &job.failure).is_some_and(|it| it.is_looked_for()) {
                 self.queue.lock().unwrap().push(job);
             }
@@ -104,6 +106,13 @@ impl Campaign {
         let (mut trials, mut foreseen) = (Vec::new(), Vec::new());
         for (index, compiler) in self.runner.toolchain.compilers.iter().enumerate() {
             if self.runner.devices().rule_out(&compiler.into(), &test.case).is_some() {
+                continue;
+            }
+            // Such a program has no features to steer by, and each hang costs a whole time limit.
+            if let (Reference::IllFormed(refusal), true) =
+                (&test.reference, mode != SteeringMode::Unsteered)
+                && self.known_bugs.hangs_on(compiler.name(), &symptom(&refusal.message))
+            {
                 continue;
             }
             let risk = self.steering.risk(compiler.name(), &patterns);
@@ -124,7 +133,12 @@ impl Campaign {
             for failure in failures {
                 let plain = Reproducer { runner: &self.runner, compiler, failure: &failure };
                 let reproducer = Reproducer { failure: &plain.contrasted(&test.case)?, ..plain };
-                feedback.queued.extend(self.handle(reproducer, test, foreseen)?);
+                feedback.queued.extend(self.handle(
+                    reproducer,
+                    test,
+                    foreseen,
+                    prepared.is_users_own,
+                )?);
             }
         }
         tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
@@ -163,7 +177,7 @@ impl Campaign {
         let Some(reproducer) = Reproducer::new(&self.runner, failure) else { return Ok(false) };
         let shows = matches!(reproducer.judge(&test.case)?, Judgement::Same(_));
         if shows {
-            self.handle(reproducer, test, true)?;
+            self.handle(reproducer, test, true, false)?;
         }
         Ok(shows)
     }
@@ -190,8 +204,8 @@ impl Campaign {
         if self.policy.reduce { self.queue.lock().unwrap().len() } else { 0 }
     }
 
-    pub fn has_unreduced_finding(&self) -> bool {
-        self.policy.reduce && self.queue.lock().unwrap().has_unreduced_finding()
+    pub fn may_have_new_bug(&self) -> bool {
+        self.policy.reduce && self.queue.lock().unwrap().may_hold_new_bug()
     }
 
     pub fn is_poisoned(&self) -> bool {
@@ -243,61 +257,95 @@ impl Campaign {
     }
 
     /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
+    /// A user's own file is reduced even if a known bug seems to explain it.
     fn handle(
         &self,
         reproducer: Reproducer,
         test: &TestCase,
         foreseen: bool,
+        is_users_own: bool,
     ) -> Result<Option<String>> {
         let failure = reproducer.failure;
         let teaches = self.policy.reduce_for_steering
             && !foreseen
             && failure.is_the_compilers()
             && !test.features.is_empty();
-        let mut case = &test.case;
-        let stripped;
+        let for_steering = teaches.then_some(Purpose::Steering);
+        let mut smallest = None;
         let purpose = if !is_reportable(reproducer)
-            || configuration::shared_with_fewest_flags(reproducer, case)?.is_some()
+            || configuration::shared_with_fewest_flags(reproducer, &test.case)?.is_some()
         {
-            teaches.then_some(Purpose::Steering)
+            for_steering
+        } else if is_users_own && self.policy.reduce {
+            smallest = Some(test.case.clone());
+            Some(Purpose::Unexplained)
         } else {
-            match self.known_bugs.explain(reproducer, test)? {
-                Explanation::FirstOfItsClass => {
-                    let Some(trial) = reproducer.confirm(test)? else { return Ok(None) };
-                    let Some(evidence) = Evidence::gather(reproducer, trial, test)? else {
-                        return Ok(None);
-                    };
-                    let recorded = self.known_bugs.record(evidence, None)?;
-                    recorded.new.then_some(Purpose::Finding(recorded.finding.id))
+            match self.known_bugs.classify(reproducer, test)? {
+                Classified::FirstOfItsClass(muted) => {
+                    match self.record_unreduced(reproducer, test, muted)? {
+                        Some(Recorded { finding, new: true }) => Some(Purpose::Finding(finding.id)),
+                        Some(_) => Some(Purpose::Unexplained),
+                        None => None,
+                    }
                 }
-                Explanation::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
+                Classified::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
                     Some(Purpose::Finding(id))
                 }
-                Explanation::Named(id) => {
-                    self.known_bugs.hit(&id);
-                    teaches.then_some(Purpose::Steering)
-                }
-                Explanation::Known(id) => {
-                    self.known_bugs.hit(&id);
+                Classified::Known(_) => {
                     let count = self.explained.fetch_add(1, Ordering::Relaxed) + 1;
-                    let audit = count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit);
-                    audit.or(teaches.then_some(Purpose::Steering))
+                    count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit).or(for_steering)
                 }
-                Explanation::Unexplained(remainder) => {
-                    stripped = remainder;
-                    case = &stripped;
-                    Some(Purpose::Unexplained)
-                }
+                Classified::Unexplained(_) => Some(Purpose::Unexplained),
             }
         };
-        let wanted = |purpose: &Purpose| self.queue.lock().unwrap().wants(failure, purpose);
-        let Some(purpose) = purpose.filter(wanted) else { return Ok(None) };
+        let Some(purpose) = purpose else { return Ok(None) };
+        let has_room = self.queue.lock().unwrap().has_room(failure, &purpose);
+        if purpose == Purpose::Unexplained && !self.policy.reduce {
+            self.known_bugs.count_unreduced(&Signature::unreduced(failure, test));
+            self.log.lock().unwrap().unreduced += u64::from(!has_room);
+        }
+        // What may be a new bug waits however long the queue is: the scheduler then stops generating.
+        if !(has_room || purpose.may_be_new() && self.policy.reduce) {
+            return Ok(None);
+        }
         let name = format!("{:016x}", rand::random::<u64>());
-        let (failure, original) = (failure.clone(), case.clone());
-        let job = ReductionJob { name: name.clone(), failure, purpose, original, smallest: None };
+        let job = ReductionJob {
+            name: name.clone(),
+            failure: failure.clone(),
+            purpose,
+            original: test.case.clone(),
+            smallest,
+        };
         pending::save(self.known_bugs.folder(), &job)?;
         self.queue.lock().unwrap().push(job);
         Ok(Some(name))
+    }
+
+    /// `None` if fresh processes do not show the failure. `muted` is the trigger that explains it.
+    fn record_unreduced(
+        &self,
+        reproducer: Reproducer,
+        test: &TestCase,
+        muted: Option<Trigger>,
+    ) -> Result<Option<Recorded>> {
+        let Some(confirmed) = reproducer.confirm(test)? else { return Ok(None) };
+        let signature = &Signature::unreduced(reproducer.failure, test);
+        let gather = || {
+            let mut evidence = Evidence::gather(reproducer, confirmed, test)?;
+            if let (Some(Evidence { finding, .. }), Some(trigger)) = (&mut evidence, muted) {
+                // The keys that only reduction measures are missing, so it matches as a record without any does.
+                (finding.trigger, finding.keys) = (trigger.names(), None);
+            }
+            Ok(evidence)
+        };
+        Ok(self
+            .known_bugs
+            .submit(Submission { signature, case: &test.case, replaces: None }, gather)?)
+    }
+
+    /// Whether so many failures wait that no more programs should be tested.
+    pub fn is_backlogged(&self) -> bool {
+        self.policy.reduce && self.queue.lock().unwrap().is_backlogged()
     }
 }
 

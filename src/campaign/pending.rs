@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hlslsmith_difftest::Failure;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING};
+use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING, Status};
 use serde::{Deserialize, Serialize};
 
 use super::queue::{Purpose, ReductionJob};
@@ -34,7 +34,7 @@ pub fn remove(folder: &Folder, job: &ReductionJob) -> Result<(), FolderError> {
 }
 
 /// The saved jobs, and one for each unreduced finding that has none, as after a merge.
-pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<ReductionJob>> {
+pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>> {
     let read = |record: Record| {
         Some(ReductionJob {
             original: Case::from_test_file(&record.original).ok()?,
@@ -45,7 +45,7 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<ReductionJob>> 
         })
     };
     let mut jobs: Vec<_> = folder.records(PENDING)?.sound.into_iter().filter_map(read).collect();
-    for finding in findings.iter().filter(|finding| !finding.reduced) {
+    for finding in unreduced {
         let purpose = Purpose::Finding(finding.id.clone());
         if jobs.iter().all(|job| job.purpose != purpose)
             && let Some(failure) = finding.failure()
@@ -61,4 +61,15 @@ pub fn load(folder: &Folder, findings: &[Finding]) -> Result<Vec<ReductionJob>> 
         }
     }
     Ok(jobs)
+}
+
+/// How many of the failures that wait in a folder may be bugs that nobody knows of.
+pub fn unexplained(folder: &Folder) -> Result<usize> {
+    let is_unexplained = |record: &Record| match &record.purpose {
+        Purpose::Finding(id) => {
+            folder.finding(id).is_ok_and(|it| !it.reduced && it.status != Status::Muted)
+        }
+        purpose => purpose.may_be_new(),
+    };
+    Ok(folder.records(PENDING)?.sound.into_iter().filter(is_unexplained).count())
 }

@@ -7,10 +7,13 @@ use hlslsmith_difftest::Verdict;
 use hlslsmith_hlsl::case::Case;
 use serde::{Deserialize, Serialize};
 
-/// Of one class and purpose. A further one would tell nothing that the next program will not.
+/// Of one class and purpose, where they are only kept for a later hunt or are known bugs.
 const MAX_WAITING: usize = 2;
 /// Wrong results are one class, in which many bugs hide.
 const MAX_WAITING_WRONG_RESULTS: usize = 16;
+
+/// So many failures that may be new bugs stop a hunt from testing more programs.
+const BACKLOG: usize = 48;
 
 /// Puts one audit level with a first finding, and three with a wrong result.
 const AUDIT_URGENCY: f64 = 10.0;
@@ -40,6 +43,12 @@ pub enum Purpose {
     Audit,
 }
 
+impl Purpose {
+    pub fn may_be_new(&self) -> bool {
+        matches!(self, Self::Finding(_) | Self::Unexplained)
+    }
+}
+
 #[derive(Default)]
 pub struct Queue {
     waiting: Vec<ReductionJob>,
@@ -60,7 +69,7 @@ struct History {
 
 impl Queue {
     /// Notes the demand, and says whether there is room.
-    pub fn wants(&mut self, failure: &Failure, purpose: &Purpose) -> bool {
+    pub fn has_room(&mut self, failure: &Failure, purpose: &Purpose) -> bool {
         let class = failure.class();
         let alike =
             |other: &&ReductionJob| other.purpose == *purpose && other.failure.class() == class;
@@ -83,14 +92,20 @@ impl Queue {
         self.waiting.len()
     }
 
-    pub fn has_unreduced_finding(&self) -> bool {
-        self.waiting.iter().any(|job| matches!(job.purpose, Purpose::Finding(_)))
+    pub fn may_hold_new_bug(&self) -> bool {
+        self.waiting.iter().any(|job| job.purpose.may_be_new())
     }
 
-    /// When `closing`, unreduced findings come before all else.
+    pub fn is_backlogged(&self) -> bool {
+        self.waiting.iter().filter(|job| job.purpose.may_be_new()).count() >= BACKLOG
+    }
+
+    /// When `closing`, unreduced findings come first, and then whatever else may be new.
     pub fn pop(&mut self, closing: bool) -> Option<ReductionJob> {
+        let only_new = closing || self.is_backlogged();
         let rank = |job: &ReductionJob| {
-            (closing && matches!(job.purpose, Purpose::Finding(_)), self.urgency(job))
+            let is_finding = closing && matches!(job.purpose, Purpose::Finding(_));
+            ((is_finding, only_new && job.purpose.may_be_new()), self.urgency(job))
         };
         let ranks = self.waiting.iter().map(rank).enumerate();
         let (index, _) = ranks.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
@@ -165,11 +180,13 @@ mod tests {
                 drivers_fault: false,
                 component: None,
                 early_stage: None,
+                place: Vec::new(),
+                instruction: None,
                 symptom: name.into(),
                 contrast: None,
             };
             let original = Case::new("", Flags::default(), Pipeline::new(Vec::new()));
-            assert!(queue.wants(&failure, &purpose));
+            assert!(queue.has_room(&failure, &purpose));
             queue.push(ReductionJob {
                 name: name.into(),
                 failure,
@@ -196,7 +213,7 @@ mod tests {
     fn audits_that_pile_up_come_first() {
         let mut queue = queue();
         let failure = queue.waiting[3].failure.clone();
-        (0..5).for_each(|_| _ = queue.wants(&failure, &Purpose::Audit));
+        (0..5).for_each(|_| _ = queue.has_room(&failure, &Purpose::Audit));
         assert_eq!(queue.pop(false).unwrap().name, "audit");
     }
 }

@@ -9,8 +9,10 @@ use hlslsmith_difftest::{Reproducer, configuration};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Reduction};
 use hlslsmith_triage::evidence::Evidence;
-use hlslsmith_triage::known_bugs::{Explanation, Recorded};
+use hlslsmith_triage::known_bugs::{Classified, Recorded, Submission};
+use hlslsmith_triage::measure::Measured;
 use hlslsmith_triage::signature::Signature;
+use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::Attachment;
 
 use super::queue::{Purpose, ReductionJob};
@@ -69,7 +71,7 @@ impl Reducer<'_> {
             return Ok(Progress::Done(None));
         }
         let Some(reduction) = self.shrink(reproducer, job)? else {
-            return Ok(Progress::Done(None));
+            return Ok(Progress::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
         };
         if !reduction.finished && (self.should_stop)() {
             return Ok(Progress::Stopped);
@@ -95,18 +97,32 @@ impl Reducer<'_> {
                 let patterns = PatternSet::of(&test.features);
                 self.campaign.steering.risk(reproducer.compiler.name(), &patterns) >= FORESEEN_RISK
             }
-            Purpose::Unexplained => match self.campaign.known_bugs.explain(reproducer, &test)? {
-                Explanation::Named(id) | Explanation::Known(id) => {
-                    self.campaign.known_bugs.hit(&id);
-                    true
-                }
-                Explanation::Unexplained(remainder) => {
+            Purpose::Unexplained => match self.campaign.known_bugs.classify(reproducer, &test)? {
+                Classified::Known(_) => true,
+                Classified::Unexplained(remainder) => {
                     job.smallest = Some(*remainder);
                     false
                 }
-                Explanation::FirstOfItsClass => false,
+                Classified::FirstOfItsClass(_) => false,
             },
         })
+    }
+
+    /// A failure that cannot be reduced is a finding as it stands, if fresh processes show it.
+    fn keep_unreduced(
+        &self,
+        reproducer: Reproducer,
+        job: &ReductionJob,
+    ) -> Result<Option<Recorded>> {
+        if job.purpose != Purpose::Unexplained {
+            return Ok(None);
+        }
+        let test = TestCase::of(job.original.clone());
+        if self.campaign.known_bugs.count_unreduced(&Signature::unreduced(&job.failure, &test)) {
+            self.campaign.log.lock().unwrap().unreduced += 1;
+            return Ok(None);
+        }
+        self.campaign.record_unreduced(reproducer, &test, None)
     }
 
     /// `None` if the failure does not show again.
@@ -140,7 +156,7 @@ impl Reducer<'_> {
         let test = TestCase::recomputed(reduction.case);
         if failure.is_the_compilers() {
             self.campaign.steering.with_model(&failure.compiler, |model| {
-                model.learn(&failure_class(failure), &Signature::of(failure, &test).trigger)
+                model.learn(&failure_class(failure), &Trigger::of_failure(failure, &test))
             });
         }
         if !is_reportable(reproducer) {
@@ -151,50 +167,35 @@ impl Reducer<'_> {
             .as_ref()
             .and_then(|it| Reproducer::new(&self.campaign.runner, it))
             .unwrap_or(reproducer);
-        let signature = Signature::of(reproducer.failure, &test);
         // It was seen to pass only with the flags.
         let twin = reduction.twin.filter(|_| plainer.is_none());
-        let unreduced = match &job.purpose {
-            Purpose::Finding(id) => Some(id.as_str()),
-            _ => None,
+        let Some(measured) = Measured::of(reproducer, &test)? else {
+            return self.keep_unreduced(
+                Reproducer::new(&self.campaign.runner, failure).expect("it has run"),
+                job,
+            );
         };
-        // The plain build may have this very bug, and optimise it out of so small a case.
-        if let Some(plain) =
-            configuration::with_fewest_flags(reproducer).map(|it| Signature::of(&it, &test))
-            && !self.campaign.known_bugs.would_keep(&plain)
-            && let Some(finding) =
-                self.campaign.known_bugs.recognise(&plain, &test.case, unreduced)?
-        {
-            return Ok(Some(Recorded { finding, new: false }));
-        }
-        // A case is proved before it is kept, and a mere duplicate is not proved at all.
-        let mut proof = None;
-        if self.campaign.known_bugs.would_keep(&signature) {
-            let Some(trial) = reproducer.confirm(&test)? else { return Ok(None) };
-            proof = Some(trial);
-        }
-        let evidence = || -> Result<Option<Evidence>> {
-            let proof = if proof.is_some() { proof } else { reproducer.confirm(&test)? };
-            let Some(proof) = proof else { return Ok(None) };
-            let mut evidence = Evidence::gather(reproducer, proof, &test)?;
+        let gather = || {
+            let mut evidence = Evidence::gather(reproducer, measured.confirmed.clone(), &test)?;
             if let Some(evidence) = &mut evidence {
-                evidence.complete(reproducer, &test, twin.as_ref())?;
+                evidence.complete(reproducer, &test, &measured, twin.as_ref())?;
                 evidence.attachments.insert(Attachment::Original, job.original.to_test_file());
             }
             Ok(evidence)
         };
-        let Some(finding) =
-            self.campaign.known_bugs.recognise(&signature, &test.case, unreduced)?
-        else {
-            return Ok(evidence()?
-                .map(|it| self.campaign.known_bugs.record(it, unreduced))
-                .transpose()?);
+        let replaces = match &job.purpose {
+            Purpose::Finding(id) => Some(id.as_str()),
+            _ => None,
         };
-        if self.campaign.known_bugs.is_plainer(&test.case, &signature, &finding)
-            && let Some(evidence) = evidence()?
-        {
-            self.campaign.known_bugs.improve(&finding.id, evidence)?;
+        let submission = Submission { signature: &measured.signature, case: &test.case, replaces };
+        let known_bugs = &self.campaign.known_bugs;
+        // The plain build may have this very bug, and optimise it out of so small a case.
+        if let Some(plain) = configuration::with_fewest_flags(reproducer) {
+            let signature = &Signature { culprit: plain.compiler, ..measured.signature.clone() };
+            if known_bugs.knows(signature) {
+                return Ok(known_bugs.submit(Submission { signature, ..submission }, || Ok(None))?);
+            }
         }
-        Ok(Some(Recorded { finding, new: false }))
+        Ok(known_bugs.submit(submission, gather)?)
     }
 }

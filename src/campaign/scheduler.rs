@@ -24,12 +24,15 @@ use crate::stream::program::Dropped;
 use crate::stream::steering::SteeringMode;
 use crate::stream::{Guidance, Stream};
 
-/// The most of a hunt's time that reduction may take while there are programs to generate.
+/// The most of a hunt's time that reduction may take while there are programs to generate, unless the
+/// queue is backlogged.
 const REDUCTION_SHARE: f64 = 0.65;
-/// In this last part of a timed hunt, findings that are still unreduced come before all else.
+/// In this last part of a timed hunt, failures that may be new bugs come before all else.
 const CLOSING_SHARE: f64 = 0.15;
 /// What both builds get wrong is worth avoiding, but a difference may lie among it.
 const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
+/// A gate begins no program this near its end, so that the last failures can be explained.
+const GATE_MARGIN: Duration = Duration::from_secs(60);
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 const SAVES_PER_STEERING: u32 = 6;
@@ -41,6 +44,8 @@ pub struct Plan {
     pub stream: Stream,
     pub shard: Shard,
     pub steer: bool,
+    /// Whether the hunt should end with no failure unexplained.
+    pub is_gate: bool,
     pub policy: Policy,
 }
 
@@ -109,7 +114,7 @@ impl Scheduler<'_> {
         let mut announced = HashSet::new();
         loop {
             let results = end.recv_timeout(TICK);
-            let findings = self.campaign.known_bugs.with_findings(<[_]>::len);
+            let findings = self.campaign.known_bugs.count();
             let waiting = self.campaign.waiting();
             let due = saved.elapsed() >= SAVE_INTERVAL;
             let samples = due || results.is_ok();
@@ -184,10 +189,16 @@ impl Scheduler<'_> {
     fn is_time_to_reduce(&self) -> bool {
         let Clock { generating, reducing } = *self.clock.lock().unwrap();
         reducing <= (generating + reducing).mul_f64(REDUCTION_SHARE)
-            || (self.is_closing() && self.campaign.has_unreduced_finding())
+            || self.campaign.is_backlogged()
+            || (self.is_closing() && self.campaign.may_have_new_bug())
     }
 
     fn claim_program(&self) -> bool {
+        let is_ending =
+            |limit: Duration| self.is_closing() && self.started.elapsed() + GATE_MARGIN >= limit;
+        if self.plan.is_gate && self.plan.duration.is_some_and(is_ending) {
+            return false;
+        }
         let within_limit =
             |begun| self.plan.programs.is_none_or(|limit| begun < limit).then_some(begun + 1);
         self.begun.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_limit).is_ok()

@@ -1,20 +1,30 @@
 //! `findings`.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use hlslsmith_triage::store::{Attachment, Finding, Folder, Mutes, Status, export};
+use anyhow::{Context, Result, bail};
+use hlslsmith_difftest::Blame;
+use hlslsmith_triage::store::{
+    Attachment, Finding, Folder, Mutes, Muting, Status, export, related,
+};
 use serde_json::json;
 
 use super::options::DEFAULT_FOLDER;
 use super::output::{Exit, Output, table};
-use crate::stderr::warn;
+use crate::stderr::{note, warn};
 
-/// List the findings in a folder, mute one, or export them as tests
+/// Keeps the JSON of a large group from growing with its square.
+const MAX_RELATED: usize = 100;
+const SHOWN_RELATED: usize = 4;
+
+/// List the findings in a folder, mute some, or export them as tests
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("muting").requires("link"))]
 #[command(after_help = "Examples:
   hlslsmith findings findings --json
   hlslsmith findings findings --mute 3fa9c01b2e --link https://github.com/me/bugs/issues/7
+  hlslsmith findings findings --mute-all --link https://github.com/me/bugs/issues/8
   hlslsmith findings findings --export offload-test-suite/test/Bugs/hlslsmith")]
 pub struct Args {
     /// The findings folder
@@ -23,12 +33,18 @@ pub struct Args {
     /// Write each finding's case to DIR/<id>.test, for the lit of llvm/offload-test-suite
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
-    /// Add this finding to the mute file
-    #[arg(long, value_name = "ID", requires = "link")]
-    mute: Option<String>,
-    /// The bug report that is the reason for --mute
-    #[arg(long, value_name = "URL", requires = "mute")]
+    /// Add these findings, with their variants, to the mute file
+    #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',', group = "muting")]
+    mute: Vec<String>,
+    /// Add every finding that is not fixed or muted to the mute file
+    #[arg(long, group = "muting")]
+    mute_all: bool,
+    /// The bug report that is the reason for muting
+    #[arg(long, value_name = "URL", requires = "muting")]
     link: Option<String>,
+    /// List every finding, and not one row for each group of related ones
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     mutes: MuteArg,
 }
@@ -58,21 +74,23 @@ impl MuteArg {
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
-    if let (Some(id), Some(link)) = (&args.mute, &args.link) {
-        let findings = Folder::open(&args.folder)?.findings()?.sound;
-        let finding = findings.iter().find(|finding| finding.goes_by(id)).with_context(|| {
-            format!("there is no sound finding `{id}`; `hlslsmith findings` lists the ids")
-        })?;
-        Mutes::add(args.mutes.path(), finding, link)?;
-        args.mutes.open(&args.folder)?.remember_mutes()?;
-    }
+    args.link.iter().try_for_each(|link| mute(&args, link))?;
     let folder = args.mutes.open(&args.folder)?;
     let findings = sound_findings(&folder)?;
     if let Some(target) = &args.export {
         export(&folder, &findings, target)?;
     }
-    output.text(overview(&findings));
+    output.text(if args.all {
+        table_of(findings.iter().map(|it| vec![it]))
+    } else {
+        overview(&findings)
+    });
+    let groups = related(&findings);
+    let group_of: HashMap<_, _> =
+        groups.iter().flat_map(|group| group.iter().map(move |it| (&it.id, group))).collect();
     for finding in findings.iter().filter(|_| output.json) {
+        let others =
+            group_of[&finding.id].iter().map(|other| &other.id).filter(|&id| *id != finding.id);
         let record = json!({
             "id": finding.id,
             "compiler": finding.compiler.name,
@@ -86,8 +104,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             "test": folder.path(&finding.id, Attachment::Case).to_string_lossy(),
             "change": finding.contrast.as_ref().map(|contrast| contrast.change),
             "other_build": finding.contrast.as_ref().map(|contrast| &contrast.other_build),
-            "component": finding.component,
-            "passes": finding.passes,
+            "related": others.take(MAX_RELATED).collect::<Vec<_>>(),
+            "variants": finding.variants.len(),
+            "component": finding.component(),
+            "passes": finding.passes(),
             "stage": finding.stage,
             "status": finding.status,
             "link": finding.link,
@@ -97,6 +117,54 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
+/// Says on stderr what it wrote.
+fn mute(args: &Args, link: &str) -> Result<()> {
+    let path = args.mutes.path();
+    let folder =
+        Folder::open(&args.folder)?.muted_by(path.exists().then(|| Mutes::load(path)).transpose()?);
+    let findings = folder.findings()?.sound;
+    let named = |id: &String| {
+        let finding = findings.iter().find(|finding| finding.goes_by(id));
+        finding.with_context(|| {
+            format!("there is no sound finding `{id}`; `hlslsmith findings` lists the ids")
+        })
+    };
+    let chosen: Vec<_> = match args.mute_all {
+        true => findings
+            .iter()
+            .filter(|it| !matches!(it.status, Status::Fixed | Status::Muted))
+            .collect(),
+        false => args.mute.iter().map(named).collect::<Result<_>>()?,
+    };
+    let mut unreduced = Vec::new();
+    for (finding, muting) in chosen.iter().zip(Mutes::add(path, &chosen, link)?) {
+        let (id, path) = (&finding.id, path.display());
+        match muting {
+            Muting::Written(1) => note(format_args!("{id}: wrote 1 entry to {path}")),
+            Muting::Written(entries) => {
+                note(format_args!("{id}: wrote {entries} entries to {path}"))
+            }
+            Muting::AlreadyListed => {
+                note(format_args!("{id}: {path} already lists it with this link"))
+            }
+            Muting::Unreduced => unreduced.push(id.as_str()),
+        }
+    }
+    if path.exists() {
+        args.mutes.open(&args.folder)?.remember_mutes()?;
+    }
+    let why = format!(
+        "not muted: {}; until a finding is reduced, its entry would hide other bugs. Hunt on in its folder",
+        unreduced.join(", ")
+    );
+    match (unreduced.is_empty(), args.mute_all) {
+        (true, _) => {}
+        (false, true) => warn(why),
+        (false, false) => bail!(why),
+    }
+    Ok(())
+}
+
 /// Names the damaged ones on stderr.
 pub fn sound_findings(folder: &Folder) -> Result<Vec<Finding>> {
     let listing = folder.findings_with_sound_cases()?;
@@ -104,23 +172,45 @@ pub fn sound_findings(folder: &Folder) -> Result<Vec<Finding>> {
     Ok(listing.sound)
 }
 
+/// One row for each group of related findings, which shows the one that most needs attention.
 pub fn overview(findings: &[Finding]) -> String {
-    if findings.is_empty() {
-        return "no findings".into();
+    let mut groups = related(findings);
+    for group in &mut groups {
+        group.sort_by_key(|finding| {
+            (finding.status > Status::BackAgain, !finding.reduced, finding.trigger.len())
+        });
     }
-    let row = |finding: &Finding| {
+    let hint = if groups.len() < findings.len() {
+        "\n`hlslsmith findings --all` lists the related ones too"
+    } else {
+        ""
+    };
+    table_of(groups.into_iter()) + hint
+}
+
+fn table_of<'a>(groups: impl Iterator<Item = Vec<&'a Finding>>) -> String {
+    let row = |group: Vec<&Finding>| {
+        let (finding, others) = group.split_first().expect("a group has a finding");
         let state = match finding.status {
             Status::New if !finding.reduced => "unreduced".into(),
             status => status.to_string(),
         };
-        [
-            finding.id.clone(),
-            state,
-            finding.blame.to_string(),
-            finding.total_hits().to_string(),
-            finding.signature_line(),
-        ]
+        let blame = match (finding.blame, finding.component()) {
+            (Blame::Compiler, Some(component)) => component.to_string(),
+            (blame, _) => blame.to_string(),
+        };
+        let hits: u64 = group.iter().map(|finding| finding.total_hits()).sum();
+        let ids: Vec<_> =
+            others.iter().take(SHOWN_RELATED).map(|other| other.id.as_str()).collect();
+        let more = if others.len() > ids.len() { " ..." } else { "" };
+        let related = if ids.is_empty() {
+            String::new()
+        } else {
+            format!(" ({} related: {}{more})", others.len(), ids.join(" "))
+        };
+        [finding.id.clone(), state, blame, hits.to_string(), finding.signature_line() + &related]
     };
     let heading = ["id", "state", "blame", "hits", "signature"].map(String::from);
-    table(&[heading].into_iter().chain(findings.iter().map(row)).collect::<Vec<_>>())
+    let rows: Vec<_> = [heading].into_iter().chain(groups.map(row)).collect();
+    if rows.len() == 1 { "no findings".into() } else { table(&rows) }
 }

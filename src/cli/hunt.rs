@@ -12,11 +12,12 @@ use hlslsmith_triage::report::{Tracker, filing::Filer};
 use hlslsmith_triage::store::{Finding, Folder};
 use serde_json::json;
 
-use super::findings::{MuteArg, overview, sound_findings};
+use super::findings::{MuteArg, overview};
 use super::options::{DEFAULT_FOLDER, Jobs, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
-use crate::campaign::hunt::{hunt, is_news};
-use crate::campaign::{Plan, Policy, Shard, background};
+use crate::campaign::hunt::{hunt, news};
+use crate::campaign::{Plan, Policy, Shard, background, gate, unexplained};
+use crate::stderr::warn;
 use crate::stream::program::generator_share;
 use crate::stream::{Seeds, Stream};
 
@@ -59,7 +60,8 @@ pub struct Args {
     /// Give every compiler every program, known bugs or not
     #[arg(long)]
     no_steering: bool,
-    /// Exit with 1 if this hunt adds a finding that is not muted, or one comes back
+    /// Exit with 1 if this hunt adds a finding that is not muted, one comes back, a failure is left
+    /// unexplained, or almost nothing could be compared
     #[arg(long)]
     fail_on_new: bool,
     /// File reduced findings in the issues of your own GitHub repository, with the token in GITHUB_TOKEN
@@ -108,7 +110,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let (filer, mutes) = (filer.transpose()?, args.mutes.load()?);
     let runner = args.open_runner()?;
     let folder = Folder::open_or_create(&args.out)?.muted_by(mutes);
-    let before = sound_findings(&folder)?;
+    // Without reading their cases, so that a finding whose case is damaged is not taken for new.
+    let before = folder.findings()?;
+    before.damaged.iter().for_each(|damage| warn(format_args!("skipped a finding: {damage}")));
     let plan = Plan {
         duration: args.duration,
         programs: args.programs,
@@ -116,6 +120,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         shard: args.shard,
         stream: Stream::new(args.profile.profile, seeds),
         steer,
+        is_gate: args.fail_on_new,
         policy: Policy {
             all_devices: args.all_devices || !args.toolchain.devices.is_empty(),
             reduce_for_steering: steer,
@@ -129,7 +134,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 
     let mut findings = folder.findings()?.sound;
     findings.retain(|finding| args.baseline.is_none() || finding.contrast.is_some());
-    let news: Vec<_> = findings.iter().filter(|finding| is_news(finding, &before)).collect();
+    let news: Vec<_> = news(&findings, &before.sound);
+    let unexplained = unexplained(&folder)? as u64 + log.unreduced;
+    let doubts = gate::doubts(&log, unexplained);
     let new = news.len();
     let compilers: BTreeMap<_, _> =
         log.compilers.iter().map(|(name, tally)| (name, tally.programs)).collect();
@@ -140,14 +147,16 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     }
     text += &format!("\n{} findings in {}, {new} of them new", findings.len(), args.out.display());
     text += &format!("; open {}", args.out.join("report.html").display());
+    text.extend(doubts.iter().map(|doubt| format!("\n{doubt}")));
     let record = json!({
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
-        "new": new, "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
+        "new": new, "unexplained": unexplained, "doubts": doubts,
+        "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
         "own_share": process::own_share(), "generator_share": generator_share(),
         "peak_memory_bytes": process::own_usage().peak_memory,
     });
     output.print(&record, text);
-    Ok(if args.fail_on_new && !news.into_iter().all(Finding::is_fix) {
+    Ok(if args.fail_on_new && !(doubts.is_empty() && news.into_iter().all(Finding::is_fix)) {
         Exit::Fault
     } else {
         Exit::Fine

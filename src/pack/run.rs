@@ -11,8 +11,8 @@ use hlslsmith_difftest::{Devices, Trial};
 use hlslsmith_difftest::{Run, Verdict};
 use hlslsmith_harness::device::Device;
 use hlslsmith_harness::process;
-use hlslsmith_triage::known_bugs::KnownBugs;
-use hlslsmith_triage::store::{Finding, Status};
+use hlslsmith_triage::known_bugs::{KnownBugs, Submission};
+use hlslsmith_triage::signature::Signature;
 use serde::Serialize;
 
 use super::entry::Entry;
@@ -105,16 +105,11 @@ impl Replay<'_> {
         {
             return Ok(());
         }
-        let class = failure.class();
         // Without a compiler, nothing can show that a reduced finding's trigger explains this one.
-        let known = self.known_bugs.with_findings(|findings| {
-            let is_open = |finding: &&Finding| finding.status != Status::Fixed;
-            findings.iter().filter(is_open).find(|it| it.class() == class).map(|it| it.id.clone())
-        });
-        if let Some(id) = known {
-            self.known_bugs.hit(&id);
-        } else if let Some(evidence) = entry.evidence(self.devices, failure)? {
-            self.known_bugs.record(evidence, None)?;
+        let signature = &Signature::unreduced(failure, &entry.test);
+        if !self.known_bugs.count_unreduced(signature) {
+            let submission = Submission { signature, case: &entry.test.case, replaces: None };
+            self.known_bugs.submit(submission, || entry.evidence(self.devices, failure))?;
         }
         Ok(())
     }

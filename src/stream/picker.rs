@@ -1,14 +1,14 @@
 //! Chooses, of several programs under the same bans, the one likeliest to run on every compiler.
 //!
 //! A program costs a millisecond to generate and hundreds to test. The easy way to pass is to be
-//! small and plain, so that way is closed whenever the programs that ran have become so.
+//! small, so that way is closed whenever the programs that ran have become so.
 
 use hlslsmith_difftest::distinct_features;
 use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
 use hlslsmith_triage::store::Measures;
 use rand::{Rng, RngExt};
 
-use super::program::{generate, has_matrix_in_loop, statements};
+use super::program::{generate, statements};
 use super::steering::Steering;
 
 const CANDIDATES: usize = 4;
@@ -17,33 +17,20 @@ const MAX_DRAWS: usize = 12;
 const GOOD_ENOUGH: f64 = 0.65;
 /// Unsteered programs that are generated to learn what is usual for a profile.
 const SAMPLE: u64 = 200;
-/// Of the programs that run, where the profile usually has at least as many.
-const MATRIX_IN_LOOP_SHARE: f64 = 0.55;
 
 pub struct CandidatePicker {
     profile: Profile,
     usual_statements: f64,
-    matrix_in_loop_share: f64,
 }
 
 impl CandidatePicker {
     pub fn new(profile: Profile) -> Self {
-        let (mut size, mut with_matrix_in_loop) = (0, 0);
-        for seed in 0..SAMPLE {
-            let generated = generate(profile, &bytes_for_seed(seed, None));
-            size += statements(&generated.program, None).statements;
-            if let Ok(checked) =
-                hlslsmith_hlsl::check(&generated.program, generated.flags.dialect())
-            {
-                with_matrix_in_loop +=
-                    u64::from(has_matrix_in_loop(&distinct_features(&generated.program, &checked)));
-            }
-        }
-        let mean = |total: u64| total as f64 / SAMPLE as f64;
+        let size = |seed| {
+            statements(&generate(profile, &bytes_for_seed(seed, None)).program, None).statements
+        };
         Self {
             profile,
-            usual_statements: mean(size),
-            matrix_in_loop_share: mean(with_matrix_in_loop).min(MATRIX_IN_LOOP_SHARE),
+            usual_statements: (0..SAMPLE).map(size).sum::<u64>() as f64 / SAMPLE as f64,
         }
     }
 
@@ -55,12 +42,9 @@ impl CandidatePicker {
         bytes: Vec<u8>,
         random: &mut impl Rng,
     ) -> Vec<u8> {
-        let below =
-            |total: u64, mean: f64, of: &Measures| (total as f64) < mean * of.programs as f64;
-        let must_be_large = ran.iter().any(|ran| below(ran.statements, self.usual_statements, ran));
-        let needs_matrix =
-            ran.iter().any(|ran| below(ran.with_matrix_in_loop, self.matrix_in_loop_share, ran));
-
+        let must_be_large = ran
+            .iter()
+            .any(|ran| (ran.statements as f64) < self.usual_statements * ran.programs as f64);
         let banned = Mask::split(&bytes).0.banned;
         let rivals = std::iter::repeat_with(|| {
             let seed = random.random();
@@ -83,9 +67,6 @@ impl CandidatePicker {
                 continue;
             };
             let features = distinct_features(program, &checked);
-            if needs_matrix && !has_matrix_in_loop(&features) {
-                continue;
-            }
             let chance = steering.chance_of_running_everywhere(&features);
             if chance > best.0 {
                 best = (chance, candidate);

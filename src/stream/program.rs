@@ -21,6 +21,8 @@ static GENERATOR_CPU: Mutex<Duration> = Mutex::new(Duration::ZERO);
 pub struct Prepared {
     pub test: TestCase,
     pub measures: Measures,
+    /// Whether it is a file of the user's, as it stands.
+    pub is_users_own: bool,
 }
 
 /// Why a program is not compiled.
@@ -46,7 +48,8 @@ pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
     let case = |generated: &Generated| {
         Case::new(&source, generated.flags.clone(), generated.pipeline.clone())
     };
-    let unmeasured = |test| Ok(Prepared { test, measures: Measures::default() });
+    let unmeasured =
+        |test| Ok(Prepared { test, measures: Measures::default(), is_users_own: false });
     let checked = match hlslsmith_hlsl::check(&generated.program, generated.flags.dialect()) {
         Ok(checked) => checked,
         Err(refusal) if generated.kind == Kind::IllFormed => {
@@ -74,7 +77,7 @@ pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
                 let test =
                     TestCase::evaluated(case(&generated), &generated.program, &checked, evaluation);
                 measures.with_matrix_in_loop = has_matrix_in_loop(&test.features).into();
-                return Ok(Prepared { test, measures });
+                return Ok(Prepared { test, measures, is_users_own: false });
             }
             Err(Stop::Undefined(undefined)) if round < MAX_ROUNDS => {
                 for undefined in undefined {

@@ -68,7 +68,10 @@ impl Seeds {
 
     /// The `nth` of the cases that are tested as they stand, before any mutant.
     pub fn opening(&self, nth: usize) -> Option<Prepared> {
-        self.originals.get(nth).filter(|_| self.only_mutants).cloned().map(unmeasured)
+        self.originals
+            .get(nth)
+            .filter(|_| self.only_mutants)
+            .map(|test| Prepared { is_users_own: true, ..unmeasured(test.clone()) })
     }
 
     /// Decides whether `bytes` shall stand for a mutant or for a generated program.
@@ -184,7 +187,7 @@ fn test_of(mutant: Seed, original: &TestCase) -> Option<TestCase> {
 
 /// The measures describe the generator, so a mutant adds nothing to them.
 fn unmeasured(test: TestCase) -> Prepared {
-    Prepared { test, measures: Measures::default() }
+    Prepared { test, measures: Measures::default(), is_users_own: false }
 }
 
 #[cfg(test)]

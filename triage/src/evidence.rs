@@ -6,14 +6,15 @@ use hlslsmith_difftest::{
 };
 use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::Compiler;
-use hlslsmith_harness::spirv::Validator;
 use hlslsmith_hlsl::case::{Case, Mismatch};
 use hlslsmith_reduce::Twin;
 use sha2::{Digest, Sha256};
 
-use crate::signature::Signature;
+use crate::measure::{Measured, text_of};
+use crate::signature::Keys;
 use crate::store::{
-    Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Status, WrongValue, now,
+    Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Status, Variant,
+    WrongValue, now,
 };
 
 const MAX_WRONG_VALUES: usize = 16;
@@ -88,39 +89,33 @@ impl Evidence {
         &mut self,
         reproducer: Reproducer,
         reduced: &TestCase,
+        measured: &Measured,
         twin: Option<&Twin>,
     ) -> difftest::Result<()> {
         let Self { finding, attachments } = self;
-        let signature = Signature::of(reproducer.failure, reduced);
-        (finding.trigger, finding.niche) = (signature.trigger.names(), signature.niche);
-        finding.reduced = true;
+        let Variant { trigger, keys, .. } = (&measured.signature).into();
+        (finding.reduced, finding.trigger, finding.keys) = (true, trigger, keys);
+        finding.stage = passes::describe(finding.verdict, finding.component(), finding.passes());
         finding.twin = twin.map(|twin| twin.description.clone());
         attachments.extend(twin.map(|twin| (Attachment::Twin, twin.case.to_test_file())));
         let Reproducer { runner, compiler, failure } = reproducer;
         let validator = &runner.toolchain.validator;
-        if failure.is_the_compilers() {
-            for &stage in compiler.stages().iter().filter(|&&stage| stage != compiler.last_stage())
+        let earlier = compiler.stages().iter().filter(|&&stage| stage != compiler.last_stage());
+        for &stage in earlier.filter(|_| failure.is_the_compilers()) {
+            let options = Effort::Quick.compile_options(compiler, stage);
+            for artifact in compiler.compile(&difftest::shader(&reduced.case), &options)?.artifacts
             {
-                let options = Effort::Thorough.compile_options(compiler, stage);
-                for artifact in
-                    compiler.compile(&difftest::shader(&reduced.case), &options)?.artifacts
-                {
-                    attachments
-                        .insert(file_of(&artifact, false), text_of(&artifact.code, validator)?);
-                }
+                attachments.insert(file_of(&artifact, false), text_of(&artifact.code, validator)?);
             }
         }
-        let failure = &Failure { component: finding.component, ..failure.clone() };
-        if let Some(pass) = passes::at_fault(Reproducer { failure, ..reproducer }, reduced)? {
+        if let Some(pass) = &measured.pass {
             let (before, after) = match pass.input {
                 Code::Spirv(_) => (Attachment::SpirvBeforePass, Attachment::SpirvAfterPass),
                 _ => (Attachment::IrBeforePass, Attachment::IrAfterPass),
             };
             attachments.insert(before, text_of(&pass.input, validator)?);
             attachments.insert(after, text_of(&pass.output, validator)?);
-            finding.passes = vec![pass.name];
         }
-        finding.stage = passes::describe(finding.verdict, finding.component, &finding.passes);
         Ok(())
     }
 
@@ -146,7 +141,7 @@ impl Evidence {
         let earlier = trial.earlier_fault.iter().flat_map(|earlier| earlier.runs());
         let test_file = test.case.to_test_file();
         let Run { verdict, blame, reason, component, symptom, message, .. } = seen.run.clone();
-        let (trigger, other_triggers, other_classes, niche, variants, passes) = Default::default();
+        let (trigger, other_triggers, other_classes, niche, variants) = Default::default();
         let (reduced, twin, hits, turned, link, also_known_as) = Default::default();
         #[rustfmt::skip]
         let finding = Finding {
@@ -162,10 +157,11 @@ impl Evidence {
             wrong_values: seen.mismatches.iter().take(MAX_WRONG_VALUES).map(wrong_value).collect(),
             runs: earlier.chain(trial.runs()).cloned().chain(witnesses.iter().flat_map(Trial::summary)).collect(),
             stage: passes::describe(verdict, component, &[]),
+            keys: Some(Keys::of(&Failure::of(&seen.run), test)),
             found: now(),
             status: Status::New,
             device, verdict, reason, symptom, message, trigger, other_triggers, other_classes, niche,
-            variants, component, passes, reduced, twin, hits, turned, link, also_known_as,
+            variants, reduced, twin, hits, turned, link, also_known_as,
         };
         let attachments = Attachments::from([
             (Attachment::Original, test_file.clone()),
@@ -184,14 +180,6 @@ fn file_of(artifact: &Artifact, is_last: bool) -> Attachment {
         (_, Stage::FrontEnd) => Attachment::FrontEndIr,
         _ => Attachment::OptimisedIr,
     }
-}
-
-fn text_of(code: &Code, validator: &Validator) -> difftest::Result<String> {
-    Ok(match code {
-        Code::LlvmIr(text) => text.clone(),
-        Code::Dxil(dxil) => dxil.text.clone(),
-        Code::Spirv(words) => validator.disassemble(words)?,
-    })
 }
 
 fn caveats(

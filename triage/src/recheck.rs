@@ -5,10 +5,11 @@ use serde::Serialize;
 use strum::Display;
 
 use hlslsmith_difftest::{
-    self as difftest, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict,
-    flaky,
+    self as difftest, Effort, Failure, Reference, Reproducer, Run, Runner, TestCase, Trial,
+    Verdict, flaky,
 };
 
+use crate::signature::{Keys, Signature, same_bug};
 use crate::store::{Attachment, Finding, Folder, FolderError};
 
 #[derive(Debug, thiserror::Error)]
@@ -65,10 +66,8 @@ pub fn recheck(
     let mut latest = Recurrence::CannotTell;
     for build in builds {
         let (mut outcome, mut detail) = attempt(runner, build, finding, finding.verdict, &test)?;
-        if outcome == Recurrence::Passes
-            && let Some(file) = failing_variant(runner, build, folder, finding)?
-        {
-            (outcome, detail) = (Recurrence::FailsDifferently, Some(format!("{file} still fails")));
+        if outcome == Recurrence::Passes {
+            (outcome, detail) = attempt_variants(runner, build, folder, finding)?;
         }
         attempts.push(Attempt { compiler: build.name().into(), outcome, detail });
         // That a case passes with other flags says nothing of the bug.
@@ -87,22 +86,27 @@ pub fn recheck(
     Ok(Rechecked { finding, attempts })
 }
 
-/// A variant was only taken for the same bug, and must not be forgotten with it.
-fn failing_variant(
+/// A bug is not fixed until each of its cases is seen to pass.
+fn attempt_variants(
     runner: &Runner,
     build: &Compiler,
     folder: &Folder,
     finding: &Finding,
-) -> difftest::Result<Option<Attachment>> {
+) -> difftest::Result<(Recurrence, Option<String>)> {
     for (file, variant) in (1..).map(Attachment::Variant).zip(&finding.variants) {
-        if let Ok(case) = folder.case_in(&finding.id, file)
-            && let (Recurrence::Fails | Recurrence::FailsDifferently, _) =
-                attempt(runner, build, finding, variant.verdict, &TestCase::of(case))?
-        {
-            return Ok(Some(file));
+        let (outcome, detail) = match folder.case_in(&finding.id, file) {
+            Ok(case) => attempt(runner, build, finding, variant.verdict, &TestCase::of(case))?,
+            Err(damage) => (Recurrence::CannotTell, Some(damage.to_string())),
+        };
+        match outcome {
+            Recurrence::Passes => {}
+            Recurrence::CannotTell => {
+                return Ok((outcome, detail.map(|why| format!("{file}: {why}"))));
+            }
+            _ => return Ok((Recurrence::FailsDifferently, Some(format!("{file} still fails")))),
         }
     }
-    Ok(None)
+    Ok((Recurrence::Passes, None))
 }
 
 /// `test` is the finding's case or a variant of it, which was seen to give `verdict`.
@@ -136,7 +140,7 @@ fn attempt(
             reproducer.depth(),
             Effort::Thorough,
         )?;
-        let seen = judge(&trial, reproducer);
+        let seen = judge(&trial, failure, finding, test);
         if seen.0 != Recurrence::Passes {
             answer = seen;
         }
@@ -145,8 +149,28 @@ fn attempt(
     failing.map(|_| answer)
 }
 
-fn judge(trial: &Trial, reproducer: Reproducer) -> (Recurrence, Option<String>) {
-    if reproducer.has_class(trial) {
+fn judge(
+    trial: &Trial,
+    failure: &Failure,
+    finding: &Finding,
+    test: &TestCase,
+) -> (Recurrence, Option<String>) {
+    let known = finding.signature();
+    let is_same = |run: &Run| {
+        let seen = Failure {
+            compiler: finding.compiler.name.clone(),
+            contrast: finding.contrast.clone(),
+            ..Failure::of(run)
+        };
+        // It is the finding's own case, so what reducing that measured holds here too.
+        let mut again =
+            Signature { trigger: known.trigger.clone(), ..Signature::unreduced(&seen, test) };
+        if let (Some(keys), Some(measured)) = (&mut again.keys, &known.keys) {
+            *keys = Keys { place: keys.place.clone(), ..measured.clone() };
+        }
+        same_bug(&known, &again) || known.trigger.is_none() && known.class() == again.class()
+    };
+    if trial.faults().any(|seen| is_same(&seen.run)) {
         return (Recurrence::Fails, None);
     }
     if let Some(other) = trial.faults().next() {
@@ -154,7 +178,7 @@ fn judge(trial: &Trial, reproducer: Reproducer) -> (Recurrence, Option<String>) 
         return (Recurrence::FailsDifferently, Some(detail));
     }
     // The last run is the one on the driver, if the fault takes one.
-    let needs_run = reproducer.failure.verdict.needs_execution() || !trial.is_valid;
+    let needs_run = failure.verdict.needs_execution() || !trial.is_valid;
     match trial.runs().last() {
         Some(run) if run.verdict != Verdict::Ok && needs_run => {
             (Recurrence::CannotTell, Some(run.message.clone()))

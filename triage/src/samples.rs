@@ -3,6 +3,7 @@
 use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
 use hlslsmith_hlsl::feature::Feature;
 
+use crate::signature::Keys;
 use crate::store::{Attachment, CompilerBuild, DeviceBuild, Finding, Folder, Status, WrongValue};
 use hlslsmith_difftest::TestCase;
 use hlslsmith_difftest::{Blame, BlameReason, DeviceId, Run, Verdict};
@@ -21,6 +22,8 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         reason: None,
         component: None,
         early_stage: None,
+        place: Vec::new(),
+        instruction: None,
         symptom: String::new(),
         message: String::new(),
     };
@@ -49,8 +52,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         other_classes: Default::default(),
         niche: None,
         variants: Vec::new(),
-        component: None,
-        passes: Vec::new(),
+        keys: Some(Keys::default()),
         stage: None,
         caveats: Vec::new(),
         reduced: true,

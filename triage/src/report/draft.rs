@@ -5,8 +5,8 @@ use base64::prelude::BASE64_URL_SAFE;
 use hlslsmith_harness::compiler::ReportForm;
 use serde::Serialize;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
+use super::fingerprint::Fingerprints;
 use super::markdown::{block, inline, table};
 use crate::report::text::{ReportText, clipped};
 use crate::store::Finding;
@@ -48,29 +48,6 @@ fn form(finding: &Finding) -> ReportForm {
     }
 }
 
-/// Names the bug in a report's body. Every machine computes the same one.
-pub fn fingerprint(finding: &Finding) -> String {
-    hashed(&finding.signature_line())
-}
-
-/// The same for a bug that another machine met with another message, or reduced to other types.
-/// Its own comes first, then those of its variants.
-pub fn family_fingerprints(finding: &Finding) -> Vec<String> {
-    let mut fingerprints = Vec::new();
-    for signature in [finding.signature()].into_iter().chain(finding.variant_signatures()) {
-        let fingerprint = hashed(&format!("family {}", signature.family_name()));
-        if !fingerprints.contains(&fingerprint) {
-            fingerprints.push(fingerprint);
-        }
-    }
-    fingerprints
-}
-
-fn hashed(text: &str) -> String {
-    let digest = Sha256::digest(text);
-    digest[..10].iter().fold("hlslsmith".into(), |text: String, byte| format!("{text}{byte:02x}"))
-}
-
 impl Draft {
     pub fn of(text: &ReportText) -> Self {
         let finding = text.finding;
@@ -87,9 +64,8 @@ impl Draft {
         }
         let version = env!("CARGO_PKG_VERSION");
         body += &format!(
-            "Found and reduced by the fuzzer hlslsmith {version}. Fingerprints: {} {}\n",
-            fingerprint(finding),
-            family_fingerprints(finding).join(" ")
+            "Found and reduced by the fuzzer hlslsmith {version}. Fingerprints: {}\n",
+            Fingerprints::of(finding).all().collect::<Vec<_>>().join(" ")
         );
         let prefix =
             form.title_prefix.map_or(format!("{}: ", fact_text(finding.culprit())), String::from);
@@ -153,7 +129,7 @@ fn reproducer(text: &ReportText, form: &ReportForm) -> Vec<String> {
     });
     for (_, signature, source) in text.variants.iter().take(MAX_VARIANTS) {
         paragraphs.push(format!(
-            "<details><summary>Probably the same bug</summary>\n\n{}\n\n{}\n\n</details>",
+            "<details><summary>Another case of this bug</summary>\n\n{}\n\n{}\n\n</details>",
             fact(signature),
             block("hlsl", &clipped(source, MAX_VARIANT))
         ));

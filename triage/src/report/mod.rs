@@ -2,6 +2,7 @@
 
 mod draft;
 pub mod filing;
+mod fingerprint;
 mod markdown;
 pub mod page;
 mod text;

@@ -5,15 +5,18 @@ use hlslsmith_harness::spirv::Validator;
 use hlslsmith_harness::translator::Translator;
 use hlslsmith_hlsl::case::Case;
 
-use crate::store::{Attachment, Finding, Folder, FolderError};
+use crate::store::{Attachment, Finding, Folder, FolderError, Variant};
 use hlslsmith_difftest::{Blame, BlameReason, Verdict};
+
+/// A finding keeps any number, and a person reads few.
+const MAX_VARIANTS: usize = 12;
 
 pub struct ReportText<'a> {
     pub finding: &'a Finding,
     /// The text of `case.test`.
     pub test: String,
     pub case: Case,
-    /// The number, the signature and the source of each.
+    /// The number, the signature and the source of each of the first few.
     pub variants: Vec<(usize, String, String)>,
 }
 
@@ -21,11 +24,11 @@ impl<'a> ReportText<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
         let test = folder.attachment(&finding.id, Attachment::Case)?;
         let case = folder.case(&finding.id)?;
-        let variant = |(signature, number)| {
+        let variant = |(it, number): (&Variant, usize)| {
             let source = folder.case_in(&finding.id, Attachment::Variant(number)).ok()?.source;
-            Some((number, signature, source))
+            Some((number, finding.line_of(it.verdict, &it.symptom, &it.trigger), source))
         };
-        let variants = finding.variant_lines().zip(1..).filter_map(variant).collect();
+        let variants = finding.variants.iter().zip(1..=MAX_VARIANTS).filter_map(variant).collect();
         Ok(Self { finding, test, case, variants })
     }
 

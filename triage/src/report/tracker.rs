@@ -110,6 +110,9 @@ impl Tracker {
             Some(owner) if !is_theirs(owner) => {
                 Barred("it is not blamed on this tracker's project")
             }
+            _ if finding.status == Status::BackAgain && finding.link.is_some() => {
+                NeedsApproval("it is back again after it was reported and fixed")
+            }
             Some(_) => NeedsApproval("a person must approve each report to this project"),
             None if finding.link.is_some() => NeedsApproval("it is reported in another tracker"),
             None if finding.blame == Blame::Unknown => NeedsApproval("its blame is unknown"),

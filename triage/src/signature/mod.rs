@@ -1,16 +1,141 @@
-//! What tells one bug from another: who fails and how, and what the reduced program needs.
+//! What tells one bug from another, and the one rule that says when two failures are one bug.
 
 pub mod diagnosed;
-pub(crate) mod kinship;
+mod index;
+mod related;
+#[cfg(test)]
+mod tests;
 pub mod trigger;
+mod wording;
 
-use hlslsmith_difftest::{Contrast, Failure, TestCase, Verdict, class, qualify};
+use std::collections::BTreeSet;
 
-use self::kinship::{Niche, Site, is_of_extended_instruction};
+use hlslsmith_difftest::{
+    Component, Contrast, Failure, Reference, TestCase, Verdict, class, instruction, qualify,
+    symptom,
+};
+use serde::{Deserialize, Serialize};
+
+pub use self::index::SignatureIndex;
+pub use self::related::groups;
 use self::trigger::Trigger;
+pub(crate) use self::wording::as_first_stored;
 
-/// `trigger` is empty where the program has not been reduced.
+/// All that a failure is recognised by.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub contrast: Option<Contrast>,
+    pub culprit: String,
+    pub verdict: Verdict,
+    pub symptom: String,
+    /// `None` until the case is reduced.
+    pub trigger: Option<Trigger>,
+    /// `None` in what release 0.2 stored, which measured none.
+    pub keys: Option<Keys>,
+}
+
+/// What was measured of a failure.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keys {
+    /// `None` if it cannot be told.
+    pub component: Option<Component>,
+    /// Those whose input is right and whose output is not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passes: Vec<String>,
+    /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub place: Vec<String>,
+    /// The one that is invalid or undefined, or else all that compute the wrong value.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub instructions: BTreeSet<String>,
+    /// What our own front end finds wrong with the program. Such a program has no features.
+    pub ill_formed: Option<String>,
+}
+
+impl Keys {
+    /// Those that show before reduction.
+    pub fn of(failure: &Failure, test: &TestCase) -> Self {
+        let ill_formed = match &test.reference {
+            Reference::IllFormed(refusal) => Some(symptom(&refusal.message)),
+            _ => None,
+        };
+        Self {
+            component: failure.component,
+            passes: Vec::new(),
+            place: failure.place.clone(),
+            instructions: failure.instruction.iter().cloned().collect(),
+            ill_formed,
+        }
+    }
+
+    /// Whether a back end breaks the rules of structured control flow. It sees optimised code,
+    /// whose shape the features of the source do not tell.
+    fn is_of_control_flow(&self) -> bool {
+        self.component == Some(Component::BackEnd)
+            && self.instructions.first().is_some_and(|name| instruction::is_control_flow(name))
+    }
+}
+
+impl Signature {
+    pub fn unreduced(failure: &Failure, test: &TestCase) -> Self {
+        Self {
+            contrast: failure.contrast.clone(),
+            culprit: failure.culprit().into(),
+            verdict: failure.verdict,
+            symptom: failure.symptom.clone(),
+            trigger: None,
+            keys: Some(Keys::of(failure, test)),
+        }
+    }
+
+    pub fn class(&self) -> String {
+        class(self.contrast.as_ref(), &self.culprit, self.verdict, &self.symptom)
+    }
+
+    /// Whether the keys alone say which bug it is, whatever program met it.
+    pub fn is_located(&self) -> bool {
+        self.keys.as_ref().is_some_and(|keys| {
+            // Many faults end in one bad access, so the frames of a bare signal are not enough.
+            let is_placed = !keys.place.is_empty() && !self.is_bare_signal();
+            is_placed
+                || keys.ill_formed.is_some()
+                || self.verdict == Verdict::InvalidSpirv && keys.is_of_control_flow()
+        })
+    }
+
+    fn is_bare_signal(&self) -> bool {
+        self.symptom.starts_with("fatal signal")
+    }
+
+    /// Equal for exactly the measured signatures that are one bug. `None` if too little is known.
+    pub fn identity(&self) -> Option<String> {
+        let keys = serde_json::to_string(self.keys.as_ref()?).expect("plain data");
+        let trigger = if self.is_located() { Vec::new() } else { self.trigger.as_ref()?.names() };
+        Some(format!("{} {keys} {trigger:?}", self.class()))
+    }
+
+    /// What can be compared with a signature that has no keys.
+    fn unmeasured_identity(&self) -> Option<String> {
+        let symptom = as_first_stored(&self.symptom);
+        let class = class(self.contrast.as_ref(), &self.culprit, self.verdict, &symptom);
+        Some(format!("{class} {:?}", self.trigger.as_ref()?.names()))
+    }
+}
+
+/// Hunting, merging, muting, rechecking, replay and filing all go by this. It asks for equal keys and
+/// never for a likeness, so the order in which failures come makes no difference.
+pub fn same_bug(a: &Signature, b: &Signature) -> bool {
+    let identity = match a.keys.is_some() && b.keys.is_some() {
+        true => Signature::identity,
+        false => Signature::unmeasured_identity,
+    };
+    identity(a).is_some_and(|ours| identity(b) == Some(ours))
+}
+
+/// For people and scripts. `trigger` is empty where the program has not been reduced.
 pub fn signature_line(
+    contrast: Option<&Contrast>,
     culprit: &str,
     verdict: Verdict,
     symptom: &str,
@@ -21,74 +146,5 @@ pub fn signature_line(
         let brief: Vec<&str> = trigger.iter().map(|name| name.trim_end_matches(" *")).collect();
         text += &format!(" [{}]", brief.join(", "));
     }
-    text
-}
-
-/// All that a reduced failure is recognised by.
-#[derive(Clone, Debug)]
-pub struct Signature {
-    pub contrast: Option<Contrast>,
-    pub culprit: String,
-    pub verdict: Verdict,
-    pub symptom: String,
-    pub trigger: Trigger,
-    pub niche: Option<String>,
-}
-
-impl Signature {
-    /// `reduced` is a case that fails in this way and holds nothing that it does not need.
-    pub fn of(failure: &Failure, reduced: &TestCase) -> Self {
-        let trigger = Trigger::of(reduced.features.iter().copied());
-        Self {
-            contrast: failure.contrast.clone(),
-            culprit: failure.culprit().into(),
-            verdict: failure.verdict,
-            symptom: failure.symptom.clone(),
-            trigger: if !failure.is_the_compilers() { trigger.for_driver() } else { trigger },
-            niche: Niche::of(&reduced.features).map(|niche| niche.to_string()),
-        }
-    }
-
-    pub fn class(&self) -> String {
-        class(self.contrast.as_ref(), &self.culprit, self.verdict, &self.symptom)
-    }
-
-    /// What every machine would call this bug, whichever of its variants it met first.
-    pub(crate) fn family_name(&self) -> String {
-        let part = match (Site::of(&self.symptom), &self.niche) {
-            _ if self.verdict == Verdict::Rejected => return self.class(),
-            // Ill-typed code also shows as some ordinary instruction that cannot be selected.
-            (Site::Instruction(_), Some(niche)) if self.is_before_execution() => niche.clone(),
-            (Site::Named(name) | Site::Instruction(name), _) if self.is_before_execution() => name,
-            (Site::ControlFlow, _) if self.is_before_execution() => {
-                format!("{} of control flow, switch: {}", self.verdict, self.trigger.has_switch())
-            }
-            (_, Some(niche)) if self.is_before_execution() => niche.clone(),
-            _ if is_of_extended_instruction(&self.symptom)
-                && self.trigger.has_intrinsic_of_matrix() =>
-            {
-                "extended instructions on matrices".into()
-            }
-            // A value that is read wrongly spoils whatever is done with it.
-            _ if self.trigger.reads_row_swizzle() => format!("{} of a row swizzle", self.verdict),
-            _ => return format!("{} {}", self.class(), self.trigger.gist()),
-        };
-        qualify(self.contrast.as_ref(), format!("{} {part}", self.culprit))
-    }
-
-    fn is_before_execution(&self) -> bool {
-        use Verdict::*;
-        matches!(self.verdict, CompilerCrash | CompilerHang | InvalidSpirv)
-    }
-
-    pub(crate) fn is_akin(&self, other: &Self) -> bool {
-        let is_one_fault = self.verdict == other.verdict
-            && self.symptom != other.symptom
-            && self.trigger.is_same(&other.trigger);
-        let is_one_type = other.is_before_execution()
-            && (self.trigger.is_bare_matrix_of(&other.trigger)
-                || other.trigger.is_bare_matrix_of(&self.trigger));
-        (is_one_fault || is_one_type) && self.is_before_execution()
-            || self.family_name() == other.family_name()
-    }
+    qualify(contrast, text)
 }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use hlslsmith_difftest::{Failure, TestCase};
 use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::feature::{Construct, Context, Feature, Part, Pattern, ShapeClass};
 use hlslsmith_hlsl::numeric::Scalar;
-use hlslsmith_hlsl::syntax::{BinaryOp, StepOp, UnaryOp};
+use hlslsmith_hlsl::syntax::{BinaryOp, StepOp};
 use hlslsmith_hlsl::typed::{Direction, Intrinsic};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Trigger(BTreeSet<Pattern>);
+pub struct Trigger {
+    patterns: BTreeSet<Pattern>,
+    /// What a version with another vocabulary wrote. No program has such a feature.
+    unknown: BTreeSet<String>,
+}
 
 /// How much a feature says about a bug, if it survives reduction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,20 +36,33 @@ impl Trigger {
             context: Some(feature.context).filter(|&context| context != Context::Straight),
             ..feature.into()
         };
-        Self(features.into_iter().filter(|feature| weight(feature) == most).map(pattern).collect())
+        let patterns =
+            features.into_iter().filter(|feature| weight(feature) == most).map(pattern).collect();
+        Self { patterns, unknown: BTreeSet::new() }
     }
 
-    /// Passes over what a version with another vocabulary wrote.
+    /// `reduced` fails in this way, and holds nothing that it does not need.
+    pub fn of_failure(failure: &Failure, reduced: &TestCase) -> Self {
+        let mut trigger = Self::of(reduced.features.iter().copied());
+        // A driver sees control flow, but none of HLSL's other constructs.
+        if failure.drivers_fault && trigger.has_flow() {
+            trigger.patterns.retain(is_flow);
+        }
+        trigger
+    }
+
     pub fn from_names(names: &[String]) -> Self {
-        Self(names.iter().filter_map(|name| name.parse().ok()).collect())
+        let unknown =
+            names.iter().filter(|name| name.parse::<Pattern>().is_err()).cloned().collect();
+        Self { patterns: names.iter().filter_map(|name| name.parse().ok()).collect(), unknown }
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0.iter().map(Pattern::to_string).collect()
+        self.patterns.iter().map(Pattern::to_string).chain(self.unknown.iter().cloned()).collect()
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
-        self.0.iter().copied()
+        self.patterns.iter().copied()
     }
 
     /// The patterns, open to any type where the reducer reached the plainest one.
@@ -56,77 +74,36 @@ impl Trigger {
         })
     }
 
-    /// Whether `feature` resembles the least ordinary of the patterns. Taking a loop out of a
-    /// program makes any failure go away, so only taking out that one shows something.
-    pub fn is_key(&self, feature: Feature) -> bool {
-        self.key().is_some_and(|key| resembles(key, feature))
-    }
-
-    pub fn reads_row_swizzle(&self) -> bool {
-        self.patterns()
-            .any(|it| it.construct.map(family) == Some(Construct::Read(Part::RowSwizzle)))
-    }
-
-    pub(crate) fn has_intrinsic_of_matrix(&self) -> bool {
-        self.patterns().any(|it| {
-            matches!(it.construct, Some(Construct::Intrinsic(_)))
-                && it.shape.is_some_and(ShapeClass::is_matrix)
-        })
-    }
-
-    /// Whether it only makes and reads a matrix, of a type that `other` has too.
-    pub(crate) fn is_bare_matrix_of(&self, other: &Self) -> bool {
-        use Construct::*;
-        let is_bare = |it: Pattern| {
-            matches!(
-                it.construct,
-                Some(Local | ConstantInitialiser | Constructor | Read(Part::Element))
-            ) && it.shape.is_some_and(ShapeClass::is_matrix)
-                && other
-                    .patterns()
-                    .any(|theirs| (theirs.element, theirs.shape) == (it.element, it.shape))
-        };
-        !self.is_empty() && self.patterns().all(is_bare)
-    }
-
-    pub fn has_switch(&self) -> bool {
-        self.patterns().any(|pattern| pattern.construct == Some(Construct::Switch))
-    }
-
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.patterns.is_empty()
     }
 
-    pub fn is_in(&self, features: &[Feature]) -> bool {
-        let found = |pattern| features.iter().any(|&feature| resembles(pattern, feature));
-        !self.0.is_empty() && self.patterns().all(found)
+    /// Whether it has a loop or a switch.
+    pub fn has_flow(&self) -> bool {
+        self.patterns.iter().any(is_flow)
     }
 
-    /// Whether the two differ only in their types, or in what reduction failed to take from one.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.kinds(), other.kinds());
-        let shared = ours.intersection(&theirs).count();
-        let one_holds_the_other = shared == ours.len().min(theirs.len());
-        let mostly_shared = 2 * shared >= ours.union(&theirs).count();
-        mostly_shared || (one_holds_the_other && shared > 0)
+    /// The same constructs, of any type.
+    pub(crate) fn untyped(&self) -> Self {
+        let untyped = |pattern| Pattern { element: None, shape: None, ..pattern };
+        Self { patterns: self.patterns().map(untyped).collect(), ..self.clone() }
     }
 
-    /// Stricter than [`Self::is_like`]: their least ordinary constructs are of one kind too.
-    pub fn is_same(&self, other: &Self) -> bool {
-        let key = |trigger: &Self| {
-            let key = trigger.key()?;
-            Some(kind(key.construct?, key.element, key.shape))
-        };
-        self.is_like(other) && key(self).is_some_and(|ours| key(other) == Some(ours))
+    pub(crate) fn is_in(&self, features: &[Feature]) -> bool {
+        let found = |pattern: Pattern| features.iter().any(|&feature| pattern.matches(feature));
+        !self.is_empty() && self.unknown.is_empty() && self.patterns().all(found)
     }
 
-    /// What is left for a driver, which sees control flow but none of HLSL's other constructs.
-    pub fn for_driver(self) -> Self {
-        use Construct::*;
-        let is_flow =
-            |pattern: &Pattern| matches!(pattern.construct, Some(For | While | DoWhile | Switch));
-        let flow: BTreeSet<_> = self.patterns().filter(is_flow).collect();
-        if flow.is_empty() { self } else { Self(flow) }
+    /// The least ordinary pattern. Taking a loop out of a program makes any failure go away, so
+    /// only taking out this one shows something.
+    pub(crate) fn rarest(&self) -> Option<Pattern> {
+        self.patterns().max_by_key(oddity)
+    }
+
+    /// Of that pattern, with whether it is of a matrix. `None` if it is plain arithmetic or control flow.
+    pub(crate) fn rarest_family(&self) -> Option<(Construct, bool)> {
+        let rarest = self.rarest().filter(|pattern| oddity(pattern).0 > 1)?;
+        Some((family(rarest.construct?), rarest.shape.is_some_and(ShapeClass::is_matrix)))
     }
 
     /// Without plain arithmetic and control flow, unless there is nothing else.
@@ -134,27 +111,11 @@ impl Trigger {
         let least = self.patterns().map(|pattern| oddity(&pattern).0.min(1)).max().unwrap_or(0);
         self.patterns().filter(move |pattern| oddity(pattern).0 >= least)
     }
+}
 
-    /// The same for triggers that differ only in their types.
-    pub(crate) fn gist(&self) -> String {
-        let name = |(kind, on_bools)| format!("{kind}{}", if on_bools { " bool" } else { "" });
-        let names: BTreeSet<_> = self.kinds().into_iter().map(name).collect();
-        Vec::from_iter(names).join(", ")
-    }
-
-    fn key(&self) -> Option<Pattern> {
-        self.patterns().max_by_key(oddity)
-    }
-
-    fn kinds(&self) -> BTreeSet<(Construct, bool)> {
-        let is_operator = |construct| matches!(construct, Construct::Binary(_));
-        self.odd_patterns()
-            .filter_map(|pattern| {
-                let kind = kind(pattern.construct?, pattern.element, pattern.shape);
-                Some((kind, is_operator(kind) && pattern.element == Some(Scalar::Bool)))
-            })
-            .collect()
-    }
+fn is_flow(pattern: &Pattern) -> bool {
+    use Construct::*;
+    matches!(pattern.construct, Some(For | While | DoWhile | Switch))
 }
 
 fn is_plain(element: Scalar) -> bool {
@@ -210,7 +171,8 @@ fn oddity(pattern: &Pattern) -> (u8, bool, bool) {
     (of_construct, composite, pattern.element.is_some_and(|element| !is_plain(element)))
 }
 
-/// One construct that stands for all those which compilers lower alike.
+/// One construct that stands for all those which look alike. Steering widens its guesses by it, and
+/// findings are related by it, but never joined.
 pub fn family(construct: Construct) -> Construct {
     use Construct::*;
     let part = |part| match part {
@@ -253,59 +215,6 @@ fn intrinsic_family(intrinsic: Intrinsic) -> Intrinsic {
     }
 }
 
-/// As [`family`], but with what depends on the type: arithmetic on `bool` is a promotion, a scalar
-/// beside a matrix is a splat, and a part of a matrix is reached through its row.
-fn kind(construct: Construct, element: Option<Scalar>, shape: Option<ShapeClass>) -> Construct {
-    use BinaryOp::{Add, Multiply, ShiftRight, Subtract};
-    let on_matrix = shape.is_some_and(ShapeClass::is_matrix);
-    let with_scalar =
-        matches!(construct, Construct::BinaryWithScalar(_) | Construct::CompoundWithScalar(_));
-    match family(construct) {
-        Construct::Binary(Add | Subtract | Multiply) if on_matrix && with_scalar => {
-            Construct::Splat
-        }
-        Construct::ReshapeFrom(_) if shape == Some(ShapeClass::Struct) => {
-            Construct::ReshapeFrom(ShapeClass::Struct)
-        }
-        Construct::Resource(resource) | Construct::Load(resource) | Construct::Store(resource) => {
-            Construct::Resource(match resource {
-                ResourceKind::RWStructuredBuffer => ResourceKind::StructuredBuffer,
-                ResourceKind::RWByteAddressBuffer => ResourceKind::ByteAddressBuffer,
-                ResourceKind::RWBuffer => ResourceKind::Buffer,
-                other => other,
-            })
-        }
-        Construct::ColumnMajor => Construct::RowMajor,
-        Construct::FlattenHint => Construct::BranchHint,
-        Construct::Intrinsic(Intrinsic::AsInt | Intrinsic::AsFloat) => {
-            Construct::Intrinsic(Intrinsic::AsUint)
-        }
-        Construct::Read(Part::RowSwizzle) => Construct::Write(Part::RowSwizzle),
-        Construct::Write(Part::RunTimeElement) => Construct::Write(Part::RunTimeIndex),
-        Construct::Binary(Subtract | Multiply | ShiftRight)
-        | Construct::Unary(UnaryOp::Plus | UnaryOp::Negate | UnaryOp::Complement)
-            if element == Some(Scalar::Bool) =>
-        {
-            Construct::Binary(Add)
-        }
-        other => other,
-    }
-}
-
-fn resembles(pattern: Pattern, feature: Feature) -> bool {
-    let is_bool = |element| element == Some(Scalar::Bool);
-    let like_shape = |shape: ShapeClass| {
-        shape == ShapeClass::Scalar
-            || shape == feature.shape
-            || (feature.shape.is_matrix() && (shape.is_matrix() || shape == ShapeClass::Vector))
-    };
-    pattern.construct.is_none_or(|construct| {
-        kind(construct, pattern.element, pattern.shape)
-            == kind(feature.construct, feature.element, Some(feature.shape))
-    }) && (is_bool(feature.element) || !is_bool(pattern.element))
-        && pattern.shape.is_none_or(like_shape)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -325,30 +234,26 @@ mod tests {
     }
 
     #[test]
-    fn one_bug_is_recognised_across_shapes_types_and_spellings() {
-        let wide = "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];";
-        assert!(trigger(ROW_WRITE).is_like(&trigger(wide)));
-        assert!(trigger(ROW_WRITE).is_in(&features(wide)));
-        assert!(
-            trigger("Out[0] = In[0] * 3u;")
-                .is_like(&trigger("uint x = In[0]; x *= 3u; Out[0] = x;"))
+    fn a_trigger_is_in_a_program_only_with_its_own_types() {
+        let wide = features(
+            "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];",
         );
+        assert!(trigger(ROW_WRITE).is_in(&features(&format!("if (In[1]) {{ {ROW_WRITE} }}"))));
+        assert!(!trigger(ROW_WRITE).is_in(&wide) && trigger(ROW_WRITE).untyped().is_in(&wide));
     }
 
     #[test]
-    fn other_constructs_are_another_bug() {
-        let element = "int2x2 m = int2x2(1, 2, 3, 4); m[1].y = In[0]; Out[0] = m[0][0];";
-        assert!(!trigger(ROW_WRITE).is_like(&trigger(element)));
-        assert!(!trigger(ROW_WRITE).is_in(&features(element)));
+    fn a_name_from_another_vocabulary_is_kept_and_matches_nothing() {
+        let names = ["binary(*) uint scalar *", "a later feature"].map(String::from);
+        let trigger = Trigger::from_names(&names);
+        assert_eq!(trigger.names(), names);
+        assert!(!trigger.is_in(&features("Out[0] = In[0] * In[1];")));
     }
 
     #[test]
-    fn the_key_of_a_trigger_is_not_its_loop() {
-        let features =
-            features("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
-        let trigger = Trigger::of(features.iter().copied());
-        let keys: Vec<_> =
-            features.into_iter().filter(|&feature| trigger.is_key(feature)).collect();
-        assert_eq!(keys, ["intrinsic(abs) uint scalar loop".parse().unwrap()]);
+    fn the_rarest_pattern_of_a_trigger_is_not_its_loop() {
+        let trigger =
+            trigger("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
+        assert_eq!(trigger.rarest(), "intrinsic(abs) uint scalar loop".parse().ok());
     }
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use hlslsmith_difftest::{
-    Blame, BlameReason, Change, Component, Contrast, Failure, Run, Verdict, qualify,
+    Blame, BlameReason, Change, Component, Contrast, Failure, Run, Verdict, class,
 };
 use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_harness::translator::Translator;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
+use super::life::Life;
 use super::{Attachment, Caveat, Status};
-use crate::signature::signature_line;
+use crate::signature::trigger::Trigger;
+use crate::signature::{Keys, Signature, groups, signature_line};
 
 /// One bug, as far as we can tell bugs apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,25 +46,22 @@ pub struct Finding {
     pub message: String,
     /// The innermost functions of a compiler's crash, where they are known.
     pub stack: Vec<String>,
-    /// The feature patterns that the reduced program needs. Empty until it is reduced.
+    /// The feature patterns that the reduced program needs. Until it is reduced they are none, or
+    /// those of a mute without which the failure goes away.
     pub trigger: Vec<String>,
-    /// The triggers of other programs that reduced to the same bug.
-    pub other_triggers: Vec<Vec<String>>,
-    /// The other classes of failure in which it has shown, with the same trigger.
+    /// `None` in what release 0.2 stored.
+    #[serde(default)]
+    pub keys: Option<Keys>,
+    /// The classes of the unreduced findings that proved to be this bug.
     #[serde(default)]
     pub other_classes: BTreeSet<String>,
-    /// The corner of the language that the reduced program needs, if it is one that we name.
+    /// Only release 0.2 filled in these two. They are kept, and not used.
+    pub other_triggers: Vec<Vec<String>>,
     #[serde(default)]
     pub niche: Option<String>,
-    /// Of `variant-1.test` and so on: reduced cases that look different, and were taken for this bug.
+    /// Of `variant-1.test` and so on: the other reduced cases of this bug.
     #[serde(default)]
     pub variants: Vec<Variant>,
-    /// `None` if it cannot be told.
-    #[serde(default)]
-    pub component: Option<Component>,
-    /// Those whose input is right and whose output is not.
-    #[serde(default)]
-    pub passes: Vec<String>,
     /// The component and the passes, as a sentence.
     pub stage: Option<String>,
     pub caveats: Vec<Caveat>,
@@ -92,6 +91,8 @@ pub struct Variant {
     pub verdict: Verdict,
     pub symptom: String,
     pub trigger: Vec<String>,
+    #[serde(default)]
+    pub keys: Option<Keys>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,18 +159,103 @@ impl Finding {
         }
     }
 
-    /// One line that tells this bug from others. It is the same on every machine.
+    pub fn component(&self) -> Option<Component> {
+        self.keys.as_ref()?.component
+    }
+
+    pub fn passes(&self) -> &[String] {
+        self.keys.as_ref().map_or(&[], |keys| &keys.passes)
+    }
+
+    pub fn class(&self) -> String {
+        class(self.contrast.as_ref(), self.culprit(), self.verdict, &self.symptom)
+    }
+
+    pub fn signature(&self) -> Signature {
+        let is_known = self.reduced || !self.trigger.is_empty();
+        Signature {
+            contrast: self.contrast.clone(),
+            culprit: self.culprit().into(),
+            verdict: self.verdict,
+            symptom: self.symptom.clone(),
+            trigger: is_known.then(|| Trigger::from_names(&self.trigger)),
+            keys: self.keys.clone(),
+        }
+    }
+
+    /// Its own, and then that of each variant.
+    pub(crate) fn signatures(&self) -> impl Iterator<Item = Signature> {
+        let variants = self.variants.iter().map(|it| Signature {
+            verdict: it.verdict,
+            symptom: it.symptom.clone(),
+            trigger: Some(Trigger::from_names(&it.trigger)),
+            keys: it.keys.clone(),
+            ..self.signature()
+        });
+        [self.signature()].into_iter().chain(variants)
+    }
+
+    /// The signature without its keys, in one line. It is the same on every machine.
     pub fn signature_line(&self) -> String {
-        self.signature_of(self.verdict, &self.symptom, &self.trigger)
+        self.line_of(self.verdict, &self.symptom, &self.trigger)
     }
 
-    pub(crate) fn variant_lines(&self) -> impl Iterator<Item = String> {
-        self.variants.iter().map(|it| self.signature_of(it.verdict, &it.symptom, &it.trigger))
+    pub(crate) fn line_of(&self, verdict: Verdict, symptom: &str, trigger: &[String]) -> String {
+        signature_line(self.contrast.as_ref(), self.culprit(), verdict, symptom, trigger)
     }
 
-    fn signature_of(&self, verdict: Verdict, symptom: &str, trigger: &[String]) -> String {
-        qualify(self.contrast.as_ref(), signature_line(self.culprit(), verdict, symptom, trigger))
+    pub fn goes_by(&self, id: &str) -> bool {
+        self.id == id || self.also_known_as.contains(id)
     }
+
+    /// Notes whether its case has just been seen to fail.
+    pub(crate) fn observe(&mut self, fails: bool) {
+        if fails == (self.status == Status::Fixed) {
+            self.status = if fails { Status::BackAgain } else { Status::Fixed };
+            // Later than its last turn, whatever this machine's clock says.
+            self.turned = Some(now().max(self.life().latest_news().saturating_add(1)));
+        }
+    }
+
+    /// Takes in the history of another record of the same bug.
+    pub(crate) fn join(&mut self, other: &Finding) {
+        for (counter, &count) in &other.hits {
+            let ours = self.hits.entry(counter.clone()).or_default();
+            *ours = count.max(*ours);
+        }
+        if !other.reduced && self.class() != other.class() {
+            self.other_classes.insert(other.class());
+        }
+        let other_ids = other.also_known_as.iter().chain([&other.id]);
+        self.also_known_as.extend(other_ids.filter(|&id| *id != self.id).cloned());
+        Life { status: self.status, found: self.found, turned: self.turned } =
+            self.life().join(other.life());
+        self.link = self.link.take().or_else(|| other.link.clone());
+    }
+
+    fn life(&self) -> Life {
+        Life { status: self.status, found: self.found, turned: self.turned }
+    }
+}
+
+impl From<&Signature> for Variant {
+    fn from(signature: &Signature) -> Self {
+        let Signature { verdict, symptom, trigger, keys, .. } = signature.clone();
+        Self { verdict, symptom, trigger: trigger.unwrap_or_default().names(), keys }
+    }
+}
+
+/// The findings that may share a cause, group by group, in the order given.
+pub fn related(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let items = findings.iter().map(|finding| {
+        let is_the_compilers = finding.culprit() == finding.compiler.name;
+        let project = if is_the_compilers { &finding.compiler.kind } else { finding.culprit() };
+        (finding.signature(), project, finding.link.as_deref())
+    });
+    groups(items)
+        .iter()
+        .map(|group| group.iter().map(|&position| &findings[position]).collect())
+        .collect()
 }
 
 /// In seconds since 1970.

@@ -1,11 +1,11 @@
 //! The findings folder. Readers need no lock; every write goes through [`Writer`].
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use hlslsmith_hlsl::case::Case;
 use serde::Serialize;
@@ -132,13 +132,37 @@ impl Folder {
         Ok(finding)
     }
 
+    pub(crate) fn ids(&self) -> Result<Vec<String>> {
+        let homes = disk::entries(&self.root.join(FINDINGS))?;
+        let names = homes.iter().filter(|home| home.is_dir()).filter_map(|home| home.file_name());
+        Ok(names.map(|name| name.to_string_lossy().into()).collect())
+    }
+
+    /// It changes whenever the finding's record does.
+    pub(crate) fn stamp(&self, id: &str) -> Option<(SystemTime, u64)> {
+        let record = fs::metadata(self.home(id).join(RECORD)).ok()?;
+        Some((record.modified().ok()?, record.len()))
+    }
+
+    /// Whether a finding has this program among its cases. Other inputs make no other case.
+    pub(crate) fn keeps(&self, finding: &Finding, case: &Case) -> bool {
+        let files = [Attachment::Case]
+            .into_iter()
+            .chain((1..=finding.variants.len()).map(Attachment::Variant));
+        let mut kept = files.filter_map(|file| self.case_in(&finding.id, file).ok());
+        kept.any(|kept| kept.source.trim() == case.source.trim() && kept.flags == case.flags)
+    }
+
+    pub(crate) fn mutes(&self) -> Option<&Mutes> {
+        self.mutes.as_deref()
+    }
+
     /// The most interesting verdicts come first.
     pub fn findings(&self) -> Result<Listing<Finding>> {
-        let homes = disk::entries(&self.root.join(FINDINGS))?;
-        let ids = homes.iter().filter(|home| home.is_dir()).filter_map(|home| home.file_name());
-        let findings = ids.map(OsStr::to_string_lossy).filter_map(|id| match self.finding(&id) {
+        let ids = self.ids()?;
+        let findings = ids.iter().filter_map(|id| match self.finding(id) {
             // A hunt has just joined it to another.
-            Err(_) if !self.home(&id).exists() => None,
+            Err(_) if !self.home(id).exists() => None,
             finding => Some(finding),
         });
         let mut listing = Listing::of(findings)?;

@@ -32,6 +32,9 @@ pub struct HuntLog {
     pub audits: u64,
     /// Those of `audits` that proved to be another bug.
     pub audits_new: u64,
+    /// Failures that no known bug explained, and that were not reduced.
+    #[serde(default)]
+    pub unreduced: u64,
     pub compilers: BTreeMap<String, CompilerTally>,
     pub samples: Vec<Sample>,
 }

@@ -1,7 +1,12 @@
 //! Joining folders: the same bug becomes one finding, and merging again changes nothing.
 
+use std::collections::{HashMap, HashSet};
+
+use hlslsmith_hlsl::case::Case;
+
 use super::disk::Result;
-use super::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer, same_bug};
+use super::{Attachment, Attachments, Finding, Folder, FolderError, Writer};
+use crate::signature::SignatureIndex;
 
 #[derive(Debug, Default)]
 pub struct Merged {
@@ -12,15 +17,31 @@ pub struct Merged {
     pub damaged: Vec<FolderError>,
 }
 
+/// The findings of the folder that is merged into.
+#[derive(Default)]
+struct Target {
+    findings: HashMap<String, Finding>,
+    /// From each id that a finding goes by to its own.
+    ids: HashMap<String, String>,
+    /// Those that the source does not have. What it kept apart stays apart.
+    signatures: SignatureIndex<String>,
+}
+
 pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
     let (findings, hunts) = (source.findings_with_sound_cases()?, source.hunts()?);
     let mut merged = Merged { damaged: findings.damaged, ..Merged::default() };
     let writer = target.writer()?;
-    let mut ours = writer.findings_with_sound_cases()?.sound;
-    let their_ids: Vec<String> = findings.sound.iter().map(|it| it.id.clone()).collect();
+    let their_ids: HashSet<_> = findings.sound.iter().map(|it| it.id.clone()).collect();
+    let mut ours = Target::default();
+    for finding in writer.findings_with_sound_cases()?.sound {
+        if !their_ids.contains(&finding.id) {
+            finding.signatures().for_each(|it| ours.signatures.insert(it, finding.id.clone()));
+        }
+        ours.insert(finding);
+    }
     for theirs in findings.sound {
         match attachments(source, &theirs) {
-            Ok(attachments) => merged.take(&writer, &mut ours, theirs, &their_ids, attachments)?,
+            Ok(attachments) => ours.take(&writer, theirs, attachments, &mut merged)?,
             Err(damage) => merged.damaged.push(damage),
         }
     }
@@ -43,71 +64,77 @@ fn attachments(folder: &Folder, finding: &Finding) -> Result<Attachments> {
         .collect()
 }
 
-impl Merged {
+impl Target {
+    fn insert(&mut self, finding: Finding) {
+        let ids = finding.also_known_as.iter().chain([&finding.id]);
+        self.ids.extend(ids.map(|id| (id.clone(), finding.id.clone())));
+        self.findings.insert(finding.id.clone(), finding);
+    }
+
+    /// Takes out our records of a bug. There are several if the source has since joined them.
+    fn records_of(&mut self, theirs: &Finding) -> Vec<Finding> {
+        let Self { findings, ids, signatures } = self;
+        let mut remove = |id: &String| findings.remove(ids.get(id)?);
+        let mut same: Vec<_> =
+            [&theirs.id].into_iter().chain(&theirs.also_known_as).filter_map(&mut remove).collect();
+        if same.is_empty() {
+            same.extend(signatures.same_bugs(&theirs.signature()).find_map(remove));
+        }
+        same.sort_by_key(|finding| !finding.reduced);
+        same
+    }
+
     fn take(
         &mut self,
         writer: &Writer,
-        ours: &mut Vec<Finding>,
         theirs: Finding,
-        their_ids: &[String],
-        mut attachments: Attachments,
+        files: Attachments,
+        merged: &mut Merged,
     ) -> Result<()> {
-        // There are several if the source has since found that they are one bug.
-        let mut same: Vec<_> = ours.extract_if(.., |ours| shares_an_id(ours, &theirs)).collect();
-        if same.is_empty() {
-            // What the source kept apart stays apart, so that a copy of a folder loses no case.
-            let is_theirs = |ours: &Finding| their_ids.contains(&ours.id);
-            let alike = ours.iter().position(|ours| !is_theirs(ours) && is_same_bug(ours, &theirs));
-            same.extend(alike.map(|index| ours.remove(index)));
-        }
-        same.sort_by_key(|finding| !finding.reduced);
+        let same = self.records_of(&theirs);
         let Some((kept, absorbed)) = same.split_first() else {
-            writer.save(&theirs, &attachments)?;
-            ours.push(theirs);
-            self.added += 1;
+            writer.save(&theirs, &files)?;
+            self.insert(theirs);
+            merged.added += 1;
             return Ok(());
         };
-        let mut joined = if theirs.reduced && !kept.reduced {
-            Finding { id: kept.id.clone(), ..theirs.clone() }
+        let (mut joined, mut new_files) = (kept.clone(), Attachments::new());
+        if theirs.reduced && !kept.reduced {
+            (joined, new_files) = (Finding { id: kept.id.clone(), ..theirs.clone() }, files);
         } else {
-            let mut kept = kept.clone();
-            let mut files = std::mem::take(&mut attachments);
-            if kept.reduced && theirs.reduced {
-                let variants = (1..).map(Attachment::Variant).zip(theirs.variant_signatures());
-                for (file, signature) in
-                    [(Attachment::Case, theirs.signature())].into_iter().chain(variants)
-                {
-                    if let Some(case) = files.remove(&file) {
-                        attachments.extend(kept.take_in(&signature).map(|variant| (variant, case)));
-                    }
-                }
-            }
-            kept
-        };
+            keep_cases(writer, &mut joined, &mut new_files, &theirs, files);
+        }
+        for other in absorbed {
+            keep_cases(writer, &mut joined, &mut new_files, other, attachments(writer, other)?);
+        }
         same.iter().chain([&theirs]).for_each(|other| joined.join(other));
         joined.also_known_as.remove(&kept.id);
         if joined != *kept {
-            writer.save(&joined, &attachments)?;
-            self.joined += 1;
+            writer.save(&joined, &new_files)?;
+            merged.joined += 1;
         }
         absorbed.iter().try_for_each(|finding| writer.remove(&finding.id))?;
-        ours.push(joined);
+        self.insert(joined);
         Ok(())
     }
 }
 
-fn shares_an_id(a: &Finding, b: &Finding) -> bool {
-    a.also_known_as.iter().chain([&a.id]).any(|id| b.goes_by(id))
-}
-
-fn is_same_bug(a: &Finding, b: &Finding) -> bool {
-    // Only a reduction can show that a wrong result is a known one, or that a fixed bug is back.
-    let needs_reduction =
-        a.verdict.needs_execution() || [a.status, b.status].contains(&Status::Fixed);
-    // A fixed or muted finding is choosy about what it takes in, whichever folder it is in.
-    let is_closed = matches!(b.status, Status::Fixed | Status::Muted);
-    a.culprit() == b.culprit()
-        && (a.reduced == b.reduced || !needs_reduction)
-        && same_bug(a, b)
-        && (!is_closed || same_bug(b, a))
+/// Makes a variant of each reduced case of `other` that `finding` lacks.
+fn keep_cases(
+    folder: &Folder,
+    finding: &mut Finding,
+    new_files: &mut Attachments,
+    other: &Finding,
+    mut files: Attachments,
+) {
+    let names = [Attachment::Case].into_iter().chain((1..).map(Attachment::Variant));
+    for (signature, name) in other.signatures().zip(names).filter(|_| other.reduced) {
+        if let Some(text) = files.remove(&name)
+            && Case::from_test_file(&text).is_ok_and(|case| !folder.keeps(finding, &case))
+            && !new_files.values().any(|added| *added == text)
+        {
+            finding.variants.push((&signature).into());
+            new_files.insert(Attachment::Variant(finding.variants.len()), text);
+        }
+    }
 }

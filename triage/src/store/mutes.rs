@@ -7,8 +7,8 @@ use hlslsmith_hlsl::feature::Pattern;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Status};
-use crate::signature::Signature;
 use crate::signature::trigger::Trigger;
+use crate::signature::{Keys, Signature, SignatureIndex, as_first_stored};
 use hlslsmith_difftest::Contrast;
 use hlslsmith_difftest::Verdict;
 
@@ -22,7 +22,22 @@ pub struct MuteError {
 }
 
 #[derive(Debug)]
-pub struct Mutes(Vec<Mute>);
+pub struct Mutes {
+    entries: Vec<Mute>,
+    /// Positions in `entries`.
+    index: SignatureIndex<usize>,
+}
+
+/// What became of one finding that was to be muted.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Muting {
+    /// So many entries: one for it, and one for each variant with another signature.
+    Written(usize),
+    /// The file already has these entries with this link.
+    AlreadyListed,
+    /// An entry would match every failure with its message.
+    Unreduced,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,9 +56,10 @@ struct Mute {
     culprit: String,
     verdict: Verdict,
     symptom: String,
-    /// Without one, every failure of the class is muted.
+    /// A person may leave it out, and the keys too, to mute every failure with the symptom.
     trigger: Option<Vec<String>>,
     contrast: Option<Contrast>,
+    keys: Option<Keys>,
 }
 
 impl Mutes {
@@ -61,26 +77,37 @@ impl Mutes {
             .map_err(|cause| MuteError { path: path.into(), cause })
     }
 
-    /// Adds an entry at the end of the file, which keeps the comments in it, unless it has one.
-    pub fn add(path: &Path, finding: &Finding, link: &str) -> Result<(), MuteError> {
+    /// Adds entries at the end of the file, which keeps the comments in it. Says what became of
+    /// each finding.
+    pub fn add(path: &Path, findings: &[&Finding], link: &str) -> Result<Vec<Muting>, MuteError> {
         let add = || {
+            check_link(link)?;
             let old = match hlslsmith_hlsl::text::read(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     format!("format = {FORMAT}\n")
                 }
                 text => text.map_err(|error| error.to_string())?,
             };
-            let mute = Mute::of(finding, link)?;
-            if Self::parse(&old)?.0.iter().any(|earlier| earlier.matches(finding)) {
-                return Ok(());
+            let mut mutes = Self::parse(&old)?;
+            let listed = mutes.entries.len();
+            let mutings = findings.iter().map(|finding| mutes.cover(finding, link)).collect();
+            let mute = mutes.entries.split_off(listed);
+            if !mute.is_empty() {
+                let entries = toml::to_string_pretty(&Contents { _format: FORMAT, mute });
+                let new =
+                    format!("{}\n\n{}", old.trim_end(), entries.expect("entries are plain data"));
+                Self::parse(&new)?;
+                let staged = path.with_added_extension("new");
+                super::disk::replace(&staged, path, new.as_bytes())
+                    .map_err(|error| error.to_string())?;
             }
-            let entry = toml::to_string_pretty(&Contents { _format: FORMAT, mute: vec![mute] });
-            let new = format!("{}\n\n{}", old.trim_end(), entry.expect("an entry is plain data"));
-            Self::parse(&new)?;
-            let staged = path.with_added_extension("new");
-            super::disk::replace(&staged, path, new.as_bytes()).map_err(|error| error.to_string())
+            Ok(mutings)
         };
         add().map_err(|cause| MuteError { path: path.into(), cause })
+    }
+
+    pub(crate) fn signatures(&self) -> impl Iterator<Item = Signature> {
+        self.entries.iter().map(Mute::signature)
     }
 
     /// Mutes a finding that needs attention, and unmutes one whose entry has gone.
@@ -91,10 +118,48 @@ impl Mutes {
             finding.status = Status::BackAgain;
         }
         if matches!(finding.status, Status::New | Status::BackAgain)
-            && let Some(mute) = self.0.iter().find(|mute| mute.matches(finding))
+            && let Some(mute) = self.entry_for(&finding.signature())
         {
             (finding.status, finding.link) = (Status::Muted, Some(mute.link.clone()));
         }
+    }
+
+    /// The latest, if there are several.
+    fn entry_for(&self, signature: &Signature) -> Option<&Mute> {
+        let exact = self.index.same_bugs(signature).max().map(|&position| &self.entries[position]);
+        exact.or_else(|| self.entries.iter().rfind(|mute| mute.is_for_every(signature)))
+    }
+
+    fn cover(&mut self, finding: &Finding, link: &str) -> Muting {
+        if !finding.reduced && !finding.signature().is_located() {
+            return Muting::Unreduced;
+        }
+        let before = self.entries.len();
+        for signature in finding.signatures() {
+            if self.index.same_bugs(&signature).all(|&position| self.entries[position].link != link)
+            {
+                let Signature { contrast, culprit, verdict, symptom, trigger, keys } = signature;
+                let trigger = trigger.map(|trigger| trigger.names());
+                self.push(Mute {
+                    link: link.into(),
+                    culprit,
+                    verdict,
+                    symptom,
+                    trigger,
+                    contrast,
+                    keys,
+                });
+            }
+        }
+        match self.entries.len() - before {
+            0 => Muting::AlreadyListed,
+            written => Muting::Written(written),
+        }
+    }
+
+    fn push(&mut self, mute: Mute) {
+        self.index.insert(mute.signature(), self.entries.len());
+        self.entries.push(mute);
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -110,55 +175,47 @@ impl Mutes {
         }
         let contents: Contents = toml::from_str(text).map_err(|error| error.to_string())?;
         contents.mute.iter().try_for_each(Mute::check)?;
-        Ok(Self(contents.mute))
+        let mut mutes = Self { entries: Vec::new(), index: SignatureIndex::default() };
+        contents.mute.into_iter().for_each(|mute| mutes.push(mute));
+        Ok(mutes)
     }
 }
 
 impl Mute {
-    fn of(finding: &Finding, link: &str) -> Result<Self, String> {
-        if !finding.reduced && finding.verdict.needs_execution() {
-            return Err(format!(
-                "until {} is reduced, muting it would hide every other {}; hunt on in its folder",
-                finding.id, finding.verdict
-            ));
-        }
-        Ok(Self {
-            link: link.into(),
-            culprit: finding.culprit().into(),
-            verdict: finding.verdict,
-            symptom: finding.symptom.clone(),
-            trigger: finding.reduced.then(|| finding.trigger.clone()),
-            contrast: finding.contrast.clone(),
-        })
-    }
-
-    fn matches(&self, finding: &Finding) -> bool {
-        let muted = Signature {
+    fn signature(&self) -> Signature {
+        Signature {
             contrast: self.contrast.clone(),
             culprit: self.culprit.clone(),
             verdict: self.verdict,
             symptom: self.symptom.clone(),
-            trigger: Trigger::from_names(self.trigger.as_deref().unwrap_or_default()),
-            niche: None,
-        };
-        match &self.trigger {
-            Some(_) if finding.reduced => finding.answers_to(&muted),
-            // Wrong results all look alike until they are reduced.
-            Some(_) if finding.verdict.needs_execution() => false,
-            _ => finding.class() == muted.class(),
+            trigger: self.trigger.as_deref().map(Trigger::from_names),
+            keys: self.keys.clone(),
         }
+    }
+
+    /// Whether a person has muted every failure of the class that `signature` is of.
+    fn is_for_every(&self, signature: &Signature) -> bool {
+        let as_stored =
+            || Signature { symptom: as_first_stored(&signature.symptom), ..signature.clone() };
+        (&self.trigger, &self.keys) == (&None, &None)
+            && [signature.class(), as_stored().class()].contains(&self.signature().class())
     }
 
     fn check(&self) -> Result<(), String> {
         let link = &self.link;
-        let address = link.strip_prefix("https://").or(link.strip_prefix("http://"));
-        if address.is_none_or(|address| address.is_empty() || address.contains(char::is_whitespace))
-        {
-            return Err(format!("the link {link:?} is not the web address of a bug report"));
-        }
+        check_link(link)?;
         match self.trigger.iter().flatten().find(|name| name.parse::<Pattern>().is_err()) {
             Some(name) => Err(format!("the trigger of {link} has {name:?}, which is no feature")),
             None => Ok(()),
         }
+    }
+}
+
+fn check_link(link: &str) -> Result<(), String> {
+    let address = link.strip_prefix("https://").or(link.strip_prefix("http://"));
+    match address.is_none_or(|address| address.is_empty() || address.contains(char::is_whitespace))
+    {
+        true => Err(format!("the link {link:?} is not the web address of a bug report")),
+        false => Ok(()),
     }
 }

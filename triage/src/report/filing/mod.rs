@@ -8,7 +8,6 @@ mod receipt;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
@@ -17,8 +16,9 @@ use hlslsmith_hlsl::case::{Condition, ExpectedFailure};
 use self::github::Found;
 pub use self::github::{GitHub, Issue};
 pub use self::receipt::{Action, Receipt};
+use super::fingerprint::Fingerprints;
 use super::tracker::{Eligibility, Tracker};
-use crate::report::draft::{Draft, family_fingerprints, fingerprint};
+use crate::report::draft::Draft;
 use crate::report::text::ReportText;
 use crate::store::{Attachment, Finding, Folder, FolderError, Status};
 use hlslsmith_difftest::Blame;
@@ -27,6 +27,7 @@ pub const DEFAULT_CAP: usize = 10;
 /// Upstream trackers are too big to list; a search covers what these pages do not.
 const UPSTREAM_PAGES: usize = 5;
 const OWN_PAGES: usize = 50;
+const CLOSED: &str = "closed";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -65,11 +66,6 @@ pub struct Filer {
     github: Option<GitHub>,
     /// The tracker's newest issues, fetched once in a run and only if needed.
     listing: Option<Found>,
-    /// The reports of the folder's findings.
-    links: Vec<String>,
-    /// By finding, the report of what is only likely the same bug. It is not stored in the folder,
-    /// so that a person can still have the finding filed.
-    filed_kin: BTreeMap<String, Issue>,
     /// Without sending, a failed look-up does not stop the drafts, and is reported after them.
     failed_lookup: Option<Error>,
 }
@@ -82,8 +78,7 @@ impl Filer {
         if options.send && !github.as_ref().is_some_and(GitHub::has_token) {
             return Err(Error::NoToken);
         }
-        let (links, filed_kin) = Default::default();
-        Ok(Self { options, github, listing: None, links, filed_kin, failed_lookup: None })
+        Ok(Self { options, github, listing: None, failed_lookup: None })
     }
 
     /// For a hunt, which may file only into the user's own tracker.
@@ -98,7 +93,6 @@ impl Filer {
         let _only_filer = folder.lock("filing")?;
         self.listing = None;
         let findings = folder.findings()?;
-        self.links = findings.sound.iter().filter_map(|finding| finding.link.clone()).collect();
         let damaged = |id, error: FolderError| {
             Receipt::new(id, Action::Damaged { reason: error.to_string() })
         };
@@ -128,13 +122,12 @@ impl Filer {
     fn deal_with(&mut self, folder: &Folder, text: &ReportText) -> Result<Receipt, Error> {
         let Options { tracker, approved, cap, send } = &self.options;
         let finding = text.finding;
-        if let Some(link) = finding.link.clone().filter(|link| tracker.holds(link)) {
+        if let Some(link) = finding
+            .link
+            .clone()
+            .filter(|link| tracker.holds(link) && finding.status != Status::BackAgain)
+        {
             return Ok(Receipt::new(&finding.id, Action::AlreadyFiled { link }));
-        }
-        if let Some(issue) = self.filed_kin.get(&finding.id) {
-            let mut receipt = Receipt::new(&finding.id, Action::Drafted);
-            receipt.give_way_to(issue.clone());
-            return Ok(receipt);
         }
         let action = match tracker.eligibility(finding) {
             Eligibility::Barred(reason) => {
@@ -157,7 +150,7 @@ impl Filer {
             }
         }
         if let (Action::Filed { link } | Action::AlreadyFiled { link }, true) =
-            (&receipt.action, self.options.send && !self.filed_kin.contains_key(&finding.id))
+            (&receipt.action, self.options.send)
         {
             record(folder, &finding.id, link)?;
         }
@@ -180,32 +173,30 @@ impl Filer {
                 if tracker.is_upstream() { UPSTREAM_PAGES } else { OWN_PAGES },
             )?),
         };
-        let own = [fingerprint(text.finding)];
-        if let Some(issue) = earlier_report(github, tracker, listing, &own, |_| true)? {
-            self.links.push(issue.html_url.clone());
-            receipt.action = Action::AlreadyFiled { link: issue.html_url };
-            return Ok(());
-        }
-        // A closed report is of a bug that is gone, and one of this folder's is of a finding that
-        // it keeps apart.
-        let is_rival =
-            |issue: &Issue| issue.state == "open" && !self.links.contains(&issue.html_url);
-        let family = family_fingerprints(text.finding);
-        let kin = earlier_report(github, tracker, listing, &family, is_rival)?;
-        // A person who names a finding has seen the duplicates.
-        if let Some(issue) = kin.as_ref().filter(|_| self.options.approved.is_empty()) {
-            self.filed_kin.insert(receipt.id.clone(), issue.clone());
-            receipt.give_way_to(issue.clone());
-            return Ok(());
+        let earlier = earlier_report(github, tracker, listing, &Fingerprints::of(text.finding))?;
+        match &earlier {
+            Some(issue) if issue.state != CLOSED => {
+                receipt.action = Action::AlreadyFiled { link: issue.html_url.clone() };
+                return Ok(());
+            }
+            // It may be back, or its makers may have declined it. A person has to read which.
+            Some(issue) if self.options.approved.is_empty() => {
+                receipt.action =
+                    Action::NeedsApproval { reason: "it fails although its report is closed" };
+                receipt.duplicates = vec![issue.clone()];
+                return Ok(());
+            }
+            _ => {}
         }
         self.options.cap -= 1;
         let mut alike = github.search(tracker, &keywords(&text.headline()))?.issues;
-        alike.retain(|issue| kin.as_ref().is_none_or(|kin| kin.html_url != issue.html_url));
-        receipt.duplicates = kin.into_iter().chain(alike).collect();
+        alike.retain(|issue| {
+            earlier.as_ref().is_none_or(|earlier| earlier.html_url != issue.html_url)
+        });
+        receipt.duplicates = earlier.into_iter().chain(alike).collect();
         if self.options.send {
             let mut issue = github.create(tracker, draft)?;
             receipt.action = Action::Filed { link: issue.html_url.clone() };
-            self.links.push(issue.html_url.clone());
             issue.body = Some(draft.body.clone());
             listing.issues.push(issue);
         }
@@ -213,30 +204,31 @@ impl Filer {
     }
 }
 
-/// Only the first fingerprint is searched for beyond the listing, since searches are rationed.
+/// One that is open comes before one that is closed.
 fn earlier_report(
     github: &mut GitHub,
     tracker: &Tracker,
     listing: &Found,
-    fingerprints: &[String],
-    counts: impl Fn(&Issue) -> bool,
+    fingerprints: &Fingerprints,
 ) -> Result<Option<Issue>, Error> {
     let report_in = |found: &Found| {
-        let is_ours = |issue: &&Issue| {
-            issue.body.as_ref().is_some_and(|body| fingerprints.iter().any(|it| body.contains(it)))
-        };
-        found.issues.iter().filter(is_ours).find(|issue| counts(issue)).cloned()
+        let ours = found
+            .issues
+            .iter()
+            .filter(|issue| issue.body.as_ref().is_some_and(|body| fingerprints.are_in(body)));
+        ours.min_by_key(|issue| issue.state == CLOSED).cloned()
     };
-    match report_in(listing) {
-        None if listing.is_partial => {
-            let older = github.search(tracker, &[&fingerprints[0]])?;
-            match report_in(&older) {
-                None if older.is_partial => Err(Error::SearchIncomplete),
-                report => Ok(report),
+    let mut report = report_in(listing);
+    for fingerprint in fingerprints.all().filter(|_| listing.is_partial) {
+        if report.is_none() {
+            let older = github.search(tracker, &[fingerprint])?;
+            report = report_in(&older);
+            if report.is_none() && older.is_partial {
+                return Err(Error::SearchIncomplete);
             }
         }
-        report => Ok(report),
     }
+    Ok(report)
 }
 
 /// A search needs every word to match, so it gets the few longest, which are the most telling.

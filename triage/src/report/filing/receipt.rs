@@ -46,12 +46,6 @@ impl Receipt {
     pub(super) fn new(id: &str, action: Action) -> Self {
         Self { id: id.into(), action, draft: None, duplicates: Vec::new() }
     }
-
-    /// It is not filed, since `issue` is likely of the same bug.
-    pub(super) fn give_way_to(&mut self, issue: Issue) {
-        self.action = Action::AlreadyFiled { link: issue.html_url.clone() };
-        self.duplicates = vec![issue];
-    }
 }
 
 impl fmt::Display for Receipt {
@@ -60,9 +54,6 @@ impl fmt::Display for Receipt {
         match &self.action {
             Action::Drafted => write!(f, "{id}: ready for --send"),
             Action::Filed { link } => write!(f, "{id}: filed as {link}"),
-            Action::AlreadyFiled { .. } if !self.duplicates.is_empty() => {
-                write!(f, "{id}: likely filed already; name it by id to file it all the same")
-            }
             Action::AlreadyFiled { link } => write!(f, "{id}: already filed as {link}"),
             Action::NeedsApproval { reason } => {
                 write!(f, "{id}: filed only when named by id, since {reason}")

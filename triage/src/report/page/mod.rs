@@ -6,7 +6,7 @@ mod plot;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use minijinja::value::Serde;
@@ -17,7 +17,7 @@ use serde::Serialize;
 use self::entry::Entry;
 use self::feature_map::FeatureMap;
 use self::plot::Plot;
-use crate::store::{Folder, FolderError};
+use crate::store::{Finding, Folder, FolderError, related};
 
 const SHORT_LIST: usize = 6;
 
@@ -37,9 +37,11 @@ struct Page<'a> {
     programs: u64,
     hunted: String,
     fresh: usize,
-    /// How many of the first entries are in the short list.
+    /// How many of the first groups are in the short list.
     short_list: usize,
     entries: &'a [Entry<'a>],
+    /// The positions in `entries` of findings that may share a cause.
+    groups: Vec<Vec<usize>>,
     filters: [(&'static str, BTreeSet<String>); 4],
     plots: Vec<Plot>,
     feature_maps: Vec<FeatureMap<'a>>,
@@ -62,6 +64,18 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
 
     let values = |of: fn(&Entry) -> String| entries.iter().map(of).collect();
     let fresh = entries.iter().filter(|entry| entry::is_fresh(entry.finding)).count();
+    let positions: HashMap<_, _> =
+        entries.iter().enumerate().map(|(position, it)| (&it.finding.id, position)).collect();
+    let in_page = |group: Vec<&Finding>| {
+        group.iter().filter_map(|it| positions.get(&it.id).copied()).collect()
+    };
+    let groups: Vec<Vec<usize>> = related(&findings.sound)
+        .into_iter()
+        .map(in_page)
+        .filter(|it: &Vec<_>| !it.is_empty())
+        .collect();
+    let fresh_groups =
+        groups.iter().filter(|group| entry::is_fresh(entries[group[0]].finding)).count();
     let page = Page {
         style: include_str!("page.css"),
         script: include_str!("page.js"),
@@ -69,7 +83,8 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
         programs: hunts.sound.iter().map(|hunt| hunt.programs).sum(),
         hunted: plot::duration(hunts.sound.iter().map(|hunt| hunt.seconds).sum()),
         fresh,
-        short_list: fresh.min(SHORT_LIST),
+        short_list: fresh_groups.min(SHORT_LIST),
+        groups,
         entries: &entries,
         filters: [
             ("compiler", values(|entry| entry.finding.compiler.name.clone())),

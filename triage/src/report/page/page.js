@@ -11,6 +11,11 @@ function applyFilters() {
       chosen.some((select) => finding.dataset[select.name] !== select.value) ||
       !finding.firstElementChild.textContent.toLowerCase().includes(text);
   }
+  const isNarrowed = chosen.length > 0 || text !== "";
+  for (const group of document.querySelectorAll(".group")) {
+    group.hidden = !group.querySelector(".finding:not([hidden])");
+    group.open = isNarrowed;
+  }
   const shown = findings.filter((finding) => !finding.hidden).length;
   filters.elements.shown.textContent = `${shown} of ${findings.length}`;
 }
@@ -52,6 +57,7 @@ function openLinkedFinding() {
     applyFilters();
   }
   finding.open = true;
+  finding.closest(".group")?.setAttribute("open", "");
   finding.scrollIntoView();
 }
 
