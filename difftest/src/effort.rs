@@ -24,7 +24,6 @@ impl Effort {
             stages: Stages::Only(stage),
             time_limit: Some(self.limit(compiler.time_limit())),
             fresh_process: self == Self::Thorough,
-            symbolise: self == Self::Thorough,
             ..CompileOptions::default()
         }
     }

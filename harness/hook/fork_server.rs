@@ -2,9 +2,9 @@
 //! Loading LLVM and running its constructors, a third of a short compile, is then paid once.
 //!
 //! Messages travel on standard input, a socket, each behind its length as a little-endian `u64`.
-//! A request is NUL-terminated strings: a folder, a `NAME=value` for the environment or nothing,
-//! then the arguments. An empty request runs nothing. The answer is two `u64`: the child's wait
-//! status, and the microseconds of CPU that all children have used.
+//! A request is NUL-terminated strings: a folder, then the arguments. An empty request runs
+//! nothing. The answer is two `u64`: the child's wait status, and the microseconds of CPU that all
+//! children have used.
 
 mod resident;
 
@@ -33,9 +33,7 @@ unsafe extern "C" {
     fn chdir(folder: *const c_char) -> c_int;
     fn dlsym(library: Opaque, name: *const c_char) -> Opaque;
     fn fork() -> c_int;
-    fn getenv(name: *const c_char) -> *const c_char;
     fn getrusage(who: c_int, usage: *mut Usage) -> c_int;
-    fn putenv(setting: *mut c_char) -> c_int;
     fn unsetenv(name: *const c_char) -> c_int;
     fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
 }
@@ -69,26 +67,12 @@ unsafe extern "C" fn serve(_: c_int, original: Strings, _: Strings) -> c_int {
         let Ok(request) = fork_for_each_request(File::from_raw_fd(0)) else { return 1 };
         let mut strings =
             request.leak().split_inclusive_mut(|&byte| byte == 0).map(|s| s.as_mut_ptr().cast::<c_char>());
-        let (Some(folder), Some(setting)) = (strings.next(), strings.next()) else { return 1 };
-        if chdir(folder) != 0 || (*setting != 0 && putenv(setting) != 0) {
+        if strings.next().is_none_or(|folder| chdir(folder) != 0) {
             return 1;
         }
         let mut arguments: Vec<_> =
             [*original].into_iter().chain(strings).chain([ptr::null_mut()]).collect();
         REAL_MAIN.wait()(arguments.len() as c_int - 1, arguments.as_mut_ptr(), environ)
-    }
-}
-
-/// Looking up each frame of a crash among LLVM's exports takes longer than the compile did. Where
-/// no names are wanted, the stack is one frame deep.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn backtrace(frames: *mut Opaque, room: c_int) -> c_int {
-    type Backtrace = unsafe extern "C" fn(*mut Opaque, c_int) -> c_int;
-    // SAFETY: the C library's function has this signature, and gets no more room than there is.
-    unsafe {
-        let real: Backtrace = std::mem::transmute(dlsym(RTLD_NEXT, c"backtrace".as_ptr()));
-        let is_named = getenv(c"LLVM_DISABLE_SYMBOLIZATION".as_ptr()).is_null();
-        real(frames, if is_named { room } else { room.min(1) })
     }
 }
 

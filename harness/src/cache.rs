@@ -3,6 +3,7 @@
 use std::{
     env, fs,
     io::{self, Write},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -42,6 +43,9 @@ pub(crate) fn write_once(path: &Path, contents: &[u8]) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(contents)?;
+        if contents.starts_with(b"#!") {
+            file.as_file().set_permissions(fs::Permissions::from_mode(0o700))?;
+        }
         file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
     };
     if path.exists() {

@@ -37,8 +37,6 @@ pub struct CompileOptions {
     pub time_limit: Option<Duration>,
     /// Runs the plain command in a new process, with nothing kept warm or precompiled.
     pub fresh_process: bool,
-    /// Names the functions in a crash of clang, which takes several times as long as a compile.
-    pub symbolise: bool,
     /// In the compiler's own spelling.
     pub extra_flags: Vec<String>,
 }

@@ -1,6 +1,6 @@
 //! One run of a compiler, by whichever route it takes.
 
-use std::{fs, path::Path, process::Command};
+use std::{ffi::OsString, fs, path::Path, process::Command};
 
 use super::{
     compilation::{Compilation, CompileFailure, Error},
@@ -25,7 +25,7 @@ pub(super) struct Job<'a> {
     pub limits: Limits,
     pub warmth: Warmth,
     pub activity: Activity,
-    pub symbolise: bool,
+    pub environment: &'a [(OsString, OsString)],
 }
 
 impl Job<'_> {
@@ -34,11 +34,6 @@ impl Job<'_> {
         let mut job = self.clone();
         job.arguments.extend(more.iter().map(|&argument| argument.into()));
         job
-    }
-
-    /// What LLVM's crash handler needs in its environment.
-    pub fn variable(&self) -> Option<(&'static str, &'static str)> {
-        (!self.symbolise).then_some(("LLVM_DISABLE_SYMBOLIZATION", "1"))
     }
 
     /// Calls `run` with a folder that holds the source file, and collects the output file.
@@ -54,7 +49,7 @@ impl Job<'_> {
     /// The arguments must already name the files.
     pub fn spawn(&self, program: &Path, folder: &Path) -> Result<Finished, Error> {
         let mut command = Command::new(program);
-        command.args(&self.arguments).current_dir(folder).envs(self.variable());
+        command.args(&self.arguments).current_dir(folder).envs(self.environment.iter().cloned());
         Ok(process::run(command, self.limits, &self.activity)?)
     }
 

@@ -82,15 +82,12 @@ impl Messages {
                 None => (self.refusal)(log)
                     .unwrap_or_else(|| CompileFailure::Rejected { message: tidy(error) }),
             },
-            _ => {
-                let message = fatal.map_or_else(|| describe(ending, log), tidy);
-                CompileFailure::Crash(Crash {
-                    pass: crash::pass(log),
-                    message,
-                    functions: crash::functions(log),
-                })
-            }
+            _ => CompileFailure::Crash(Crash::read(log, fatal, describe(ending, log))),
         }
+    }
+
+    pub fn is_fatal(&self, log: &str) -> bool {
+        self.fatal_error.is_match(log)
     }
 
     pub fn error_offsets(&self, source: &str, log: &str) -> Vec<usize> {
@@ -154,9 +151,26 @@ mod tests {
         let expected = Crash {
             pass: Some("sroa".into()),
             message: "Assertion `N < 4' failed".into(),
+            assertion: Some(crash::Assertion { expression: "N < 4".into(), function: "f".into() }),
             functions: vec!["llvm::is".into(), "SROA::run".into()],
+            is_stack_overflow: false,
         };
         assert_eq!(crash(Ending::Signalled(6), log), expected);
+    }
+
+    #[test]
+    fn an_assertion_of_dxc_is_told_from_its_signal() {
+        let log = "no such castError: assert(false && \"no such cast\")\nFile:\n/src/lib/HLSL/Lower.cpp(12)\nFunc:\tlowerCast\n";
+        let failure =
+            crate::compiler::Kind::Dxc.facts().messages.failure(Ending::Signalled(4), log);
+        let expression = r#"false && "no such cast""#;
+        let assertion =
+            Some(crash::Assertion { expression: expression.into(), function: "lowerCast".into() });
+        let message = format!("assert({expression})");
+        assert_eq!(
+            failure,
+            CompileFailure::Crash(Crash { message, assertion, ..Crash::default() })
+        );
     }
 
     #[test]
@@ -173,5 +187,8 @@ mod tests {
         assert_eq!(crash(Ending::Hung, &format!("{dump}{frames}")).pass.as_deref(), Some("sroa"));
         let hang = failure(Ending::Hung, &format!("{dump}main\"\n{frames}"));
         assert_eq!(hang, CompileFailure::Hang { pass: Some("sroa".into()) });
+        let cut_short =
+            "Stack dump:\n3.\tRunning pass \"Fatal glibc error: malloc assertion failure\n";
+        assert_eq!(failure(Ending::Hung, cut_short), CompileFailure::Hang { pass: None });
     }
 }

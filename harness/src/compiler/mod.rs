@@ -39,7 +39,10 @@ use crate::{
     text::pattern,
     worker::Warmth,
 };
-pub use crate::{crash::Crash, text::quoted};
+pub use crate::{
+    crash::{Assertion, Crash},
+    text::quoted,
+};
 
 const USUAL_TIME_LIMIT: Duration = Duration::from_secs(10);
 /// A release build takes about this share of the usual limit for the probe.
@@ -257,7 +260,7 @@ impl Compiler {
             limits: Limits::with_cpu(options.time_limit.unwrap_or(self.time_limit)),
             warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
             activity: self.spec.activity(),
-            symbolise: options.symbolise,
+            environment: &[],
         }
     }
 

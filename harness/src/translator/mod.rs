@@ -58,7 +58,10 @@ impl Translator {
         };
         let mut command = Command::new(&program);
         command.arg("--version");
-        let answer = process::run(command, Limits::default(), &Activity::Setup)?.stdout;
+        let answer = match process::run(command, Limits::default(), &Activity::Setup) {
+            Err(error @ Error::Spawn { .. }) => return Ok(Err(format!("{error}; {remedy}"))),
+            finished => finished?.stdout,
+        };
         Ok(match find(pattern!(r"version (\d\S*)"), &answer) {
             Some(version) => Ok(Self { program, version: version.into() }),
             None => Err(format!("{} does not give its version; {remedy}", program.display())),

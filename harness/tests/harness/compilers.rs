@@ -97,22 +97,6 @@ fn a_syntax_dump_from_dxc_is_a_rejection_without_addresses() {
 }
 
 #[test]
-fn a_crash_of_clang_names_its_pass_and_on_request_its_functions() {
-    let (clang, source) = (compiler("clang"), source("", WIDE_BOOL_MATRIX));
-    let Err(CompileFailure::Crash(crash)) = outcome(&clang, &source) else { panic!("no crash") };
-    assert_eq!(crash.pass.as_deref(), Some("Legalizer"));
-    assert!(crash.message.starts_with("unable to legalize instruction"), "{crash:?}");
-    assert!(crash.functions.is_empty() && !crash.message.contains("main"), "{crash:?}");
-    let options = CompileOptions { symbolise: true, ..CompileOptions::default() };
-    let Err(CompileFailure::Crash(crash)) =
-        outcome_with(&clang, &source, &Flags::default(), &options)
-    else {
-        panic!("no crash")
-    };
-    assert!(crash.functions.contains(&"llvm::FPPassManager::runOnFunction".into()), "{crash:?}");
-}
-
-#[test]
 fn clang_goes_on_after_a_hang() {
     let clang = compiler("clang");
     let doubling = "constexpr uint f(uint n) { return n == 0 ? 1 : f(n - 1) + f(n - 1); }";
@@ -160,8 +144,7 @@ fn the_warm_route_is_really_taken() {
     let shader = Shader { source: &source, flags: &Flags::default(), entry: "main" };
     // A crash prints the command line, and a frame for each library on the stack.
     let log = |options| clang.compile(&shader, &options).unwrap().log;
-    let whole_stack = CompileOptions { symbolise: true, ..CompileOptions::default() };
-    let [_, warm, plain] = [CompileOptions::default(), whole_stack, fresh()].map(log);
+    let [_, warm, plain] = [CompileOptions::default(), CompileOptions::default(), fresh()].map(log);
     for mark in ["-include-pch", "fork_server.so"] {
         assert!(warm.contains(mark) && !plain.contains(mark), "{mark}\n{warm}\n{plain}");
     }

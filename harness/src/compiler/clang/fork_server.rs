@@ -53,13 +53,9 @@ impl ForkServers {
             return Ok(None);
         };
         server.child.activity.clone_from(&job.activity);
-        let setting =
-            job.variable().map(|(name, value)| format!("{name}={value}")).unwrap_or_default();
         let mut request = Vec::new();
         let arguments = job.arguments.iter().map(String::as_bytes);
-        for string in
-            [folder.as_os_str().as_bytes(), setting.as_bytes()].into_iter().chain(arguments)
-        {
+        for string in [folder.as_os_str().as_bytes()].into_iter().chain(arguments) {
             request.extend(string);
             request.push(0);
         }
@@ -81,6 +77,7 @@ impl ForkServers {
             let (socket, theirs) = UnixStream::pair()?;
             socket.set_nonblocking(true)?;
             let mut command = Command::new(&self.program);
+            command.envs(job.environment.iter().cloned());
             // Symbols are bound once in the server, and not again in every child.
             command.env("LD_PRELOAD", hook).env("LD_BIND_NOW", "1").stdin(OwnedFd::from(theirs));
             // A child's heap then costs a few page faults, and not thousands.

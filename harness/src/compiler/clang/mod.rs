@@ -1,5 +1,6 @@
 //! clang, in the mode in which it takes DXC's command line.
 
+mod backtrace;
 mod fork_server;
 mod messages;
 mod passes;
@@ -8,6 +9,7 @@ mod stand_in;
 mod verifier;
 
 use std::{
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -27,6 +29,7 @@ use super::{
 use crate::{
     artifact::{Code, Dxil, Snapshot, Stage},
     cache,
+    crash::Crash,
     text::pattern,
     worker::Warmth,
 };
@@ -76,6 +79,7 @@ pub(super) struct Clang {
     version: Option<String>,
     /// What every run is given besides the shader's flags.
     common_arguments: Vec<String>,
+    environment: Vec<(OsString, OsString)>,
     has_stand_in: bool,
     /// Without one, a compile for DirectX ends at the optimised IR.
     has_back_end: bool,
@@ -117,7 +121,16 @@ impl Adapter for Clang {
             (SERVERS.of(installation, || ForkServers::new(&program)), PrecompiledHeaders::default())
         };
         let warm = installation.is_native.then(servers);
-        Ok(Self { program, target, version, common_arguments, has_stand_in, has_back_end, warm })
+        Ok(Self {
+            program,
+            target,
+            version,
+            common_arguments,
+            environment: backtrace::environment()?,
+            has_stand_in,
+            has_back_end,
+            warm,
+        })
     }
 
     fn version(&self) -> Option<&str> {
@@ -165,8 +178,14 @@ impl Adapter for Clang {
                     *failure = CompileFailure::Unsupported { reason };
                 }
             }
-            // Without a symboliser, only the few exported functions have names.
-            Some(CompileFailure::Crash(crash)) if !job.symbolise => crash.functions.clear(),
+            // It died without a word, as it does when the stack overflows.
+            Some(CompileFailure::Crash(crash)) if crash.message == "SIGSEGV" => {
+                let log = self.run(&job.with(backtrace::SURVIVE_OVERFLOW))?.log();
+                if log.contains("Stack dump:") {
+                    *crash = Crash::read(&log, None, crash.message.clone());
+                    compilation.log = log;
+                }
+            }
             _ => {}
         }
         Ok(compilation)
@@ -201,6 +220,7 @@ impl Adapter for Clang {
 
     fn verify_ir(&self, job: &Job) -> Result<Option<String>, Error> {
         let job = job.with(verifier::ARGUMENTS).with(&["-o", OUTPUT_FILE, SOURCE_FILE]);
+        let job = Job { environment: &self.environment, ..job };
         let run = job.in_folder(|folder| match &self.warm {
             Some((servers, _)) => servers.run(&job, folder),
             None => job.spawn(&self.program, folder),
@@ -222,7 +242,7 @@ impl Adapter for Clang {
 
 impl Clang {
     fn run(&self, job: &Job) -> Result<Run, Error> {
-        let mut job = job.clone();
+        let mut job = Job { environment: &self.environment, ..job.clone() };
         // After the driver's mode, and before any flag that turns a warning back on.
         job.arguments.splice(1..1, self.common_arguments.iter().cloned());
         match self.warm.as_ref().filter(|_| job.warmth == Warmth::Warm) {

@@ -8,6 +8,7 @@ use std::{
 
 use libloading::Library;
 
+use super::backtrace;
 use crate::compiler::job::LibraryOutput;
 
 type Raw = *mut c_void;
@@ -73,7 +74,8 @@ impl Api {
     pub fn load(path: &Path) -> Result<Self, String> {
         // SAFETY: this is a worker, which exists to run foreign code. The signature is the header's.
         unsafe {
-            let library = Library::new(path).map_err(|error| error.to_string())?;
+            let library =
+                backtrace::load_and_watch_throws(path).map_err(|error| error.to_string())?;
             let create: CreateInstance =
                 *library.get(b"DxcCreateInstance").map_err(|e| e.to_string())?;
             let compiler = Object::from(|out| create(&COMPILER_CLASS, &COMPILER, out));

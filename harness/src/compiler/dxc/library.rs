@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{api::Api, backtrace};
+use super::{api::Api, backtrace, messages::MESSAGES};
 use crate::{
     compiler::{
         compilation::Error,
@@ -45,16 +45,21 @@ impl Service for DxcService {
     type Response = LibraryOutput;
 
     fn start(path: PathBuf) -> Result<Self, String> {
-        backtrace::print_on_crash();
+        backtrace::print_on_signal();
         Api::load(&path).map(Self)
     }
 
     fn handle(&mut self, request: Request) -> LibraryOutput {
-        match request {
+        let (output, messages) = match request {
             Request::Compile { source, arguments } => self.0.compile(&source, &arguments),
             Request::Disassemble { container } => self.0.disassemble(&container),
             Request::Optimise { module, passes } => self.0.optimise(&module, &passes),
+        };
+        if let Some(stack) = backtrace::take_first_throw().filter(|_| MESSAGES.is_fatal(&messages))
+        {
+            stack.print();
         }
+        (output, messages)
     }
 }
 
@@ -95,7 +100,7 @@ impl Library {
             limits: Limits::default(),
             warmth: Warmth::Warm,
             activity: Activity::Setup,
-            symbolise: false,
+            environment: &[],
         };
         let log = self.compile(&job)?.log();
         let version = find(pattern!(r"version (\d+(?: \d+){3})"), &log).ok_or_else(|| {

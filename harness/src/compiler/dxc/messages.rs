@@ -21,6 +21,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         ],
         fatal_error: &[
             LLVM_FATAL_ERROR,
+            r"Error: (assert\(.*\))$",
             r"^(?:error: )?(\w*cast<X>\(\) argument of incompatible type.*)",
         ],
         unknown_flag: &[
@@ -53,7 +54,7 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         r"increment or decrement their counters|Resource .* overlap|WaveSize",
         // The profile lacks a feature.
         r"not valid in shader model|incompatible with the shader (?:model|stage)",
-        r"(?:requires?|only|after|on) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",
+        r"\b(?:requires?|only) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",
     ])
 });
 
