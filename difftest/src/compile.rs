@@ -1,6 +1,6 @@
 //! From source to a valid artifact, or to the verdict that there is none.
 
-use hlslsmith_harness::artifact::Stage;
+use hlslsmith_harness::artifact::{Code, Stage};
 use hlslsmith_harness::compiler::{CompileFailure, Compiler, Shader, Target};
 use hlslsmith_harness::toolchain::Toolchain;
 use hlslsmith_hlsl::case::Case;
@@ -63,6 +63,11 @@ pub(crate) fn compile(
             (verdict, message)
         }
         Some(CompileFailure::Rejected { message }) => (Verdict::Rejected, message),
+        Some(CompileFailure::Unsupported { reason })
+            if matches!(trial.code(), Some(Code::Dxil(_))) =>
+        {
+            return Ok(Trial { is_valid: true, declined: Some(reason), ..trial });
+        }
         Some(CompileFailure::Unsupported { reason }) => (Verdict::Unsupported, reason),
         Some(CompileFailure::Crash(crash)) => {
             place = match crash.assertion {

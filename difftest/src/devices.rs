@@ -66,7 +66,13 @@ impl<'a> Devices<'a> {
         }
         match reason_not_to_run(&trial.compiler, test) {
             Some(reason) => trial.give_up(reason),
+            None if trial.declined.is_some() => {
+                Self::INTERPRETER_ALONE.dispatch(trial, test, drivers, effort)?
+            }
             None => self.dispatch(trial, test, drivers, effort)?,
+        }
+        if let Some(reason) = trial.declined.clone().filter(|_| trial.faults().next().is_none()) {
+            trial.give_up(reason);
         }
         // A file with its own values is run in any case, since most differences do not show.
         if trial.runs().any(|run| run.verdict == Verdict::WrongResult)

@@ -30,6 +30,9 @@ pub struct Trial {
     /// What it made, valid or not.
     pub artifact: Option<Artifact>,
     pub is_valid: bool,
+    /// Why the compiler declined to hand over DXIL that it had made. The cause may be a miscompile,
+    /// such as an undefined value, so the DXIL is interpreted all the same.
+    pub(crate) declined: Option<String>,
     /// What drivers get: the artifact, or its translation once a driver has been asked.
     pub spirv: Option<ValidModule>,
     /// Whether `spirv` has the translator's bindings, and not the pipeline's.
@@ -83,6 +86,7 @@ impl Trial {
             stack: Vec::new(),
             artifact: None,
             is_valid: false,
+            declined: None,
             spirv: None,
             is_translated: false,
             misbound: None,
@@ -159,7 +163,9 @@ impl Trial {
     /// Takes over the runs of `other`, a trial of the same case, if that had this very artifact.
     /// Two builds of one compiler mostly do.
     pub fn adopt_runs(&mut self, other: &Self) -> bool {
-        let nature = |trial: &Self| (trial.compiler.kind, trial.compiler.target, trial.is_valid);
+        let nature = |trial: &Self| {
+            (trial.compiler.kind, trial.compiler.target, trial.is_valid, trial.declined.is_some())
+        };
         let same =
             self.is_valid && nature(self) == nature(other) && self.artifact == other.artifact;
         if same {

@@ -164,7 +164,7 @@ fn hardware_gets_no_module_that_could_harm_it() {
             &["b cpu wrong-result compiler", "b gpu unsupported"],
         ),
         ("c", EMITS_INVALID_SPIRV, &["c invalid-spirv compiler"]),
-        ("d", "compile && edit 's/Binding 1/Binding 7/'", &["d unsupported"]),
+        ("d", "compile && edit 's/Binding 1/Binding 7/'", &["d invalid-spirv compiler"]),
         ("e", &baffling_cpu("compile"), &["e gpu unsupported"]),
     ] {
         let ran =

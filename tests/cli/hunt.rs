@@ -72,7 +72,7 @@ fn a_bug_that_keeps_coming_is_one_finding_and_the_next_hunt_steers_round_it() {
     let unsteered = executed(project.run(&format!("{hunt} --no-steering")).exits(0).record());
     let findings = project.run("--json findings findings").exits(0).records();
     let of_and: Vec<_> =
-        findings.iter().filter(|f| f["signature"].to_string().contains("LogicalAnd/Or")).collect();
+        findings.iter().filter(|f| f["signature"].to_string().contains(": LogicalAnd")).collect();
     assert_eq!(of_and.len(), 1, "{findings:?}");
     assert_eq!(of_and[0]["verdict"], "invalid-spirv");
     assert!(of_and[0]["hits"].as_u64().unwrap() > 1);

@@ -110,7 +110,7 @@ fn a_hunt_notices_that_a_fixed_bug_is_back() {
 }
 
 #[test]
-fn a_mute_matches_the_same_bug_reduced_differently_and_no_other() {
+fn a_mute_matches_the_same_bug_in_another_folder_and_no_other() {
     let project = Project::new();
     project.old_folder("here").write("hlslsmith-mutes.toml", "\u{feff}format = 1\r\n# Ours.\r\n");
     for _ in 0..2 {
@@ -119,7 +119,8 @@ fn a_mute_matches_the_same_bug_reduced_differently_and_no_other() {
     let file = project.read("hlslsmith-mutes.toml");
     assert!(file.contains("# Ours.") && file.matches(LINK).count() == 1, "{file}");
     for (id, trigger, status) in [
-        ("alike", json!(["binary(*) int vector loop", "for - none *"]), "muted"),
+        ("alike", json!(["binary(*) uint scalar *"]), "muted"),
+        ("of_vectors", json!(["binary(*) uint vector *"]), "new"),
         ("other", json!(["binary(/) uint scalar *"]), "new"),
         ("unreduced", json!([]), "new"),
     ] {

@@ -11,7 +11,6 @@ use crate::support::*;
 fn the_same_bug_is_joined_with_its_counts_added_and_merging_again_changes_nothing() {
     let project = Project::new();
     project.old_folder("a").copy_finding("a", MISCOMPILE, "b", "alike");
-    project.edit_finding("b", "alike", |f| f["trigger"] = json!(["binary(*) int vector loop"]));
     project.copy_finding("a", MISCOMPILE, "b", "other");
     project.edit_finding("b", "other", |f| f["trigger"] = json!(["binary(/) int scalar *"]));
     project.run("merge a b --out all").exits(0);
@@ -30,7 +29,7 @@ fn the_same_bug_is_joined_with_its_counts_added_and_merging_again_changes_nothin
 }
 
 #[test]
-fn an_unreduced_crash_joins_a_reduced_one_but_a_wrong_result_waits_for_its_reduction() {
+fn an_unreduced_failure_joins_a_reduced_one_only_when_its_reduction_says_so() {
     let project = Project::new();
     project.old_folder("reduced");
     for (id, raw) in [(CRASH, "crash"), (MISCOMPILE, "miscompile")] {
@@ -38,16 +37,9 @@ fn an_unreduced_crash_joins_a_reduced_one_but_a_wrong_result_waits_for_its_reduc
             (finding["reduced"], finding["trigger"]) = (json!(false), json!([]));
         });
     }
-    project.write("raw/bugs/crash/case.test", product());
     project.run("merge raw reduced --out all").exits(0);
     let findings = project.findings("all");
-    assert_eq!(
-        (&findings["crash"]["reduced"], &findings["crash"]["hits"]),
-        (&json!(true), &json!(4))
-    );
-    let reduced_case = project.read(&format!("reduced/bugs/{CRASH}/case.test"));
-    assert_eq!(project.read("all/bugs/crash/case.test"), reduced_case);
-    assert!(findings.contains_key("miscompile") && findings.contains_key(MISCOMPILE));
+    assert!(["crash", CRASH, "miscompile", MISCOMPILE].iter().all(|&id| findings.contains_key(id)));
 
     // The source then learns that its two are one.
     project.edit_finding("reduced", MISCOMPILE, |finding| {
@@ -56,7 +48,7 @@ fn an_unreduced_crash_joins_a_reduced_one_but_a_wrong_result_waits_for_its_reduc
     });
     project.run("merge reduced --out all").exits(0);
     let findings = project.findings("all");
-    assert_eq!((findings.len(), &findings[MISCOMPILE]["hits"]), (3, &json!(4)));
+    assert_eq!((findings.len(), &findings[MISCOMPILE]["hits"]), (4, &json!(4)));
 }
 
 #[test]

@@ -55,6 +55,32 @@ multiplies() {{ grep -q '[*]' source.hlsl; }}
         ))
     }
 
+    /// A cache folder like the real one, whose DXIL translator goes on to run `script`.
+    pub fn cache_with_translator(&self, script: &str) -> std::path::PathBuf {
+        let (cache, tools) = (self.path("cache"), installed("conda/bin").display().to_string());
+        let real = installed("vkd3d");
+        std::fs::create_dir_all(cache.join("vkd3d")).unwrap();
+        let entries = |folder: &std::path::Path| {
+            std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+        };
+        let link = |path: &std::path::Path, to: &std::path::Path| {
+            std::os::unix::fs::symlink(path, to.join(path.file_name().unwrap())).unwrap()
+        };
+        entries(real.parent().unwrap())
+            .filter(|path| *path != real)
+            .for_each(|path| link(&path, &cache));
+        entries(&real)
+            .filter(|path| !path.ends_with("vkd3d-compiler"))
+            .for_each(|path| link(&path, &cache.join("vkd3d")));
+        let real = real.join("vkd3d-compiler").display().to_string();
+        let script = format!(
+            "#!/bin/sh\nPATH='{tools}':$PATH\n'{real}' \"$@\" || exit\n[ -f shader.spv ] || exit 0\n{script}\n"
+        );
+        self.write("translator.txt", script)
+            .tool("install", "translator.txt cache/vkd3d/vkd3d-compiler");
+        cache
+    }
+
     /// How many modules have reached a [`Self::driver`].
     pub fn modules_sent_to(&self, name: &str) -> usize {
         std::fs::read(self.path(&format!("{name}.log"))).map_or(0, |log| log.len())

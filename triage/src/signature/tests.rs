@@ -1,1 +1,98 @@
+use hlslsmith_difftest::{Component, Verdict};
 
+use super::*;
+
+const SCALAR: &str = "binary(*) uint scalar *";
+const MATRIX: &str = "binary(*) uint matrix2x2 *";
+
+fn signature(verdict: Verdict, symptom: &str, trigger: &str, keys: Keys) -> Signature {
+    let trigger = Some(Trigger::from_names(&[trigger.into()]));
+    Signature {
+        contrast: None,
+        culprit: "x".into(),
+        verdict,
+        symptom: symptom.into(),
+        trigger,
+        keys: Some(keys),
+    }
+}
+
+fn wrong(trigger: &str, keys: Keys) -> Signature {
+    signature(Verdict::WrongResult, "wrong value", trigger, keys)
+}
+
+fn crash(symptom: &str, function: &str, trigger: &str) -> Signature {
+    signature(
+        Verdict::CompilerCrash,
+        symptom,
+        trigger,
+        Keys { place: vec![function.into()], ..Keys::default() },
+    )
+}
+
+#[test]
+fn each_key_tells_two_bugs_apart() {
+    let plain = Keys::default;
+    let all = [
+        wrong(SCALAR, plain()),
+        wrong(MATRIX, plain()),
+        wrong(SCALAR, Keys { component: Some(Component::FrontEnd), ..plain() }),
+        wrong(SCALAR, Keys { passes: vec!["gvn".into()], ..plain() }),
+        wrong(SCALAR, Keys { instructions: ["OpIAdd".into()].into(), ..plain() }),
+        Signature { culprit: "y".into(), ..wrong(SCALAR, plain()) },
+        crash("cannot select G_MEMSET", "select", SCALAR),
+        crash("cannot select G_USUBSAT", "select", SCALAR),
+        crash("cannot select G_MEMSET", "elsewhere", SCALAR),
+    ];
+    let mut index = SignatureIndex::default();
+    all.iter().enumerate().for_each(|(position, it)| index.insert(it.clone(), position));
+    for (position, one) in all.iter().enumerate() {
+        assert_eq!(all.iter().filter(|other| same_bug(one, other)).count(), 1, "{one:?}");
+        assert!(
+            index.same_bugs(one).all(|&found| found == position)
+                && index.same_bugs(one).next().is_some()
+        );
+    }
+}
+
+#[test]
+fn a_fatal_error_in_one_place_is_one_bug_and_a_bare_signal_there_is_only_related() {
+    let pair = |symptom| [SCALAR, MATRIX].map(|trigger| crash(symptom, "f", trigger));
+    let [one, other] = pair("cannot select G_MEMSET");
+    assert!(same_bug(&one, &other) && same_bug(&Signature { trigger: None, ..one }, &other));
+    let signals = pair("fatal signal");
+    assert!(!same_bug(&signals[0], &signals[1]));
+    assert_eq!(groups(signals.into_iter().map(|it| (it, "x", None))), [[0, 1]]);
+}
+
+#[test]
+fn two_wrong_results_that_are_not_reduced_are_not_known_to_be_one() {
+    let unreduced = Signature { trigger: None, ..wrong(SCALAR, Keys::default()) };
+    assert!(!same_bug(&unreduced, &unreduced));
+}
+
+#[test]
+fn a_signature_without_keys_matches_by_its_own_wording_and_trigger() {
+    for (stored, today) in [
+        ("binary operator _ over matrix type", "binary operator `>>` over matrix type"),
+        ("no matching function for call to _", "no matching function for call to `mul`"),
+        ("Expected bool: LogicalAnd/Or", "Expected bool: LogicalOr"),
+        ("cannot increment/decrement value", "cannot decrement value"),
+    ] {
+        let old = Signature {
+            keys: None,
+            ..signature(Verdict::Rejected, stored, SCALAR, Keys::default())
+        };
+        let new = |trigger| signature(Verdict::Rejected, today, trigger, Keys::default());
+        assert!(same_bug(&old, &new(SCALAR)) && same_bug(&old, &old), "{stored}");
+        assert!(!same_bug(&old, &new(MATRIX)), "{stored}");
+    }
+}
+
+#[test]
+fn one_report_relates_findings_that_nothing_else_does() {
+    let findings = ["f", "g", "h"].map(|function| crash("fatal signal", function, SCALAR));
+    let reports = [Some("https://tracker.invalid/1"), None, Some("https://tracker.invalid/1")];
+    let items = findings.into_iter().zip(reports).map(|(it, report)| (it, "x", report));
+    assert_eq!(groups(items), [vec![0, 2], vec![1]]);
+}

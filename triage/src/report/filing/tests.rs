@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::samples::{HOSTILE, finding, folder};
+use crate::signature::Keys;
 use crate::store::Caveat;
-use crate::store::Variant;
 use hlslsmith_difftest::Verdict;
 
 const TOKEN: &str = "not-a-real-token";
@@ -184,48 +184,42 @@ fn two_filers_at_once_file_once() {
 }
 
 #[test]
-fn a_second_machine_that_met_another_face_of_the_bug_files_only_if_asked_or_if_that_is_closed() {
-    let machine = |id, opcode| {
-        let (verdict, symptom) = (Verdict::CompilerCrash, format!("cannot select {opcode}"));
-        folder(&[Finding { verdict, symptom, ..finding(id, "clang") }])
+fn a_second_machine_knows_a_report_by_its_keys() {
+    let machine = |id, trigger: &str, function: &str| {
+        let keys = Some(Keys { place: vec![function.into()], ..Keys::default() });
+        let (verdict, symptom) = (Verdict::CompilerCrash, "cannot select G_MEMSET".into());
+        folder(&[Finding {
+            verdict,
+            symptom,
+            keys,
+            trigger: vec![trigger.into()],
+            ..finding(id, "clang")
+        }])
     };
-    for (state, approved, expected) in [
-        ("open", &[][..], "b already-filed"),
-        ("open", &["b"], "b filed"),
-        ("closed", &[], "b filed"),
-    ] {
+    for (trigger, function, expected) in
+        [("switch * none *", "f", "b already-filed"), ("if * none *", "g", "b filed")]
+    {
         let (mock, first, second) =
-            (Mock::start(), machine("a", "G_ZEXT"), machine("b", "G_FPEXT"));
+            (Mock::start(), machine("a", "if * none *", "f"), machine("b", trigger, function));
         assert_eq!(mock.actions(&first.1, sending(OWN, &[])), ["a filed"]);
-        mock.state().issues[0]["state"] = state.into();
-        assert_eq!(mock.actions(&second.1, sending(OWN, approved)), [expected]);
+        assert_eq!(mock.actions(&second.1, sending(OWN, &[])), [expected]);
     }
 }
 
 #[test]
-fn a_likely_duplicate_is_known_by_any_variant_and_can_still_be_filed_by_name() {
-    let (verdict, symptom) = (Verdict::CompilerCrash, "cannot select G_FPEXT".to_owned());
-    let second = Finding { verdict, symptom: symptom.clone(), ..finding("b", "clang") };
-    let variants = vec![Variant { verdict, symptom, trigger: second.trigger.clone() }];
-    let first = Finding { verdict, variants, ..finding("a", "clang") };
-    for [(early, filed), (late, expected)] in
-        [[(&first, "a"), (&second, "b")], [(&second, "b"), (&first, "a")]]
-    {
-        let [here, there] = [early, late].map(|it| folder(std::slice::from_ref(it)));
-        let mock = Mock::start();
-        assert_eq!(mock.actions(&here.1, sending(OWN, &[])), [format!("{filed} filed")]);
-        mock.state().issues[0]["state"] = "open".into();
-        let preview = mock.file(&there.1, Options { send: false, ..sending(OWN, &[expected]) });
-        assert!(preview.unwrap()[0].duplicates[0].html_url.ends_with("/issues/1"));
-        assert_eq!(
-            mock.actions(&there.1, sending(OWN, &[])),
-            [format!("{expected} already-filed")]
-        );
-        assert_eq!(
-            mock.actions(&there.1, sending(OWN, &[expected])),
-            [format!("{expected} filed")]
-        );
-    }
+fn a_bug_that_is_back_after_its_report_was_closed_is_pointed_out_and_can_be_filed_again() {
+    let (mock, (_directory, here)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    assert_eq!(mock.actions(&here, sending(OWN, &[])), ["a filed"]);
+    mock.state().issues[0]["state"] = "closed".into();
+    here.writer().unwrap().update("a", |it| it.status = Status::BackAgain).unwrap();
+    let (_directory, elsewhere) = folder(&[Finding { id: "b".into(), ..finding("a", "dxc") }]);
+    assert_eq!(mock.actions(&here, sending(OWN, &[])), ["a needs-approval"]);
+    let told = mock.file(&elsewhere, sending(OWN, &[])).unwrap()[0].to_string();
+    assert!(told.contains("its report is closed") && told.contains("/issues/1"), "{told}");
+
+    assert_eq!(mock.actions(&here, sending(OWN, &["a"])), ["a filed"]);
+    assert!(here.finding("a").unwrap().link.unwrap().ends_with("/issues/2"));
+    assert_eq!(mock.actions(&elsewhere, sending(OWN, &[])), ["b already-filed"]);
 }
 
 #[test]
@@ -235,7 +229,7 @@ fn a_tracker_too_big_to_list_is_searched() {
     mock.add_unrelated_issues(UPSTREAM_PAGES * PAGE + 1);
     mock.state().search_is_incomplete = true;
     assert!(matches!(mock.file(&folder, options()), Err(Error::SearchIncomplete)));
-    let body = fingerprint(&finding("a", "clang"));
+    let body = Fingerprints::of(&finding("a", "clang")).all().next().unwrap().to_owned();
     mock.state().indexed.push(json!({ "html_url": "https://tracker.invalid/old", "body": body }));
     assert_eq!(mock.actions(&folder, options()), ["a already-filed"]);
 }
