@@ -151,7 +151,10 @@ mod tests {
         let expected = Crash {
             pass: Some("sroa".into()),
             message: "Assertion `N < 4' failed".into(),
-            assertion: Some(crash::Assertion { expression: "N < 4".into(), function: "f".into() }),
+            assertion: Some(Box::new(crash::Assertion {
+                expression: "N < 4".into(),
+                function: "f".into(),
+            })),
             functions: vec!["llvm::is".into(), "SROA::run".into()],
             is_stack_overflow: false,
         };
@@ -164,8 +167,10 @@ mod tests {
         let failure =
             crate::compiler::Kind::Dxc.facts().messages.failure(Ending::Signalled(4), log);
         let expression = r#"false && "no such cast""#;
-        let assertion =
-            Some(crash::Assertion { expression: expression.into(), function: "lowerCast".into() });
+        let assertion = Some(Box::new(crash::Assertion {
+            expression: expression.into(),
+            function: "lowerCast".into(),
+        }));
         let message = format!("assert({expression})");
         assert_eq!(
             failure,

@@ -12,7 +12,7 @@ pub struct Crash {
     pub pass: Option<String>,
     /// The assertion or fatal error, and otherwise how the process ended.
     pub message: String,
-    pub assertion: Option<Assertion>,
+    pub assertion: Option<Box<Assertion>>,
     /// The innermost functions, below those that report the crash. Qualified names, without
     /// parameters or template arguments. Empty for a build without symbols.
     pub functions: Vec<String>,
@@ -36,7 +36,7 @@ impl Crash {
         Self {
             pass: pass(log),
             message: fatal_error.map_or(ending, tidy),
-            assertion: assertion(log),
+            assertion: assertion(log).map(Box::new),
             is_stack_overflow: recursion.is_some(),
             functions: recursion.unwrap_or_else(|| stack::innermost(&frames)),
         }

@@ -11,7 +11,7 @@ const DEEP: usize = 250;
 /// The frames of such a dump that may belong to the last call, and not to the recursion.
 const UNSETTLED: usize = 64;
 
-/// The function of each frame, the innermost first. None for one of the system's, or without a name.
+/// The function of each frame, the innermost first. None if it is the system's or has no name.
 pub(super) fn frames(log: &str) -> Vec<Option<String>> {
     let frame = pattern!(r"(?m)(?:#\d+ |^\d+ +\S+ +)0x[0-9a-f]+ (.*)");
     let in_file = pattern!(r"^\((.+)\+0x([0-9a-f]+)\)$");

@@ -114,7 +114,7 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-/// Runs `command` to its end, with nothing on its standard input, and charges its time to `activity`.
+/// Runs `command` to its end, with nothing on its standard input. `activity` pays for its time.
 pub fn run(mut command: Command, limits: Limits, activity: &Activity) -> Result<Finished, Error> {
     command.stdin(std::process::Stdio::null());
     Child::spawn(command, limits.memory, activity.clone())?.finish(limits)

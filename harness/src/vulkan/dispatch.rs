@@ -1,6 +1,7 @@
 //! Builds a pipeline, runs it once and reads the buffers back.
 //!
-//! The calls are sound because the module is valid, its bindings match, and the device meets its requirements.
+//! The calls are sound because the module is valid, its bindings match, and the device
+//! meets its requirements.
 
 use std::{ffi::CString, slice};
 

@@ -104,6 +104,16 @@ fn what_cannot_be_bound_is_unsupported() {
 }
 
 #[test]
+fn dxil_that_the_validator_refuses_is_invalid_and_is_kept() {
+    let source = source("struct S { uint2 a; }; RWBuffer<S> Typed;", "Typed[0].a[In[0]] = 1;");
+    let Compilation { artifacts, failure, .. } =
+        compilation(&compiler("dxc-dxil"), &source, &Default::default());
+    let message = "store on typed uav must write to all four components of the UAV.".into();
+    assert_eq!(failure, Some(CompileFailure::Invalid { message }));
+    assert!(matches!(artifacts[..], [Artifact { code: Code::Dxil(_), .. }]));
+}
+
+#[test]
 fn what_the_validator_holds_against_the_source_is_not_invalid_output() {
     let dxc = compiler("dxc-dxil");
     for (declarations, body, part) in [

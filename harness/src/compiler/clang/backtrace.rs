@@ -1,7 +1,8 @@
 //! Makes a crash of clang print each frame as a file and an offset, which we name ourselves.
 //!
 //! LLVM does that for a frame that its symboliser cannot name. A real symboliser takes several
-//! times as long as a compile, and so does the search through its exports that LLVM makes without one.
+//! times as long as a compile, and so does the search through its exports that LLVM makes
+//! without one.
 
 use std::{ffi::OsString, io};
 
