@@ -10,7 +10,6 @@ use crate::vm::program::Slot;
 
 fn unary(name: &str) -> Option<Operation> {
     Some(match name {
-        "fabs" => ABS,
         "canonicalize" => CONVERT,
         "floor" => FLOOR,
         "ceil" => CEIL,
@@ -41,18 +40,19 @@ fn unary(name: &str) -> Option<Operation> {
 pub fn lower(l: &mut Lowering, it: &Intrinsic) -> Result<Option<Slots>> {
     let Some(name) = it.stem().strip_prefix("llvm.") else { return Ok(None) };
     if let Some(operation) = unary(name) {
-        return it.map::<1>(l, operation).map(Some);
+        return it.map::<1>(l, l.flushing(operation)).map(Some);
     }
     Ok(Some(match name {
-        "atan2" => it.map::<2>(l, ATAN2)?,
-        "pow" => it.map::<2>(l, POW)?,
+        "fabs" => it.map::<1>(l, ABS)?,
+        "atan2" => it.map::<2>(l, l.flushing(ATAN2))?,
+        "pow" => it.map::<2>(l, l.flushing(POW))?,
         "ldexp" if it.argument(1)?.ty.scalar().bits() == Some(32) => it.map::<2>(l, LDEXP)?,
         "copysign" => it.map::<2>(l, COPY_SIGN)?,
-        "minnum" | "minimumnum" => it.map::<2>(l, MIN)?,
-        "maxnum" | "maximumnum" => it.map::<2>(l, MAX)?,
+        "minnum" | "minimumnum" => it.map::<2>(l, l.flushing(MIN))?,
+        "maxnum" | "maximumnum" => it.map::<2>(l, l.flushing(MAX))?,
         "minimum" => it.each(l, |l, pair| keeping_nan(l, MIN, pair))?,
         "maximum" => it.each(l, |l, pair| keeping_nan(l, MAX, pair))?,
-        "fma" | "fmuladd" => it.map::<3>(l, MULTIPLY_ADD)?,
+        "fma" | "fmuladd" => it.map::<3>(l, l.flushing(MULTIPLY_ADD))?,
         "is.fpclass" => it.map::<2>(l, IN_CLASSES)?,
         "exp10" => it.each(l, |l, [x]| {
             let ten = l.float(10.0, x.width);

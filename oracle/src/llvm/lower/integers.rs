@@ -52,6 +52,14 @@ pub fn three_way(code: &mut Builder, less: Operation, [a, b]: [Slot; 2], width: 
     code.op(SUBTRACT, &sides)
 }
 
+/// The bit that `highest` finds, counted from the top as DXIL counts it, and still -1 for none.
+pub fn highest_from_top(code: &mut Builder, highest: Operation, x: Slot) -> Slot {
+    let found = code.compute(highest, 32, &[x]);
+    let is_none = code.compare_constant(S_LESS, found, 0);
+    let from_top = code.op_constant(XOR, found, u64::from(x.width) - 1);
+    code.select(is_none, found, from_top)
+}
+
 /// The intrinsics whose second argument says that one input gives poison.
 fn with_special_case(l: &mut Lowering, name: &str, x: Slot, may_poison: bool) -> Slot {
     let width = u64::from(x.width);

@@ -19,17 +19,18 @@ pub fn lower(
 ) -> Result<Option<Slots>> {
     let is_float = it.argument(0).is_ok_and(|first| first.ty.scalar().is_float());
     Ok(Some(match (back_end, name) {
-        (_, "frac") => it.map::<1>(l, float::FRACT)?,
-        (_, "rsqrt") => it.map::<1>(l, float::INVERSE_SQRT)?,
-        (_, "degrees") => it.map::<1>(l, float::DEGREES)?,
-        (_, "radians") => it.map::<1>(l, float::RADIANS)?,
+        (_, "frac") => it.map::<1>(l, l.flushing(float::FRACT))?,
+        (_, "rsqrt") => it.map::<1>(l, l.flushing(float::INVERSE_SQRT))?,
+        (_, "degrees") => it.map::<1>(l, l.flushing(float::DEGREES))?,
+        (_, "radians") => it.map::<1>(l, l.flushing(float::RADIANS))?,
         (_, "isinf") => it.map::<1>(l, float::IS_INF)?,
         (_, "isnan") => it.map::<1>(l, float::IS_NAN)?,
         (_, "step") => it.map::<2>(l, float::STEP)?,
         (_, "firstbitlow") => it.map::<1>(l, integer::LOWEST_BIT)?,
         (_, "saturate") => it.each(l, |l, [x]| {
             let [low, high] = [0.0, 1.0].map(|limit| l.float(limit, x.width));
-            l.op(float::CLAMP, &[x, low, high])
+            let clamp = l.flushing(float::CLAMP);
+            l.op(clamp, &[x, low, high])
         })?,
         (_, "sign") => {
             let less = if is_float { float::LESS } else { integer::S_LESS };
@@ -73,10 +74,10 @@ pub fn lower(
         (DirectX, "sclamp") => clamp(l, it, [integer::S_MAX, integer::S_MIN])?,
         (DirectX, "uclamp") => clamp(l, it, [integer::U_MAX, integer::U_MIN])?,
         (DirectX, "firstbitshigh") => {
-            it.each(l, |l, [x]| from_top(l, integer::S_HIGHEST_BIT, x))?
+            it.each(l, |l, [x]| integers::highest_from_top(l, integer::S_HIGHEST_BIT, x))?
         }
         (DirectX, "firstbituhigh") => {
-            it.each(l, |l, [x]| from_top(l, integer::U_HIGHEST_BIT, x))?
+            it.each(l, |l, [x]| integers::highest_from_top(l, integer::U_HIGHEST_BIT, x))?
         }
         (DirectX, "imad" | "umad") => it.each(l, |l, [a, b, c]| {
             let product = l.op(integer::MULTIPLY, &[a, b]);
@@ -144,14 +145,6 @@ fn clamp(l: &mut Lowering, it: &Intrinsic, [max, min]: [Operation; 2]) -> Result
         let raised = l.op(max, &[x, low]);
         l.op(min, &[raised, high])
     })
-}
-
-/// DXIL counts the highest bit from the top, and still gives -1 for none.
-fn from_top(code: &mut Builder, highest: Operation, x: Slot) -> Slot {
-    let (found, top) = (code.compute(highest, 32, &[x]), code.constant(u64::from(x.width) - 1, 32));
-    let is_none = code.compare_constant(integer::S_LESS, found, 0);
-    let counted = code.op(integer::SUBTRACT, &[top, found]);
-    code.select(is_none, found, counted)
 }
 
 fn half_bits(code: &mut Builder, x: Slot) -> Slot {

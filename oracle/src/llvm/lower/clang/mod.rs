@@ -5,6 +5,8 @@
 mod binding;
 mod buffer;
 mod math;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod tracing;
 

@@ -3,7 +3,7 @@
 use super::choice;
 use crate::llvm::dxil::Opcode;
 use crate::llvm::lower::intrinsic::Intrinsic;
-use crate::llvm::lower::{Lowering, Slots, layout};
+use crate::llvm::lower::{Lowering, Slots, integers, layout};
 use crate::vm::arithmetic::Operation;
 use crate::vm::arithmetic::integer::*;
 use crate::vm::builder::shape_mismatch;
@@ -22,10 +22,7 @@ pub fn lower(l: &mut Lowering, opcode: Opcode, it: &Intrinsic) -> Result<Option<
         // They count from the most significant bit.
         FirstbitHi | FirstbitSHi => l.elementwise(it.arguments(1)?, |l, [x]| {
             let find = if opcode == FirstbitHi { U_HIGHEST_BIT } else { S_HIGHEST_BIT };
-            let found = l.compute(find, 32, &[x]);
-            let is_none = l.compare_constant(S_LESS, found, 0);
-            let from_top = l.op_constant(XOR, found, u64::from(x.width) - 1);
-            l.select(is_none, found, from_top)
+            integers::highest_from_top(l, find, x)
         })?,
         IMad | UMad => l.elementwise(it.arguments(1)?, |l, [a, b, c]| {
             let product = l.op(MULTIPLY, &[a, b]);
