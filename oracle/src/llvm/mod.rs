@@ -6,6 +6,8 @@ mod flow;
 pub mod ir;
 mod lower;
 mod read;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use hlslsmith_hlsl::case::Pipeline;

@@ -238,6 +238,7 @@ pub enum Step {
     Require {
         condition: Register,
         kind: FaultKind,
+        detail: &'static str,
     },
     CheckDivision {
         dividend: Register,

@@ -127,7 +127,7 @@ pub fn pointer_bits(l: &mut Lowering, pointer: Slot, bytes: u64) -> Result<Slot>
             let again = pointer_from_bits(l, bits);
             let fits = l.compare(integer::EQUAL, again, pointer);
             let fits = l.freeze(fits, 1);
-            l.require(fits, FaultKind::Unsupported);
+            l.require_or(fits, FaultKind::Unsupported, "a pointer that does not fit 32 bits");
             Ok(bits)
         }
         _ => Err(Fault::unsupported(format!("a pointer of {bytes} bytes"))),

@@ -155,8 +155,12 @@ impl<'a> Lowering<'a> {
 
     /// A fault if the condition is false or poison.
     fn require(&mut self, condition: Slot, kind: FaultKind) {
+        self.require_or(condition, kind, "");
+    }
+
+    fn require_or(&mut self, condition: Slot, kind: FaultKind, detail: &'static str) {
         if self.known_bits(condition).is_none_or(|bits| bits == 0) {
-            self.emit(Step::Require { condition: condition.register, kind });
+            self.emit(Step::Require { condition: condition.register, kind, detail });
         }
     }
 

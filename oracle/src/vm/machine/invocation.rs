@@ -146,10 +146,10 @@ impl Machine<'_> {
                     it.set(to, object::offset(&program.objects, operands, within, instruction));
                 }
                 Step::Freeze { to, from, fill } => it.set(to, it.get(from).frozen(fill)),
-                Step::Require { condition, kind } => match it.get(condition) {
+                Step::Require { condition, kind, detail } => match it.get(condition) {
                     value if value.poison => return Err(self.caused_by(kind, value)),
                     value if value.is_defined() && value.bits == 0 && !value.inexact => {
-                        return Err(kind.into());
+                        return Err(Fault::new(kind, detail));
                     }
                     _ => {}
                 },

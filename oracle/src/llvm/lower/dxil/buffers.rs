@@ -284,7 +284,7 @@ fn count(l: &mut Lowering, it: &Intrinsic) -> Result<Slot> {
     size(l, &handle);
     let distance = handle.property(l, 64, |view| view.counter_distance);
     let has_counter = l.compare_constant(integer::NOT_EQUAL, distance, 0);
-    l.require(has_counter, FaultKind::Unbound);
+    l.require_or(has_counter, FaultKind::Unbound, "the buffer has no counter");
     let pointer = l.op(integer::ADD, &[handle.address, distance]);
     let change = Change::With(RmwOp::Add, l.constant(step.cast_unsigned(), 32));
     let is_read = l.functions.is_used(it.instruction, 0);

@@ -185,8 +185,11 @@ impl Handle {
         let Resources { ranges, views } = &l.resources;
         let is_early = ranges.iter().any(|range| range.global.is_some());
         let is_known = |range: &Range| range.has_registers() && range.shape != Shape::Other;
-        let kind =
-            if ranges.iter().all(is_known) { FaultKind::Unbound } else { FaultKind::Unsupported };
+        let (kind, detail) = if ranges.iter().all(is_known) {
+            (FaultKind::Unbound, "")
+        } else {
+            (FaultKind::Unsupported, "a resource that is no buffer, or has no register yet")
+        };
         let (known, work) = (l.known_bits(address), ranges.len() + views.len());
         let may_be = |view: &&View| {
             known.is_none_or(|it| it.wrapping_sub(view.address) < view.count * BUFFER_STRIDE)
@@ -195,7 +198,7 @@ impl Handle {
         l.spend(work as u64 / 8)?;
         if is_early {
             let is_bound = l.compare_constant(integer::NOT_EQUAL, address, 0);
-            l.require(is_bound, kind);
+            l.require_or(is_bound, kind, detail);
         }
         Ok(Self { address, views })
     }
