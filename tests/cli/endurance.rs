@@ -136,11 +136,11 @@ fn a_full_disk_stops_a_hunt_with_a_clear_message_and_a_sound_folder() {
     for blocks in [1, 4, 16] {
         let project = project();
         project.old_folder("out").write("crashy.sh.hook", ":");
-        let mut limited = Command::new("sh");
+        let mut limited = project.program("sh");
         limited
             .arg("-c")
             .arg(format!(r#"ulimit -f {blocks}; exec "$0" {HUNT} --programs 1 --no-reduce"#));
-        limited.arg(env!("CARGO_BIN_EXE_hlslsmith")).current_dir(project.path(""));
+        limited.arg(env!("CARGO_BIN_EXE_hlslsmith"));
         Ran::of(&mut limited).refuses(&["cannot write out/", "File too large", "free some space"]);
         assert_eq!(project.findings("out").len(), 3);
         assert_eq!(project.run("report out").exits(0).stderr, "");

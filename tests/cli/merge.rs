@@ -1,7 +1,5 @@
 //! `merge`, and the Slurm job that ends in it.
 
-use std::process::Command;
-
 use hlslsmith_triage::store::Folder;
 use serde_json::json;
 
@@ -83,8 +81,8 @@ fn the_tasks_of_the_slurm_job_share_a_seed_and_merge_into_one_report() {
     let project = Project::new();
     project.wrapper("crashy", "glslang", CRASHES).write("a.test", product());
     for task in ["0", "1"] {
-        let mut job = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/hunt.sbatch"));
-        job.current_dir(project.path("")).env("HLSLSMITH", env!("CARGO_BIN_EXE_hlslsmith"));
+        let mut job = project.program(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/hunt.sbatch"));
+        job.env("HLSLSMITH", env!("CARGO_BIN_EXE_hlslsmith"));
         for (name, value) in
             [("JOB_ID", "1"), ("TASK_MIN", "0"), ("TASK_MAX", "1"), ("TASK_ID", task)]
         {

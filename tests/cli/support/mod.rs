@@ -3,6 +3,7 @@
 mod cases;
 mod faults;
 mod folders;
+mod toolchain;
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -14,6 +15,7 @@ pub use faults::*;
 pub use folders::*;
 use serde_json::Value;
 use tempfile::TempDir;
+pub use toolchain::*;
 
 /// The current folder of every command, so that its `hlslsmith.toml` applies.
 pub struct Project(TempDir);
@@ -61,8 +63,15 @@ impl Project {
 
     /// `arguments` are split at white space.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hlslsmith"));
-        command.args(arguments.split_whitespace()).current_dir(&self.0);
+        let mut command = self.program(env!("CARGO_BIN_EXE_hlslsmith"));
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    /// Any program, to be run here and with the installed DXC.
+    pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        pin_dxc(command.current_dir(&self.0));
         command
     }
 
@@ -72,8 +81,7 @@ impl Project {
 
     /// Runs another program here, which must succeed.
     pub fn tool(&self, program: impl AsRef<Path>, arguments: &str) {
-        let mut command = Command::new(program.as_ref());
-        Ran::of(command.args(arguments.split_whitespace()).current_dir(&self.0)).exits(0);
+        Ran::of(self.program(program).args(arguments.split_whitespace())).exits(0);
     }
 }
 
@@ -135,10 +143,4 @@ pub fn assert_mentions(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "no `{word}` in:\n{text}");
     }
-}
-
-/// A file that `hlslsmith setup` installs, such as `conda/bin/spirv-as`.
-pub fn installed(name: &str) -> PathBuf {
-    let folder = hlslsmith_harness::installed("conda").expect("run `hlslsmith setup` first");
-    folder.with_file_name(name)
 }
