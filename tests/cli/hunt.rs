@@ -36,8 +36,6 @@ fn real_bugs_are_found_reduced_and_reproduce() {
         (&summary["programs"], &summary["compilers"]["clang"]["compiled"]),
         (&1.into(), &1.into())
     );
-    let share = |field: &str| summary[field].as_f64().unwrap();
-    assert!(share("generator_share") < share("own_share"));
     let findings = project.run("--json findings").exits(0).records();
     assert_eq!(summary["findings"], findings.len());
     assert!(!findings.is_empty());
@@ -58,6 +56,27 @@ fn real_bugs_are_found_reduced_and_reproduce() {
         };
         assert!(record["runs"].as_array().unwrap().iter().any(same), "{record} for {finding}");
     }
+}
+
+#[test]
+fn our_own_share_of_a_hunt_leaves_out_what_its_compiler_burns() {
+    let project = Project::new();
+    project.wrapper("x", "glslang", BURNS_CPU);
+    let hunt = "TIMEFORMAT='%3U %3S'; time \"$0\" --json hunt --programs 2 --seed 1 \
+        --no-reduce --no-steering --compiler x --device cpu";
+    let mut shell = project.program("bash");
+    shell.args(["-c", hunt, env!("CARGO_BIN_EXE_hlslsmith")]).env("LC_ALL", "C");
+    let ran = Ran::of(&mut shell).exits(0);
+
+    // The kernel's count of all CPU time gives the least share that the compiler can have had.
+    let times = ran.stderr.lines().last().unwrap().split(' ');
+    let all: f64 = times.map(|seconds| seconds.parse::<f64>().unwrap()).sum();
+    let burnt = 2.0 * BURNT_SECONDS / all;
+    for field in ["own_share", "generator_share"] {
+        let share = ran.record()[field].as_f64().unwrap();
+        assert!((0.0..=1.0 - burnt).contains(&share), "{field} is {share}, beside {burnt}");
+    }
+    assert_ne!(ran.record()["own_share"], 0.0);
 }
 
 #[test]

@@ -15,6 +15,11 @@ pub const REJECTS: &str =
 pub const EMITS_AN_ENDLESS_LOOP: &str = "compile && edit '/OpIMul/,/OpStore/ s/OpStore.*/\
     OpBranch %head %head = OpLabel & OpLoopMerge %exit %head None OpBranch %head %exit = OpLabel/'";
 
+/// Uses at least [`BURNT_SECONDS`] of CPU time on any program, however fast or busy the machine is.
+pub const BURNS_CPU: &str =
+    "python3 -c 'import time\nwhile time.process_time() < 0.3: pass'; compile";
+pub const BURNT_SECONDS: f64 = 0.3;
+
 impl Project {
     /// Adds a compiler that is a shell script. There `compile` runs glslang, the quickest real
     /// compiler that is a program, `edit` applies sed to the disassembly of its output, and
