@@ -16,6 +16,7 @@ mod merge;
 mod pack;
 mod reduce;
 mod released;
+mod scored;
 mod seeds;
 mod stages;
 mod support;
