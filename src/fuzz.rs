@@ -16,7 +16,7 @@ use hlslsmith_triage::store::{self, Attachment, Finding, Folder, Mutes, Status};
 use crate::campaign::hunt::new_log;
 use crate::campaign::reduction::Reducer;
 use crate::campaign::{Campaign, Policy, Shard};
-use crate::stream::program::Prepared;
+use crate::stream::program::TestProgram;
 use crate::stream::steering::SteeringMode;
 use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream};
 
@@ -134,7 +134,7 @@ impl Fuzzer {
         })
     }
 
-    fn fuzz(&mut self, prepared: &Prepared) -> Result<Report> {
+    fn fuzz(&mut self, prepared: &TestProgram) -> Result<Report> {
         let feedback = self.campaign.test(prepared, self.mode)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
@@ -161,7 +161,7 @@ impl Fuzzer {
     }
 
     /// Unsteered, on every device, and with no regard to what is known.
-    fn replay(&self, prepared: &Prepared) -> Result<Report> {
+    fn replay(&self, prepared: &TestProgram) -> Result<Report> {
         let test = &prepared.test;
         let trials = self.campaign.runner.examine(test)?;
         let faults: Vec<_> = trials.iter().flat_map(Trial::faults).map(|seen| &seen.run).collect();

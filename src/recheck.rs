@@ -47,7 +47,11 @@ pub fn recheck_all(
 fn open_runner(mut options: toolchain::Options, findings: &[Finding]) -> Result<Option<Runner>> {
     let bare = toolchain::Options { compilers: Vec::new(), devices: Vec::new(), ..options.clone() };
     if options.compilers.is_empty() {
-        let names = findings.iter().map(|finding| finding.compiler.name.clone());
+        let of_variants = findings
+            .iter()
+            .flat_map(|finding| &finding.variants)
+            .filter_map(|it| it.compiler.clone());
+        let names = findings.iter().map(|finding| finding.compiler.name.clone()).chain(of_variants);
         options.compilers = present(names, |compilers| {
             Toolchain::open_compilers(&toolchain::Options { compilers, ..bare.clone() })
         })?;

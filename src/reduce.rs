@@ -105,7 +105,7 @@ fn devices_that_show_it(reproducer: &Reproducer, test: &TestCase) -> Result<Vec<
         reproducer.compiler,
         test,
         Drivers::All,
-        reproducer.depth(),
+        reproducer.earlier_stages(),
         Effort::Thorough,
     )?;
     let alike = trial.summary().into_iter().filter(|run| run.verdict == reproducer.failure.verdict);

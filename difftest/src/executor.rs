@@ -26,7 +26,7 @@ pub trait Executor {
     fn execute(&self, dispatch: &mut Dispatch) -> Result<Answer>;
 
     fn satisfies(&self, compiler: &CompilerId, feature: &str) -> bool {
-        lit::compiler_has(compiler, feature) || self.has_lit_feature(feature)
+        lit::of_compiler(compiler, feature).unwrap_or_else(|| self.has_lit_feature(feature))
     }
 
     /// Which `REQUIRES` or `UNSUPPORTED` line keeps a case from this compiler here, if any does.

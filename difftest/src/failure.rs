@@ -11,7 +11,7 @@ use crate::verdict::{Blame, Component, Run, Verdict};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub compiler: String,
-    /// The driver that it takes. A compiler's fault that the SPIR-V interpreter shows takes none.
+    /// The driver that it takes. A compiler's fault that the interpreter shows takes none.
     pub driver: Option<String>,
     pub verdict: Verdict,
     pub drivers_fault: bool,

@@ -30,7 +30,7 @@ pub use devices::{Devices, Drivers};
 pub use effort::Effort;
 pub use executor::{Answer, Executor};
 pub use failure::{Failure, class};
-pub use locate::Depth;
+pub use locate::EarlierStages;
 pub use reproduce::Reproducer;
 pub use runner::Runner;
 pub use symptom::symptom;

@@ -1,10 +1,15 @@
 //! The features that a `.test` file's `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines ask about.
 
+use hlslsmith_harness::compiler::Target;
+
 use crate::trial::CompilerId;
 
-/// Of a compiler, whatever the device.
-pub(crate) fn compiler_has(compiler: &CompilerId, feature: &str) -> bool {
-    feature == compiler.target.lit_feature() || compiler.kind.lit_feature() == Some(feature)
+/// `None` if it is up to the device. DXIL stands for DirectX, whatever runs it here.
+pub(crate) fn of_compiler(compiler: &CompilerId, feature: &str) -> Option<bool> {
+    match [Target::Spirv, Target::Dxil].into_iter().find(|target| target.lit_feature() == feature) {
+        Some(target) => Some(target == compiler.target),
+        None => (compiler.kind.lit_feature() == Some(feature)).then_some(true),
+    }
 }
 
 #[rustfmt::skip]

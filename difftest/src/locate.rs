@@ -14,7 +14,7 @@ use crate::verdict::{Run, Verdict};
 
 /// When a compiler's earlier artifacts are judged too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub enum EarlierStages {
     Never,
     AfterAFault,
     /// LLVM IR that is invalid or wrong is a fault even where later stages happen to hide it.
@@ -40,24 +40,23 @@ pub(crate) fn locate(
     compiler: &Compiler,
     trial: &mut Trial,
     test: &TestCase,
-    depth: Depth,
+    earlier_stages: EarlierStages,
     effort: Effort,
 ) -> Result<()> {
     let own = trial.runs().find(|run| run.verdict.is_fault() && run.driver().is_none()).cloned();
     let (&last, earlier) = compiler.stages().split_last().expect("a compiler has a stage");
-    let looks_anyway = depth == Depth::Always
+    let looks_anyway = earlier_stages == EarlierStages::Always
         && trial.accepted()
         && earlier.iter().any(|&stage| compiler.yields_llvm_ir(stage));
-    if depth == Depth::Never || !(own.is_some() || looks_anyway) {
+    if earlier_stages == EarlierStages::Never || !(own.is_some() || looks_anyway) {
         return Ok(());
     }
     // A stage is named only if its input is known to be sound. Only the front end's always is.
     let mut input: Option<Trial> = None;
     let component = |stage: Stage, input: &Option<Trial>, fault: &Run| {
-        let is_sound = |input: &Trial| match fault.verdict.needs_execution() {
-            true => input.is_right_on_cpu(),
-            false => input.is_valid,
-        };
+        let takes_values = fault.verdict.needs_execution() || test.reference_run().is_some();
+        let is_sound =
+            |input: &Trial| if takes_values { input.is_right_on_cpu() } else { input.is_valid };
         (stage == Stage::FrontEnd || input.as_ref().is_some_and(is_sound)).then(|| stage.into())
     };
     for &stage in earlier {
@@ -82,8 +81,7 @@ pub(crate) fn locate(
 
 /// A compile that stops early is another compile, so its fault counts only if it is the same one.
 fn explains(early: &Run, last: &Run) -> bool {
-    let is_of_code = |verdict: Verdict| {
-        verdict.needs_execution() || matches!(verdict, Verdict::InvalidSpirv | Verdict::InvalidIr)
-    };
-    early.verdict == last.verdict && (is_of_code(last.verdict) || early.symptom == last.symptom)
+    // SPIR-V before legalisation is the very module that the optimiser is given.
+    let is_of_code = last.verdict.needs_execution() || last.verdict == Verdict::InvalidSpirv;
+    early.verdict == last.verdict && (is_of_code || early.symptom == last.symptom)
 }

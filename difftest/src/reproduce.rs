@@ -11,7 +11,7 @@ use crate::compile::{compile, shader};
 use crate::devices::Drivers;
 use crate::effort::Effort;
 use crate::failure::Failure;
-use crate::locate::{Depth, judge_stage};
+use crate::locate::{EarlierStages, judge_stage};
 use crate::runner::Runner;
 use crate::test_case::TestCase;
 use crate::trial::Trial;
@@ -37,7 +37,13 @@ impl<'a> Reproducer<'a> {
     /// A trial in fresh processes that shows the failure, unless that is the stand-in header's.
     pub fn confirm(&self, test: &TestCase) -> Result<Option<Trial>> {
         let thorough = |compiler| {
-            self.runner.trial(compiler, test, self.drivers(), self.depth(), Effort::Thorough)
+            self.runner.trial(
+                compiler,
+                test,
+                self.drivers(),
+                self.earlier_stages(),
+                Effort::Thorough,
+            )
         };
         let shows = |trial: &Trial| self.failure.seen_in(trial).is_some();
         let Some(trial) = flaky::ever(|| Ok(Some(thorough(self.compiler)?).filter(shows)))? else {
@@ -117,8 +123,12 @@ impl<'a> Reproducer<'a> {
         self.failure.driver.as_deref().map_or(Drivers::IfNeeded, Drivers::Named)
     }
 
-    pub fn depth(&self) -> Depth {
-        if self.failure.early_stage.is_some() { Depth::Always } else { Depth::AfterAFault }
+    pub fn earlier_stages(&self) -> EarlierStages {
+        if self.failure.early_stage.is_some() {
+            EarlierStages::Always
+        } else {
+            EarlierStages::AfterAFault
+        }
     }
 
     /// Whether a case that fails in this way does so for a fault of another component. It takes the

@@ -11,10 +11,10 @@ use crate::baseline::Baseline;
 use crate::compile::{compile, shader};
 use crate::devices::{Devices, Drivers};
 use crate::effort::Effort;
-use crate::locate::{Depth, locate};
+use crate::locate::{EarlierStages, locate};
 use crate::test_case::TestCase;
 use crate::trial::Trial;
-use crate::{Result, blame};
+use crate::{Result, blame, flaky};
 
 pub struct Runner {
     pub toolchain: Toolchain,
@@ -54,12 +54,12 @@ impl Runner {
         compiler: &Compiler,
         test: &TestCase,
         drivers: Drivers,
-        depth: Depth,
+        earlier_stages: EarlierStages,
         effort: Effort,
     ) -> Result<Trial> {
         let mut trial = self.compile(compiler, &test.case, effort)?;
         self.devices().execute(&mut trial, test, drivers, effort)?;
-        self.locate(compiler, &mut trial, test, depth, effort)?;
+        self.locate(compiler, &mut trial, test, earlier_stages, effort)?;
         blame::assign(slice::from_mut(&mut trial), test);
         Ok(trial)
     }
@@ -70,10 +70,10 @@ impl Runner {
         compiler: &Compiler,
         trial: &mut Trial,
         test: &TestCase,
-        depth: Depth,
+        earlier_stages: EarlierStages,
         effort: Effort,
     ) -> Result<()> {
-        locate(&self.toolchain, compiler, trial, test, depth, effort)
+        locate(&self.toolchain, compiler, trial, test, earlier_stages, effort)
     }
 
     /// Every compiler, artifact and device. A fault counts only if it shows again in fresh processes.
@@ -93,7 +93,8 @@ impl Runner {
         if let Some(reason) = self.devices().rule_out(&compiler.into(), &test.case) {
             return unsupported(reason);
         }
-        let quick = self.trial(compiler, test, Drivers::All, Depth::Always, Effort::Quick)?;
+        let quick =
+            self.trial(compiler, test, Drivers::All, EarlierStages::Always, Effort::Quick)?;
         if quick.faults().next().is_none() {
             return Ok(quick);
         }
@@ -102,6 +103,10 @@ impl Runner {
         {
             return unsupported(format!("the stand-in hlsl.h lacks an overload: {warning}"));
         }
-        self.trial(compiler, test, Drivers::All, Depth::Always, Effort::Thorough)
+        let thorough =
+            || self.trial(compiler, test, Drivers::All, EarlierStages::Always, Effort::Thorough);
+        let failing =
+            flaky::ever(|| Ok(Some(thorough()?).filter(|trial| trial.faults().next().is_some())))?;
+        failing.map_or_else(thorough, Ok)
     }
 }

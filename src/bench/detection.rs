@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use hlslsmith_difftest::{Depth, Drivers, Effort, Runner};
+use hlslsmith_difftest::{Drivers, EarlierStages, Effort, Runner};
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
@@ -86,7 +86,7 @@ pub fn measure(
             compiler,
             &prepared.test,
             Drivers::IfNeeded,
-            Depth::Never,
+            EarlierStages::Never,
             Effort::Quick,
         )?;
         if let Some(module) =

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hlslsmith_difftest::TestCase;
-use hlslsmith_difftest::{self as difftest, Depth, Drivers, Effort, Runner};
+use hlslsmith_difftest::{self as difftest, Drivers, EarlierStages, Effort, Runner};
 use hlslsmith_gen::{bytes_for_seed, generate};
 use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{CompileOptions, Compiler};
@@ -59,7 +59,8 @@ pub fn measure(runners: [&Runner; 2], sample: Sample, progress: &ProgressBar) ->
             plainly(runner, compiler, test)
         })?;
         let fast = way(runner, &mut speed.all_devices, &mut |compiler, test| {
-            let trial = runner.trial(compiler, test, Drivers::All, Depth::Never, Effort::Quick)?;
+            let trial =
+                runner.trial(compiler, test, Drivers::All, EarlierStages::Never, Effort::Quick)?;
             Ok(trial
                 .spirv
                 .as_ref()
@@ -103,7 +104,7 @@ fn warm_up(runners: [&Runner; 2], sample: Sample) -> Result<()> {
     }
     for runner in runners {
         for compiler in &runner.toolchain.compilers {
-            runner.trial(compiler, &frame, Drivers::All, Depth::Never, Effort::Quick)?;
+            runner.trial(compiler, &frame, Drivers::All, EarlierStages::Never, Effort::Quick)?;
             // A header is built when its flags come for the second time.
             for flags in flag_sets.iter().chain(&flag_sets) {
                 runner.compile(

@@ -16,6 +16,9 @@ pub fn doubts(log: &HuntLog, unexplained: u64) -> Vec<String> {
             "{unexplained} failures are unexplained; hunt on in this folder to reduce them"
         ));
     }
+    if log.panics > 0 {
+        doubts.push(format!("hlslsmith itself failed on {} programs", log.panics));
+    }
     if log.compilers.is_empty() {
         doubts.push("no program was compiled".into());
     }

@@ -17,8 +17,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Depth, Drivers, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial, Verdict,
-    blame, configuration, symptom,
+    Drivers, EarlierStages, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial,
+    Verdict, blame, configuration, symptom,
 };
 use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Target};
@@ -35,7 +35,7 @@ use self::queue::{Purpose, Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
 use crate::stream::Novelty;
-use crate::stream::program::Prepared;
+use crate::stream::program::TestProgram;
 use crate::stream::steering::{FORESEEN_RISK, FailureClass, PatternSet, Steering, SteeringMode};
 
 /// One in this many explained failures is reduced anyway.
@@ -71,6 +71,16 @@ pub struct Feedback {
     pub queued: Vec<String>,
 }
 
+/// What is known of a failure before it is classified.
+struct Sighting {
+    /// False if it is only something for steering to avoid.
+    is_finding: bool,
+    /// Whether steering saw it coming.
+    foreseen: bool,
+    /// A user's own file is reduced even if a known bug seems to explain it.
+    is_users_own: bool,
+}
+
 impl Campaign {
     pub fn open(runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
         let steering = Steering::load(&folder, &runner.toolchain.compilers)?;
@@ -99,7 +109,7 @@ impl Campaign {
     }
 
     /// Takes a program through the compilers and devices, and deals with its failures.
-    pub fn test(&self, prepared: &Prepared, mode: SteeringMode) -> Result<Feedback> {
+    pub fn test(&self, prepared: &TestProgram, mode: SteeringMode) -> Result<Feedback> {
         let test = &prepared.test;
         let patterns = PatternSet::of(&test.features);
         let mut feedback = Feedback::default();
@@ -133,12 +143,30 @@ impl Campaign {
             for failure in failures {
                 let plain = Reproducer { runner: &self.runner, compiler, failure: &failure };
                 let reproducer = Reproducer { failure: &plain.contrasted(&test.case)?, ..plain };
+                let is_users_own = prepared.is_users_own;
+                let plain = match is_reportable(reproducer) {
+                    true => configuration::shared_with_fewest_flags(reproducer, &test.case)?,
+                    false => None,
+                };
+                let is_finding = is_reportable(reproducer) && plain.is_none();
                 feedback.queued.extend(self.handle(
                     reproducer,
                     test,
-                    foreseen,
-                    prepared.is_users_own,
+                    Sighting { is_finding, foreseen, is_users_own },
                 )?);
+                // The plainer configuration may have been skipped, or have hidden the fault.
+                let is_seen = |plain: &Failure| {
+                    trials.iter().flat_map(Failure::all_in).any(|it| it.class() == plain.class())
+                };
+                if let Some(plain) = plain.filter(|plain| !is_seen(plain))
+                    && let Some(reproducer) = Reproducer::new(&self.runner, &plain)
+                {
+                    feedback.queued.extend(self.handle(
+                        reproducer,
+                        test,
+                        Sighting { is_finding: true, foreseen: true, is_users_own },
+                    )?);
+                }
             }
         }
         tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
@@ -173,11 +201,19 @@ impl Campaign {
 
     /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here
     /// do not give it.
-    pub fn take_up(&self, failure: &Failure, test: &TestCase) -> Result<bool> {
+    pub fn adopt_failure(&self, failure: &Failure, test: &TestCase) -> Result<bool> {
         let Some(reproducer) = Reproducer::new(&self.runner, failure) else { return Ok(false) };
         let shows = matches!(reproducer.judge(&test.case)?, Judgement::Same(_));
         if shows {
-            self.handle(reproducer, test, true, false)?;
+            self.handle(
+                reproducer,
+                test,
+                Sighting {
+                    is_finding: is_reportable(reproducer),
+                    foreseen: true,
+                    is_users_own: false,
+                },
+            )?;
         }
         Ok(shows)
     }
@@ -228,7 +264,13 @@ impl Campaign {
             let drivers = self.drivers_for(&trial, salt, test, feedback);
             self.runner.devices().execute(&mut trial, test, drivers, Effort::Quick)?;
         }
-        self.runner.locate(compiler, &mut trial, test, Depth::AfterAFault, Effort::Quick)?;
+        self.runner.locate(
+            compiler,
+            &mut trial,
+            test,
+            EarlierStages::AfterAFault,
+            Effort::Quick,
+        )?;
         Ok(trial)
     }
 
@@ -257,14 +299,13 @@ impl Campaign {
     }
 
     /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
-    /// A user's own file is reduced even if a known bug seems to explain it.
     fn handle(
         &self,
         reproducer: Reproducer,
         test: &TestCase,
-        foreseen: bool,
-        is_users_own: bool,
+        sighting: Sighting,
     ) -> Result<Option<String>> {
+        let Sighting { is_finding, foreseen, is_users_own } = sighting;
         let failure = reproducer.failure;
         let teaches = self.policy.reduce_for_steering
             && !foreseen
@@ -272,9 +313,7 @@ impl Campaign {
             && !test.features.is_empty();
         let for_steering = teaches.then_some(Purpose::Steering);
         let mut smallest = None;
-        let purpose = if !is_reportable(reproducer)
-            || configuration::shared_with_fewest_flags(reproducer, &test.case)?.is_some()
-        {
+        let purpose = if !is_finding {
             for_steering
         } else if is_users_own && self.policy.reduce {
             smallest = Some(test.case.clone());
@@ -338,9 +377,10 @@ impl Campaign {
             }
             Ok(evidence)
         };
-        Ok(self
-            .known_bugs
-            .submit(Submission { signature, case: &test.case, replaces: None }, gather)?)
+        Ok(self.known_bugs.submit(
+            Submission { signature, case: &test.case, replaces: None, needs: None },
+            gather,
+        )?)
     }
 
     /// Whether so many failures wait that no more programs should be tested.

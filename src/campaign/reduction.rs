@@ -22,7 +22,7 @@ use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 /// The most reduction that a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
 
-enum Progress {
+enum Step {
     Done(Option<Box<Recorded>>),
     Stopped,
 }
@@ -48,7 +48,7 @@ impl Reducer<'_> {
     pub(super) fn reduce(&self, mut job: ReductionJob) -> Result<Option<Recorded>> {
         let folder = self.campaign.known_bugs.folder();
         match self.work_on(&mut job) {
-            Ok(Progress::Done(recorded)) => {
+            Ok(Step::Done(recorded)) => {
                 pending::remove(folder, &job)?;
                 if let (None, Purpose::Finding(id)) = (&recorded, &job.purpose) {
                     self.campaign.queue.lock().unwrap().abandon(id);
@@ -63,18 +63,18 @@ impl Reducer<'_> {
         }
     }
 
-    fn work_on(&self, job: &mut ReductionJob) -> Result<Progress> {
+    fn work_on(&self, job: &mut ReductionJob) -> Result<Step> {
         let failure = job.failure.clone();
         let reproducer = Reproducer::new(&self.campaign.runner, &failure)
             .expect("only what the runner can run is queued");
         if job.smallest.is_none() && self.is_settled(reproducer, job)? {
-            return Ok(Progress::Done(None));
+            return Ok(Step::Done(None));
         }
         let Some(reduction) = self.shrink(reproducer, job)? else {
-            return Ok(Progress::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
+            return Ok(Step::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
         };
         if !reduction.finished && (self.should_stop)() {
-            return Ok(Progress::Stopped);
+            return Ok(Step::Stopped);
         }
         let recorded = self.conclude(reproducer, job, reduction)?;
         let new = recorded.as_ref().is_some_and(|recorded| recorded.new);
@@ -85,7 +85,7 @@ impl Reducer<'_> {
             log.audits += 1;
             log.audits_new += u64::from(new);
         }
-        Ok(Progress::Done(recorded.map(Box::new)))
+        Ok(Step::Done(recorded.map(Box::new)))
     }
 
     /// Whether what was learned while it waited has made its reduction needless.
@@ -187,13 +187,17 @@ impl Reducer<'_> {
             Purpose::Finding(id) => Some(id.as_str()),
             _ => None,
         };
-        let submission = Submission { signature: &measured.signature, case: &test.case, replaces };
+        let submission =
+            Submission { signature: &measured.signature, case: &test.case, replaces, needs: None };
         let known_bugs = &self.campaign.known_bugs;
         // The plain build may have this very bug, and optimise it out of so small a case.
         if let Some(plain) = configuration::with_fewest_flags(reproducer) {
             let signature = &Signature { culprit: plain.compiler, ..measured.signature.clone() };
             if known_bugs.knows(signature) {
-                return Ok(known_bugs.submit(Submission { signature, ..submission }, || Ok(None))?);
+                return Ok(known_bugs.submit(
+                    Submission { signature, needs: Some(&failure.compiler), ..submission },
+                    || Ok(None),
+                )?);
             }
         }
         Ok(known_bugs.submit(submission, gather)?)

@@ -58,7 +58,7 @@ struct Scheduler<'a> {
     /// Programs begun in this hunt.
     begun: AtomicU64,
     /// How far this toolchain has got with the cases that come before any mutant.
-    openings: AtomicUsize,
+    unmutated: AtomicUsize,
     clock: Mutex<Clock>,
 }
 
@@ -84,7 +84,7 @@ pub fn work(
         progress,
         failed: AtomicBool::new(false),
         begun,
-        openings: AtomicUsize::new(0),
+        unmutated: AtomicUsize::new(0),
         clock: Mutex::default(),
     };
     let (ended, end) = mpsc::channel();
@@ -207,10 +207,10 @@ impl Scheduler<'_> {
     /// Passes over programs that are dropped as undefined.
     fn test_next(&self) -> Result<()> {
         let Self { campaign, plan, .. } = self;
-        if let Some(opening) =
-            plan.stream.seeds.opening(self.openings.fetch_add(1, Ordering::Relaxed))
+        if let Some(unmutated) =
+            plan.stream.seeds.unmutated(self.unmutated.fetch_add(1, Ordering::Relaxed))
         {
-            return campaign.test(&opening, SteeringMode::Unsteered).map(drop);
+            return campaign.test(&unmutated, SteeringMode::Unsteered).map(drop);
         }
         while !self.should_stop() {
             let seed = self.next_seed();
@@ -281,6 +281,7 @@ impl Scheduler<'_> {
             .say(format_args!("warning: that is a bug in hlslsmith; its input is in {saved}"));
         // A panic under one of the campaign's locks would come back with every program.
         anyhow::ensure!(!self.campaign.is_poisoned(), "the hunt cannot go on after that");
+        self.campaign.log.lock().unwrap().panics += 1;
         Ok(())
     }
 }

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use hlslsmith_difftest::Trial;
 use hlslsmith_triage::store::HuntLog;
 
-use crate::stream::program::Prepared;
+use crate::stream::program::TestProgram;
 use crate::stream::steering::SteeringMode;
 
-pub fn count_program(log: &mut HuntLog, prepared: &Prepared, mode: SteeringMode) {
+pub fn count_program(log: &mut HuntLog, prepared: &TestProgram, mode: SteeringMode) {
     log.programs += 1;
     if mode == SteeringMode::Unsteered {
         log.unsteered += prepared.measures;
     }
 }
 
-pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &Prepared) {
+pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &TestProgram) {
     let executed = trial.executed();
     let tally = log.compilers.entry(trial.compiler.name.clone()).or_default();
     tally.programs.count(executed);

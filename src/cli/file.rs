@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use hlslsmith_triage::report::Tracker;
 use hlslsmith_triage::report::filing::{Action, DEFAULT_CAP, Filer, GitHub, Options};
 
-use super::findings::MuteArg;
-use super::options::DEFAULT_FOLDER;
+use super::options::{DEFAULT_FOLDER, MuteArg};
 use super::output::{Exit, Output};
 use crate::stderr::warn;
 

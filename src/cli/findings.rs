@@ -1,7 +1,7 @@
 //! `findings`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use hlslsmith_difftest::Blame;
@@ -10,7 +10,7 @@ use hlslsmith_triage::store::{
 };
 use serde_json::json;
 
-use super::options::DEFAULT_FOLDER;
+use super::options::{DEFAULT_FOLDER, MuteArg};
 use super::output::{Exit, Output, table};
 use crate::stderr::{note, warn};
 
@@ -47,30 +47,6 @@ pub struct Args {
     all: bool,
     #[command(flatten)]
     mutes: MuteArg,
-}
-
-#[derive(clap::Args)]
-pub struct MuteArg {
-    /// The list of known bugs [default: ./hlslsmith-mutes.toml, if it exists]
-    #[arg(long, value_name = "FILE")]
-    mutes: Option<PathBuf>,
-}
-
-impl MuteArg {
-    pub fn load(&self) -> Result<Option<Mutes>> {
-        Ok(match &self.mutes {
-            Some(path) => Some(Mutes::load(path)?),
-            None => Mutes::load_default()?,
-        })
-    }
-
-    pub fn open(&self, folder: &Path) -> Result<Folder> {
-        Ok(Folder::open(folder)?.muted_by(self.load()?))
-    }
-
-    fn path(&self) -> &Path {
-        self.mutes.as_deref().unwrap_or(Path::new(Mutes::DEFAULT_PATH))
-    }
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {

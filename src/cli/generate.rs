@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use hlslsmith_triage::store::Measures;
+use hlslsmith_triage::store::ProgramSizes;
 use serde_json::json;
 
 use super::options::ProfileArg;
@@ -39,7 +39,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     };
     let unwritable = || format!("cannot write to {}; choose another --out", folder.display());
     fs::create_dir_all(&folder).with_context(unwritable)?;
-    let (mut total, mut dropped) = (Measures::default(), 0);
+    let (mut total, mut dropped) = (ProgramSizes::default(), 0);
     for seed in (0..args.count).map(|index| args.seed.wrapping_add(index)) {
         let (prepared, attempts_dropped) = stream.first_defined(seed);
         let path = folder.join(format!("{seed}.test"));

@@ -12,8 +12,8 @@ use hlslsmith_triage::report::{Tracker, filing::Filer};
 use hlslsmith_triage::store::{Finding, Folder};
 use serde_json::json;
 
-use super::findings::{MuteArg, overview};
-use super::options::{DEFAULT_FOLDER, Jobs, ProfileArg, ToolchainArgs};
+use super::findings::overview;
+use super::options::{DEFAULT_FOLDER, Jobs, MuteArg, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::campaign::hunt::{hunt, news};
 use crate::campaign::{Plan, Policy, Shard, background, gate, unexplained};

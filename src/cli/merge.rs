@@ -7,7 +7,7 @@ use hlslsmith_triage::report::page;
 use hlslsmith_triage::store::{Folder, Merged, merge};
 use serde_json::json;
 
-use super::findings::MuteArg;
+use super::options::MuteArg;
 use super::output::{Exit, Output};
 use crate::stderr::warn;
 

@@ -1,13 +1,14 @@
 //! Flags that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hlslsmith_difftest::Runner;
 use hlslsmith_gen::Profile;
 use hlslsmith_harness::toolchain;
+use hlslsmith_triage::store::{Folder, Mutes};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use strum::IntoEnumIterator;
 
@@ -22,7 +23,7 @@ pub struct ToolchainArgs {
     /// Use this compiler, and not the default ones (repeatable; `doctor` lists the names)
     #[arg(long = "compiler", value_name = "NAME")]
     pub compilers: Vec<String>,
-    /// Use this device, and not the default ones (repeatable; `cpu` is the SPIR-V interpreter)
+    /// Use this device, and not the default ones (repeatable; `cpu` is our interpreter)
     #[arg(long = "device", value_name = "NAME")]
     pub devices: Vec<String>,
     /// Read this file in place of ./hlslsmith.toml
@@ -46,6 +47,30 @@ impl ToolchainArgs {
 
     pub fn open(&self) -> Result<Runner> {
         Ok(Runner::open(&self.options()?)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct MuteArg {
+    /// The list of known bugs [default: ./hlslsmith-mutes.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    mutes: Option<PathBuf>,
+}
+
+impl MuteArg {
+    pub fn load(&self) -> Result<Option<Mutes>> {
+        Ok(match &self.mutes {
+            Some(path) => Some(Mutes::load(path)?),
+            None => Mutes::load_default()?,
+        })
+    }
+
+    pub fn open(&self, folder: &Path) -> Result<Folder> {
+        Ok(Folder::open(folder)?.muted_by(self.load()?))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.mutes.as_deref().unwrap_or(Path::new(Mutes::DEFAULT_PATH))
     }
 }
 

@@ -7,8 +7,8 @@ use hlslsmith_triage::recheck::{Attempt, Rechecked};
 use hlslsmith_triage::store::Status;
 use serde_json::json;
 
-use super::findings::{MuteArg, sound_findings};
-use super::options::{DEFAULT_FOLDER, Jobs, ToolchainArgs};
+use super::findings::sound_findings;
+use super::options::{DEFAULT_FOLDER, Jobs, MuteArg, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::recheck::recheck_all;
 

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use hlslsmith_triage::report::page;
 use serde_json::json;
 
-use super::findings::MuteArg;
-use super::options::DEFAULT_FOLDER;
+use super::options::{DEFAULT_FOLDER, MuteArg};
 use super::output::{Exit, Output};
 use crate::stderr::warn;
 

@@ -1,8 +1,8 @@
 //! What a pack holds.
 
 use hlslsmith_difftest::{
-    self as difftest, Answer, CompilerId, Depth, Drivers, Effort, Reference, Runner, TestCase,
-    Trial,
+    self as difftest, Answer, CompilerId, Drivers, EarlierStages, Effort, Reference, Runner,
+    TestCase, Trial,
 };
 use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Kind, Target};
@@ -78,7 +78,8 @@ impl Module {
         test: &TestCase,
     ) -> difftest::Result<Result<Self, String>> {
         let case = &test.case;
-        let trial = runner.trial(compiler, test, Drivers::IfNeeded, Depth::Never, Effort::Quick)?;
+        let trial =
+            runner.trial(compiler, test, Drivers::IfNeeded, EarlierStages::Never, Effort::Quick)?;
         let left_out = || {
             Ok(Err(trial.runs().map(|run| format!("{}: {}", run.verdict, run.message)).collect()))
         };

@@ -101,14 +101,15 @@ impl Replay<'_> {
 
     fn record(&self, entry: &LoadedEntry, failure: &Failure) -> Result<()> {
         if let Some(campaign) = self.campaign
-            && campaign.take_up(failure, &entry.test)?
+            && campaign.adopt_failure(failure, &entry.test)?
         {
             return Ok(());
         }
         // Without a compiler, nothing can show that a reduced finding's trigger explains this one.
         let signature = &Signature::unreduced(failure, &entry.test);
         if !self.known_bugs.count_unreduced(signature) {
-            let submission = Submission { signature, case: &entry.test.case, replaces: None };
+            let submission =
+                Submission { signature, case: &entry.test.case, replaces: None, needs: None };
             self.known_bugs.submit(submission, || entry.evidence(self.devices, failure))?;
         }
         Ok(())

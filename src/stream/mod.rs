@@ -11,13 +11,13 @@ pub mod steering;
 use std::sync::{Mutex, OnceLock};
 
 use hlslsmith_gen::{Profile, bytes_for_seed};
-use hlslsmith_triage::store::Measures;
+use hlslsmith_triage::store::ProgramSizes;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 pub use self::novelty::Novelty;
 use self::picker::CandidatePicker;
-use self::program::{Dropped, Prepared, generate, prepare};
+use self::program::{Dropped, TestProgram, generate, prepare};
 pub use self::seeds::{NO_SEEDS, Seeds};
 use self::steering::{Steering, SteeringMode};
 
@@ -36,7 +36,7 @@ pub struct Guidance<'a> {
     pub steering: Option<&'a Steering>,
     pub novelty: Option<&'a Mutex<Novelty>>,
     /// What has run on each compiler. With it, the best of several candidates is taken.
-    pub executed: Option<Vec<Measures>>,
+    pub executed: Option<Vec<ProgramSizes>>,
 }
 
 impl Stream {
@@ -69,17 +69,17 @@ impl Stream {
         }
     }
 
-    pub fn program(&self, bytes: &[u8]) -> Result<Prepared, Dropped> {
+    pub fn program(&self, bytes: &[u8]) -> Result<TestProgram, Dropped> {
         self.seeds.mutant(bytes).unwrap_or_else(|| prepare(generate(self.profile, bytes)))
     }
 
-    pub fn unguided(&self, seed: u64) -> Result<Prepared, Dropped> {
+    pub fn unguided(&self, seed: u64) -> Result<TestProgram, Dropped> {
         self.program(&self.bytes(seed, &Guidance::default()).0)
     }
 
     /// A seed whose program is dropped as undefined names the next in a sequence of its own, so
     /// that every seed gives a case. Also says how many were dropped.
-    pub fn first_defined(&self, seed: u64) -> (Prepared, u64) {
+    pub fn first_defined(&self, seed: u64) -> (TestProgram, u64) {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let attempt = |dropped: u64| {
             Some((

@@ -29,9 +29,9 @@ impl Novelty {
         Self { turns: 1.0 - DRIVER_SHARE, ..Self::default() }
     }
 
-    pub fn is_new(&mut self, traits: &BTreeSet<u32>) -> bool {
+    pub fn is_new(&mut self, features: &BTreeSet<u32>) -> bool {
         let before = self.seen.len();
-        self.seen.extend(traits);
+        self.seen.extend(features);
         self.seen.len() > before
     }
 

@@ -5,7 +5,7 @@
 
 use hlslsmith_difftest::distinct_features;
 use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
-use hlslsmith_triage::store::Measures;
+use hlslsmith_triage::store::ProgramSizes;
 use rand::{Rng, RngExt};
 
 use super::program::{generate, statements};
@@ -38,7 +38,7 @@ impl CandidatePicker {
     pub fn choose(
         &self,
         steering: &Steering,
-        ran: &[Measures],
+        ran: &[ProgramSizes],
         bytes: Vec<u8>,
         random: &mut impl Rng,
     ) -> Vec<u8> {

@@ -11,16 +11,16 @@ use hlslsmith_hlsl::feature::{Context, Feature};
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{Program, Stmt};
 use hlslsmith_oracle::hlsl::{Options, Stop, Trace, Tracing, evaluate};
-use hlslsmith_triage::store::Measures;
+use hlslsmith_triage::store::ProgramSizes;
 
 /// Of replacing inputs. The last ones are copies of inputs that were fine.
 const MAX_ROUNDS: u32 = 5;
 
 static GENERATOR_CPU: Mutex<Duration> = Mutex::new(Duration::ZERO);
 
-pub struct Prepared {
+pub struct TestProgram {
     pub test: TestCase,
-    pub measures: Measures,
+    pub measures: ProgramSizes,
     /// Whether it is a file of the user's, as it stands.
     pub is_users_own: bool,
 }
@@ -43,13 +43,13 @@ pub fn generator_share() -> f64 {
 }
 
 /// Replaces the inputs that reach undefined behaviour.
-pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
+pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
     let source = hlslsmith_hlsl::print(&generated.program);
     let case = |generated: &Generated| {
         Case::new(&source, generated.flags.clone(), generated.pipeline.clone())
     };
     let unmeasured =
-        |test| Ok(Prepared { test, measures: Measures::default(), is_users_own: false });
+        |test| Ok(TestProgram { test, measures: ProgramSizes::default(), is_users_own: false });
     let checked = match hlslsmith_hlsl::check(&generated.program, generated.flags.dialect()) {
         Ok(checked) => checked,
         Err(refusal) if generated.kind == Kind::IllFormed => {
@@ -77,7 +77,7 @@ pub fn prepare(mut generated: Generated) -> Result<Prepared, Dropped> {
                 let test =
                     TestCase::evaluated(case(&generated), &generated.program, &checked, evaluation);
                 measures.with_matrix_in_loop = has_matrix_in_loop(&test.features).into();
-                return Ok(Prepared { test, measures, is_users_own: false });
+                return Ok(TestProgram { test, measures, is_users_own: false });
             }
             Err(Stop::Undefined(undefined)) if round < MAX_ROUNDS => {
                 for undefined in undefined {
@@ -100,8 +100,8 @@ pub fn has_matrix_in_loop(features: &[Feature]) -> bool {
 }
 
 /// Counts them, and those that `trace` reached.
-pub fn statements(program: &Program, trace: Option<&Trace>) -> Measures {
-    struct Counter<'a>(Measures, Option<&'a Trace>);
+pub fn statements(program: &Program, trace: Option<&Trace>) -> ProgramSizes {
+    struct Counter<'a>(ProgramSizes, Option<&'a Trace>);
     impl Visit<'_> for Counter<'_> {
         fn stmt(&mut self, stmt: &Stmt) {
             self.0.statements += 1;
@@ -110,7 +110,7 @@ pub fn statements(program: &Program, trace: Option<&Trace>) -> Measures {
             self.walk_stmt(stmt);
         }
     }
-    let mut counter = Counter(Measures { programs: 1, ..Measures::default() }, trace);
+    let mut counter = Counter(ProgramSizes { programs: 1, ..ProgramSizes::default() }, trace);
     counter.program(program);
     counter.0
 }

@@ -8,10 +8,10 @@ use hlslsmith_gen::Mask;
 use hlslsmith_gen::mutate::{Seed, mutants};
 use hlslsmith_hlsl::case::{Annotations, Case};
 use hlslsmith_oracle::hlsl::{Options, evaluate};
-use hlslsmith_triage::store::Measures;
+use hlslsmith_triage::store::ProgramSizes;
 use rand::{Rng, RngExt};
 
-use super::program::{Dropped, Prepared};
+use super::program::{Dropped, TestProgram};
 use crate::inputs;
 use crate::stderr::warn;
 
@@ -67,11 +67,11 @@ impl Seeds {
     }
 
     /// The `nth` of the cases that are tested as they stand, before any mutant.
-    pub fn opening(&self, nth: usize) -> Option<Prepared> {
+    pub fn unmutated(&self, nth: usize) -> Option<TestProgram> {
         self.originals
             .get(nth)
             .filter(|_| self.only_mutants)
-            .map(|test| Prepared { is_users_own: true, ..unmeasured(test.clone()) })
+            .map(|test| TestProgram { is_users_own: true, ..unmeasured(test.clone()) })
     }
 
     /// Decides whether `bytes` shall stand for a mutant or for a generated program.
@@ -89,7 +89,7 @@ impl Seeds {
     }
 
     /// `None` if the bytes stand for a generated program.
-    pub fn mutant(&self, bytes: &[u8]) -> Option<Result<Prepared, Dropped>> {
+    pub fn mutant(&self, bytes: &[u8]) -> Option<Result<TestProgram, Dropped>> {
         let Some((index, attempts)) = mutants(&self.seeds, edits_in(bytes)?) else {
             return Some(Err(Dropped(NO_SEEDS.into())));
         };
@@ -171,7 +171,7 @@ fn test_of(mutant: Seed, original: &TestCase) -> Option<TestCase> {
         Case { annotations, ..Case::new(source, original.case.flags.clone(), mutant.pipeline) };
     // Read back, so that the expected values are those of the text that the compilers get.
     let (program, checked) = front_end(&case).ok()?;
-    let steps = original.reference_run().map_or(0, |proof| proof.steps).max(MIN_STEPS);
+    let steps = original.reference_run().map_or(0, |run| run.steps).max(MIN_STEPS);
     let options = Options {
         max_steps: Options::default().max_steps.min(steps * MAX_SLOWDOWN),
         ..Options::default()
@@ -186,8 +186,8 @@ fn test_of(mutant: Seed, original: &TestCase) -> Option<TestCase> {
 }
 
 /// The measures describe the generator, so a mutant adds nothing to them.
-fn unmeasured(test: TestCase) -> Prepared {
-    Prepared { test, measures: Measures::default(), is_users_own: false }
+fn unmeasured(test: TestCase) -> TestProgram {
+    TestProgram { test, measures: ProgramSizes::default(), is_users_own: false }
 }
 
 #[cfg(test)]

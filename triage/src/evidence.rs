@@ -1,8 +1,8 @@
 //! Everything that goes with a finding: the grid, the caveats, the stage and the files.
 
 use hlslsmith_difftest::{
-    self as difftest, Blame, Depth, Devices, Drivers, Effort, Failure, Reproducer, Run, TestCase,
-    Trial, Verdict, blame, passes,
+    self as difftest, Blame, Devices, Drivers, EarlierStages, Effort, Failure, Reproducer, Run,
+    TestCase, Trial, Verdict, blame, passes,
 };
 use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::Compiler;
@@ -55,14 +55,24 @@ impl Evidence {
     /// Shows the case to every device and compiler. `confirmed` is from [`Reproducer::confirm`].
     pub fn gather(
         reproducer: Reproducer,
-        mut confirmed: Trial,
+        confirmed: Trial,
         test: &TestCase,
     ) -> difftest::Result<Option<Self>> {
         let Reproducer { runner, compiler, failure } = reproducer;
-        runner.devices().execute(&mut confirmed, test, Drivers::All, Effort::Thorough)?;
-        let mut trials = vec![confirmed];
+        let mut everywhere = confirmed.clone();
+        runner.devices().execute(&mut everywhere, test, Drivers::All, Effort::Thorough)?;
+        blame::assign(std::slice::from_mut(&mut everywhere), test);
+        // A failure that comes and goes may not have shown this time.
+        let mut trials =
+            vec![if failure.seen_in(&everywhere).is_some() { everywhere } else { confirmed }];
         for other in runner.toolchain.compilers.iter().filter(|it| it.name() != compiler.name()) {
-            trials.push(runner.trial(other, test, Drivers::All, Depth::Never, Effort::Quick)?);
+            trials.push(runner.trial(
+                other,
+                test,
+                Drivers::All,
+                EarlierStages::Never,
+                Effort::Quick,
+            )?);
         }
         blame::assign(&mut trials, test);
         let provenance = Provenance::of(compiler, &test.case);

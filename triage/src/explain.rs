@@ -1,12 +1,12 @@
 //! Whether a known bug is the cause of a failure, found out without reducing it.
 
-use hlslsmith_difftest::{self as difftest, Reproducer, TestCase, Verdict};
+use hlslsmith_difftest::{self as difftest, Reproducer, TestCase, Verdict, flaky};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::Feature;
 use hlslsmith_reduce::{Judgement, without};
 
 use crate::signature::trigger::Trigger;
-use crate::signature::{Keys, Signature, as_first_stored};
+use crate::signature::{Keys, Signature, in_0_2_wording};
 
 pub(crate) enum Cause<T> {
     Known(T),
@@ -35,7 +35,7 @@ pub(crate) fn suspected_trigger(
         (Some(ours), Some(theirs)) => {
             is_alike(ours, theirs) && (is_of_values || known.symptom == failure.symptom)
         }
-        _ => is_of_values || known.symptom == as_first_stored(&failure.symptom),
+        _ => is_of_values || known.symptom == in_0_2_wording(&failure.symptom),
     };
     // A message that names the fault vouches for it in other types. A wrong value names nothing.
     let is_named =
@@ -63,11 +63,16 @@ pub(crate) fn test_suspects<T>(
         // A crash now hides whether the result is still wrong.
         Judgement::Other => unknown(),
         Judgement::Passes => {
+            for _ in 1..flaky::STEADY {
+                if reproducer.judge(&stripped)? != Judgement::Passes {
+                    return unknown();
+                }
+            }
             // Whatever else went with the suspects may have been the cause.
             let left = Trigger::of(TestCase::of(stripped).features);
             let others =
                 Trigger::of(test.features.iter().copied().filter(|&feature| !is_suspect(feature)));
-            if others.odd_patterns().all(|pattern| left.patterns().any(|it| it == pattern)) {
+            if others.unusual_patterns().all(|pattern| left.patterns().any(|it| it == pattern)) {
                 Ok(Cause::Known(first))
             } else {
                 unknown()

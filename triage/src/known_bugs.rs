@@ -15,7 +15,9 @@ use crate::evidence::Evidence;
 use crate::explain::{Cause, suspected_trigger, test_suspects};
 use crate::signature::Signature;
 use crate::signature::trigger::Trigger;
-use crate::store::{Attachment, Attachments, Finding, Folder, FolderError, Status, Writer};
+use crate::store::{
+    Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,6 +58,8 @@ pub struct Submission<'a> {
     pub case: &'a Case,
     /// The id of the unreduced finding that it has been reduced from.
     pub replaces: Option<&'a str>,
+    /// The configuration that `case` needs, if that is not the signature's culprit.
+    pub needs: Option<&'a str>,
 }
 
 impl KnownBugs {
@@ -293,13 +297,22 @@ impl KnownBugs {
                     .case(&old.id)
                     .ok()
                     .filter(|_| old.reduced)
-                    .map(|case| (old.signature(), case))
+                    .map(|case| (Variant::from(&old.signature()), case))
             }
-            None => (is_reduced && old.reduced && !writer.keeps(&old, submission.case))
-                .then(|| (submission.signature.clone(), submission.case.clone())),
+            None => {
+                (is_reduced && old.reduced && !writer.keeps(&old, submission.case)).then(|| {
+                    (
+                        Variant {
+                            compiler: submission.needs.map(String::from),
+                            ..submission.signature.into()
+                        },
+                        submission.case.clone(),
+                    )
+                })
+            }
         };
-        if let Some((signature, case)) = variant {
-            finding.variants.push((&signature).into());
+        if let Some((variant, case)) = variant {
+            finding.variants.push(variant);
             files.insert(Attachment::Variant(finding.variants.len()), case.to_test_file());
         }
         match replaced {

@@ -94,9 +94,13 @@ fn attempt_variants(
     finding: &Finding,
 ) -> difftest::Result<(Recurrence, Option<String>)> {
     for (file, variant) in (1..).map(Attachment::Variant).zip(&finding.variants) {
-        let (outcome, detail) = match folder.case_in(&finding.id, file) {
-            Ok(case) => attempt(runner, build, finding, variant.verdict, &TestCase::of(case))?,
-            Err(damage) => (Recurrence::CannotTell, Some(damage.to_string())),
+        let build = variant.compiler.as_ref().map_or(Some(build), |name| runner.compiler(name));
+        let (outcome, detail) = match (folder.case_in(&finding.id, file), build) {
+            (_, None) => (Recurrence::CannotTell, Some("its compiler is absent".into())),
+            (Ok(case), Some(build)) => {
+                attempt(runner, build, finding, variant.verdict, &TestCase::of(case))?
+            }
+            (Err(damage), _) => (Recurrence::CannotTell, Some(damage.to_string())),
         };
         match outcome {
             Recurrence::Passes => {}
@@ -137,7 +141,7 @@ fn attempt(
             build,
             test,
             reproducer.drivers(),
-            reproducer.depth(),
+            reproducer.earlier_stages(),
             Effort::Thorough,
         )?;
         let seen = judge(&trial, failure, finding, test);

@@ -56,7 +56,6 @@ fn fixed_lit_features(driver: &Driver) -> impl Iterator<Item = &'static str> {
         _ => None,
     };
     let flags = [
-        ("Vulkan", vk::TRUE),
         ("Int16", v10.shader_int16),
         ("Int64", v10.shader_int64),
         ("Half", v12.shader_float16),

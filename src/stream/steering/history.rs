@@ -14,7 +14,7 @@ use super::pattern::{FRAME, FeaturePattern, PatternSet};
 const WINDOW: usize = 1200;
 /// More than a night's programs have, so that the table of them never grows.
 const PATTERNS: usize = 100_000;
-/// Of one failure_class, the latest that are searched for a common feature.
+/// Of one class of failure, the latest that are searched for a common feature.
 const MAX_SURPRISES: usize = 40;
 /// The log-likelihood ratio at which a feature is taken to stand out, among the thousands tried.
 const SIGNIFICANCE: f64 = 9.0;
@@ -106,7 +106,7 @@ impl History {
         self.got_past(pattern, Reached::Device)
     }
 
-    /// For each failure_class, the pattern that best tells its `surprising` examples from the programs
+    /// For each class of failure, the pattern that best tells its `surprising` examples from the programs
     /// that got further, with the share of failures among the programs that have it. Classes
     /// that surprised in none of the last `news` programs are passed over.
     pub fn standing_out(

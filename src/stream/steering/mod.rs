@@ -31,10 +31,10 @@ const SINGLE_COMPILER_SHARE: f64 = 0.2;
 
 pub struct Steering {
     /// By compiler name.
-    targets: BTreeMap<String, TargetModel>,
+    models: BTreeMap<String, CompilerModel>,
 }
 
-struct TargetModel {
+struct CompilerModel {
     /// Names the build and configuration that the predictors were learned on.
     build: String,
     model: Mutex<FailureModel>,
@@ -52,29 +52,29 @@ pub enum SteeringMode {
     Unsteered,
     Steered,
     /// Steered for one compiler alone.
-    Partly,
+    OneCompiler,
     /// Steered but for one predictor, which is meant to be met.
     Probing,
 }
 
 impl Steering {
     pub fn load(folder: &Folder, compilers: &[Compiler]) -> Result<Self, FolderError> {
-        let target = |compiler: &Compiler| {
+        let model_of = |compiler: &Compiler| {
             let name: String =
                 compiler.name().chars().filter(char::is_ascii_alphanumeric).collect();
             let build = format!("{name}-{}", compiler.identity());
-            (compiler.name().into(), TargetModel { build, model: Mutex::default() })
+            (compiler.name().into(), CompilerModel { build, model: Mutex::default() })
         };
-        let steering = Self { targets: compilers.iter().map(target).collect() };
+        let steering = Self { models: compilers.iter().map(model_of).collect() };
         steering.adopt(folder)?;
         Ok(steering)
     }
 
-    /// Also takes in what other hunts in the folder have learned.
+    /// Also takes in what other hunts in the folder have compiler.
     pub fn save(&self, folder: &Folder) -> Result<(), FolderError> {
         let writer = folder.writer()?;
         self.adopt(&writer)?;
-        self.targets.values().try_for_each(|TargetModel { build, model }| {
+        self.models.values().try_for_each(|CompilerModel { build, model }| {
             let predictors = model.lock().unwrap().all().to_vec();
             writer.save_record(STEERING, build, &Record { build: build.clone(), predictors })
         })
@@ -91,10 +91,10 @@ impl Steering {
         };
         let only = random
             .random_bool(if mode == SteeringMode::Steered { SINGLE_COMPILER_SHARE } else { 0.0 })
-            .then(|| random.random_range(0..self.targets.len()));
-        for (index, target) in self.targets.values().enumerate() {
+            .then(|| random.random_range(0..self.models.len()));
+        for (index, compiler) in self.models.values().enumerate() {
             if mode != SteeringMode::Unsteered && only.is_none_or(|only| only == index) {
-                target.model.lock().unwrap().ban(
+                compiler.model.lock().unwrap().ban(
                     &mut banned,
                     mode == SteeringMode::Probing,
                     random,
@@ -103,7 +103,7 @@ impl Steering {
         }
         mask.banned = banned.iter().copied().filter(|&ban| !is_implied(ban, &banned)).collect();
         mask.banned.sort();
-        (mask.join(rest), if only.is_some() { SteeringMode::Partly } else { mode })
+        (mask.join(rest), if only.is_some() { SteeringMode::OneCompiler } else { mode })
     }
 
     pub fn risk(&self, compiler: &str, patterns: &PatternSet) -> f64 {
@@ -121,7 +121,7 @@ impl Steering {
         let passing = match mode {
             SteeringMode::Unsteered | SteeringMode::Probing => 1.0,
             SteeringMode::Steered => 1.0 - risk,
-            SteeringMode::Partly => {
+            SteeringMode::OneCompiler => {
                 self.with_model(compiler, |it| it.chance_of_passing(features, risk))
             }
         };
@@ -130,9 +130,9 @@ impl Steering {
 
     pub fn chance_of_running_everywhere(&self, features: &[Feature]) -> f64 {
         let patterns = PatternSet::of(features);
-        self.targets
+        self.models
             .values()
-            .map(|target| target.model.lock().unwrap())
+            .map(|compiler| compiler.model.lock().unwrap())
             .map(|model| model.chance_of_passing(features, model.risk(&patterns)))
             .product()
     }
@@ -142,18 +142,19 @@ impl Steering {
     }
 
     pub fn with_model<T>(&self, compiler: &str, act: impl FnOnce(&mut FailureModel) -> T) -> T {
-        act(&mut self.targets[compiler].model.lock().unwrap())
+        act(&mut self.models[compiler].model.lock().unwrap())
     }
 
     pub fn is_poisoned(&self) -> bool {
-        self.targets.values().any(|target| target.model.is_poisoned())
+        self.models.values().any(|compiler| compiler.model.is_poisoned())
     }
 
     fn adopt(&self, folder: &Folder) -> Result<(), FolderError> {
         for record in folder.records::<Record>(STEERING)?.sound {
-            if let Some(target) = self.targets.values().find(|target| target.build == record.build)
+            if let Some(learned) =
+                self.models.values().find(|compiler| compiler.build == record.build)
             {
-                target.model.lock().unwrap().adopt(record.predictors);
+                compiler.model.lock().unwrap().adopt(record.predictors);
             }
         }
         Ok(())

@@ -90,8 +90,8 @@ impl FailureModel {
             |patterns, chance| Predictor { failure_class: failure_class.clone(), patterns, chance };
         let exact: Vec<FeaturePattern> = trigger.patterns().map(FeaturePattern::from).collect();
         // A lone feature is widened as far as no program that got further contradicts.
-        let lone = trigger.odd_patterns().count() == 1;
-        let widest = trigger.odd_patterns().map(|pattern| {
+        let lone = trigger.unusual_patterns().count() == 1;
+        let widest = trigger.unusual_patterns().map(|pattern| {
             let uncontradicted = |pattern: &FeaturePattern| {
                 !lone || self.history.got_past(pattern, failure_class.reached) == 0.0
             };
@@ -100,7 +100,7 @@ impl FailureModel {
         let whole =
             [exact, trigger.loosened().map(FeaturePattern::from).collect(), widest.collect()];
         let whole = whole.into_iter().filter(|patterns| !patterns.is_empty());
-        let parts = trigger.odd_patterns().flat_map(FeaturePattern::widenings);
+        let parts = trigger.unusual_patterns().flat_map(FeaturePattern::widenings);
         self.adopt(
             (whole.map(|patterns| predictor(patterns, FIRST_CHANCE_OF_TRIGGER)))
                 .chain(parts.map(|pattern| predictor(vec![pattern], FIRST_CHANCE_OF_FEATURE))),

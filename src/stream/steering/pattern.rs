@@ -98,15 +98,15 @@ impl FeaturePattern {
             .find(|group| pattern.shape.is_some_and(|shape| group.contain(shape)));
         let shape = pattern.shape.filter(|&shape| group.is_none() && shape != ShapeClass::Scalar);
         let mut likely: Vec<Self> = Self::widenings(pattern)
-            .filter(|wide| wide.pattern.context.is_none())
-            .filter(|wide| [element, pattern.element].contains(&wide.pattern.element))
-            .filter(|wide| {
-                (wide.pattern.shape, wide.shapes) == (shape, group)
-                    || wide.pattern.shape == pattern.shape
+            .filter(|widened| widened.pattern.context.is_none())
+            .filter(|widened| [element, pattern.element].contains(&widened.pattern.element))
+            .filter(|widened| {
+                (widened.pattern.shape, widened.shapes) == (shape, group)
+                    || widened.pattern.shape == pattern.shape
             })
             .collect();
-        likely.sort_by_key(|wide| {
-            (wide.pattern.shape.is_some(), wide.pattern.element.is_some(), !wide.family)
+        likely.sort_by_key(|widened| {
+            (widened.pattern.shape.is_some(), widened.pattern.element.is_some(), !widened.family)
         });
         likely.into_iter()
     }
@@ -183,7 +183,7 @@ impl PatternSet {
     }
 
     pub fn contain_all(&self, patterns: &[FeaturePattern]) -> bool {
-        patterns.iter().all(|wide| self.0.contains(wide))
+        patterns.iter().all(|widened| self.0.contains(widened))
     }
 }
 
@@ -201,16 +201,19 @@ mod tests {
         ]
         .map(|name| name.parse::<Feature>().unwrap());
         let mut most_matched = 0;
-        for wide in PatternSet::of(&features).0 {
+        for widened in PatternSet::of(&features).0 {
             for feature in features {
                 assert_eq!(
-                    wide.matches(feature),
-                    wide.expand().iter().any(|pattern| pattern.matches(feature))
+                    widened.matches(feature),
+                    widened.expand().iter().any(|pattern| pattern.matches(feature))
                 );
-                assert_eq!(wide.matches(feature), PatternSet::of(&[feature]).contain_all(&[wide]));
+                assert_eq!(
+                    widened.matches(feature),
+                    PatternSet::of(&[feature]).contain_all(&[widened])
+                );
             }
-            most_matched =
-                most_matched.max(features.iter().filter(|&&feature| wide.matches(feature)).count());
+            most_matched = most_matched
+                .max(features.iter().filter(|&&feature| widened.matches(feature)).count());
         }
         assert_eq!(most_matched, 3);
     }

@@ -27,7 +27,7 @@ fn submit(known: &KnownBugs, finding: Finding, source: &str) -> Recorded {
     let attachments = [(Attachment::Case, case.to_test_file())].into();
     let evidence = Evidence { finding: Finding { hits: BTreeMap::new(), ..finding }, attachments };
     known
-        .submit(Submission { signature, case, replaces: None }, || Ok(Some(evidence)))
+        .submit(Submission { signature, case, replaces: None, needs: None }, || Ok(Some(evidence)))
         .unwrap()
         .unwrap()
 }

@@ -112,7 +112,7 @@ fn description(text: &ReportText) -> Vec<String> {
 
 fn reproducer(text: &ReportText, form: &ReportForm) -> Vec<String> {
     let commands = block("sh", &clipped(&text.commands("case.test"), MAX_MESSAGE / 3));
-    let test = block("", &text.test);
+    let test = block("", &text.test_file);
     let mut paragraphs = vec![block("hlsl", &clipped(&text.case.source, MAX_MESSAGE))];
     let has_arguments = !text.finding.arguments.is_empty();
     let link =

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::signature::as_first_stored;
+use crate::signature::in_0_2_wording;
 use crate::store::Finding;
 
 const MEASURED: &str = "hlslsmithkey";
@@ -17,7 +17,7 @@ pub(super) struct Fingerprints {
 impl Fingerprints {
     pub fn of(finding: &Finding) -> Self {
         let line =
-            finding.line_of(finding.verdict, &as_first_stored(&finding.symptom), &finding.trigger);
+            finding.line_of(finding.verdict, &in_0_2_wording(&finding.symptom), &finding.trigger);
         let measured = finding.signature().identity().map(|identity| hashed(MEASURED, &identity));
         Self { exact: hashed("hlslsmith", &line), measured }
     }

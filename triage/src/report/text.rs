@@ -13,8 +13,7 @@ const MAX_VARIANTS: usize = 12;
 
 pub struct ReportText<'a> {
     pub finding: &'a Finding,
-    /// The text of `case.test`.
-    pub test: String,
+    pub test_file: String,
     pub case: Case,
     /// The number, the signature and the source of each of the first few.
     pub variants: Vec<(usize, String, String)>,
@@ -22,14 +21,14 @@ pub struct ReportText<'a> {
 
 impl<'a> ReportText<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
-        let test = folder.attachment(&finding.id, Attachment::Case)?;
+        let test_file = folder.attachment(&finding.id, Attachment::Case)?;
         let case = folder.case(&finding.id)?;
         let variant = |(it, number): (&Variant, usize)| {
             let source = folder.case_in(&finding.id, Attachment::Variant(number)).ok()?.source;
             Some((number, finding.line_of(it.verdict, &it.symptom, &it.trigger), source))
         };
         let variants = finding.variants.iter().zip(1..=MAX_VARIANTS).filter_map(variant).collect();
-        Ok(Self { finding, test, case, variants })
+        Ok(Self { finding, test_file, case, variants })
     }
 
     /// One line, without the culprit's name.

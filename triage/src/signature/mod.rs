@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::index::SignatureIndex;
 pub use self::related::groups;
 use self::trigger::Trigger;
-pub(crate) use self::wording::as_first_stored;
+pub(crate) use self::wording::in_0_2_wording;
 
 /// All that a failure is recognised by.
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ impl Signature {
 
     /// What can be compared with a signature that has no keys.
     fn unmeasured_identity(&self) -> Option<String> {
-        let symptom = as_first_stored(&self.symptom);
+        let symptom = in_0_2_wording(&self.symptom);
         let class = class(self.contrast.as_ref(), &self.culprit, self.verdict, &symptom);
         Some(format!("{class} {:?}", self.trigger.as_ref()?.names()))
     }

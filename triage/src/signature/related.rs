@@ -53,7 +53,7 @@ fn likenesses(signature: &Signature) -> Vec<String> {
         _ if !place.is_empty() && *component != Some(Component::FrontEnd) => {
             Some(format!("{place:?}"))
         }
-        _ if *verdict == Verdict::Rejected => Some(super::as_first_stored(symptom)),
+        _ if *verdict == Verdict::Rejected => Some(super::in_0_2_wording(symptom)),
         // Later stages see optimised code, so their message says more than the source does.
         Some(Component::Optimiser | Component::BackEnd) if !verdict.needs_execution() => {
             Some(symptom.clone())

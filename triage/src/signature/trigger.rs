@@ -97,19 +97,20 @@ impl Trigger {
     /// The least ordinary pattern. Taking a loop out of a program makes any failure go away, so
     /// only taking out this one shows something.
     pub(crate) fn rarest(&self) -> Option<Pattern> {
-        self.patterns().max_by_key(oddity)
+        self.patterns().max_by_key(unusualness)
     }
 
     /// Of that pattern, with whether it is of a matrix. `None` if it is plain arithmetic or control flow.
     pub(crate) fn rarest_family(&self) -> Option<(Construct, bool)> {
-        let rarest = self.rarest().filter(|pattern| oddity(pattern).0 > 1)?;
+        let rarest = self.rarest().filter(|pattern| unusualness(pattern).0 > 1)?;
         Some((family(rarest.construct?), rarest.shape.is_some_and(ShapeClass::is_matrix)))
     }
 
     /// Without plain arithmetic and control flow, unless there is nothing else.
-    pub fn odd_patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
-        let least = self.patterns().map(|pattern| oddity(&pattern).0.min(1)).max().unwrap_or(0);
-        self.patterns().filter(move |pattern| oddity(pattern).0 >= least)
+    pub fn unusual_patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
+        let least =
+            self.patterns().map(|pattern| unusualness(&pattern).0.min(1)).max().unwrap_or(0);
+        self.patterns().filter(move |pattern| unusualness(pattern).0 >= least)
     }
 }
 
@@ -155,7 +156,7 @@ fn weight(feature: &Feature) -> Weight {
     }
 }
 
-fn oddity(pattern: &Pattern) -> (u8, bool, bool) {
+fn unusualness(pattern: &Pattern) -> (u8, bool, bool) {
     use Construct::*;
     let of_construct = match pattern.construct {
         Some(If | IfElse | For | While | DoWhile) => 0,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Those symptoms left out operators and names, and gave two pairs of operations one spelling.
-pub(crate) fn as_first_stored(symptom: &str) -> String {
+pub(crate) fn in_0_2_wording(symptom: &str) -> String {
     static RULES: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
         [
             (r"`([^\w\s'`]{1,3})`|(?<before>(?:call to|function|intrinsic) )`\w+`", "${before}_"),

@@ -20,7 +20,7 @@ impl Caveat {
     pub fn explanation(self) -> &'static str {
         match self {
             Self::OnlyWitness => "No other compiler confirmed what this program should do.",
-            Self::OnlyCpu => "Only hlslsmith's SPIR-V interpreter shows the fault; no driver did.",
+            Self::OnlyCpu => "Only hlslsmith's interpreter shows the fault; no driver did.",
             Self::SpecificationSilent => {
                 "The expected values rest on established behaviour that the draft specification does not spell out."
             }

@@ -93,6 +93,9 @@ pub struct Variant {
     pub trigger: Vec<String>,
     #[serde(default)]
     pub keys: Option<Keys>,
+    /// The configuration that it takes, if it fails only with flags that the finding does not need.
+    #[serde(default)]
+    pub compiler: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -241,7 +244,13 @@ impl Finding {
 impl From<&Signature> for Variant {
     fn from(signature: &Signature) -> Self {
         let Signature { verdict, symptom, trigger, keys, .. } = signature.clone();
-        Self { verdict, symptom, trigger: trigger.unwrap_or_default().names(), keys }
+        Self {
+            verdict,
+            symptom,
+            trigger: trigger.unwrap_or_default().names(),
+            keys,
+            compiler: None,
+        }
     }
 }
 

@@ -26,7 +26,7 @@ pub struct HuntLog {
     /// Programs that stayed undefined whatever their inputs, and were not compiled, by reason.
     pub dropped: BTreeMap<String, u64>,
     /// Of the programs that were not steered, for comparison with [`CompilerTally::executed_measures`].
-    pub unsteered: Measures,
+    pub unsteered: ProgramSizes,
     pub reductions: u64,
     /// Failures that a known trigger explained and that were reduced all the same.
     pub audits: u64,
@@ -35,6 +35,9 @@ pub struct HuntLog {
     /// Failures that no known bug explained, and that were not reduced.
     #[serde(default)]
     pub unreduced: u64,
+    /// Programs and reductions that a bug of our own cut short.
+    #[serde(default)]
+    pub panics: u64,
     pub compilers: BTreeMap<String, CompilerTally>,
     pub samples: Vec<Sample>,
 }
@@ -44,7 +47,7 @@ pub struct CompilerTally {
     #[serde(flatten)]
     pub programs: Tally,
     /// Sums over the programs that were executed, to show that steering keeps them interesting.
-    pub executed_measures: Measures,
+    pub executed_measures: ProgramSizes,
     /// Runs by device (`none` before any) and verdict.
     pub verdicts: BTreeMap<String, BTreeMap<Verdict, u64>>,
     /// By the name of a construct, the programs that held it.
@@ -62,7 +65,7 @@ pub struct Tally {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Measures {
+pub struct ProgramSizes {
     pub programs: u64,
     pub statements: u64,
     pub statements_reached: u64,
@@ -110,7 +113,7 @@ impl Tally {
     }
 }
 
-impl std::ops::AddAssign for Measures {
+impl std::ops::AddAssign for ProgramSizes {
     fn add_assign(&mut self, other: Self) {
         self.programs += other.programs;
         self.statements += other.statements;

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use hlslsmith_hlsl::case::Case;
 
 use super::disk::Result;
-use super::{Attachment, Attachments, Finding, Folder, FolderError, Writer};
-use crate::signature::SignatureIndex;
+use super::{Attachment, Attachments, Finding, Folder, FolderError, Variant, Writer};
+use crate::signature::{SignatureIndex, same_bug};
 
 #[derive(Debug, Default)]
 pub struct Merged {
@@ -19,7 +19,7 @@ pub struct Merged {
 
 /// The findings of the folder that is merged into.
 #[derive(Default)]
-struct Target {
+struct Destination {
     findings: HashMap<String, Finding>,
     /// From each id that a finding goes by to its own.
     ids: HashMap<String, String>,
@@ -32,7 +32,7 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
     let mut merged = Merged { damaged: findings.damaged, ..Merged::default() };
     let writer = target.writer()?;
     let their_ids: HashSet<_> = findings.sound.iter().map(|it| it.id.clone()).collect();
-    let mut ours = Target::default();
+    let mut ours = Destination::default();
     for finding in writer.findings_with_sound_cases()?.sound {
         if !their_ids.contains(&finding.id) {
             finding.signatures().for_each(|it| ours.signatures.insert(it, finding.id.clone()));
@@ -64,7 +64,7 @@ fn attachments(folder: &Folder, finding: &Finding) -> Result<Attachments> {
         .collect()
 }
 
-impl Target {
+impl Destination {
     fn insert(&mut self, finding: Finding) {
         let ids = finding.also_known_as.iter().chain([&finding.id]);
         self.ids.extend(ids.map(|id| (id.clone(), finding.id.clone())));
@@ -87,10 +87,18 @@ impl Target {
     fn take(
         &mut self,
         writer: &Writer,
-        theirs: Finding,
+        mut theirs: Finding,
         files: Attachments,
         merged: &mut Merged,
     ) -> Result<()> {
+        // An id is a hash of the first case, which two builds can reduce to two bugs.
+        let (is_reduced, signature) = (theirs.reduced, theirs.signature());
+        let is_another_bug = |ours: &Finding| {
+            ours.reduced && is_reduced && !ours.signatures().any(|it| same_bug(&it, &signature))
+        };
+        while self.findings.get(&theirs.id).is_some_and(is_another_bug) {
+            theirs.id.push('x');
+        }
         let same = self.records_of(&theirs);
         let Some((kept, absorbed)) = same.split_first() else {
             writer.save(&theirs, &files)?;
@@ -128,12 +136,15 @@ fn keep_cases(
     mut files: Attachments,
 ) {
     let names = [Attachment::Case].into_iter().chain((1..).map(Attachment::Variant));
-    for (signature, name) in other.signatures().zip(names).filter(|_| other.reduced) {
+    let compilers = [None].into_iter().chain(other.variants.iter().map(|it| it.compiler.clone()));
+    for ((signature, name), compiler) in
+        other.signatures().zip(names).zip(compilers).filter(|_| other.reduced)
+    {
         if let Some(text) = files.remove(&name)
             && Case::from_test_file(&text).is_ok_and(|case| !folder.keeps(finding, &case))
             && !new_files.values().any(|added| *added == text)
         {
-            finding.variants.push((&signature).into());
+            finding.variants.push(Variant { compiler, ..(&signature).into() });
             new_files.insert(Attachment::Variant(finding.variants.len()), text);
         }
     }

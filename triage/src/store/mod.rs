@@ -18,7 +18,7 @@ pub use disk::FolderError;
 pub use export::export;
 pub use finding::{CompilerBuild, DeviceBuild, Finding, Variant, WrongValue, now, related};
 pub use folder::{Folder, Listing, PENDING, STEERING, Writer};
-pub use hunt_log::{CompilerTally, HuntLog, Measures, Sample, Tally};
+pub use hunt_log::{CompilerTally, HuntLog, ProgramSizes, Sample, Tally};
 pub use life::Status;
 pub use merge::{Merged, merge};
 pub use mutes::{MuteError, Mutes, Muting};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Status};
 use crate::signature::trigger::Trigger;
-use crate::signature::{Keys, Signature, SignatureIndex, as_first_stored};
+use crate::signature::{Keys, Signature, SignatureIndex, in_0_2_wording};
 use hlslsmith_difftest::Contrast;
 use hlslsmith_difftest::Verdict;
 
@@ -196,7 +196,7 @@ impl Mute {
     /// Whether a person has muted every failure of the class that `signature` is of.
     fn is_for_every(&self, signature: &Signature) -> bool {
         let as_stored =
-            || Signature { symptom: as_first_stored(&signature.symptom), ..signature.clone() };
+            || Signature { symptom: in_0_2_wording(&signature.symptom), ..signature.clone() };
         (&self.trigger, &self.keys) == (&None, &None)
             && [signature.class(), as_stored().class()].contains(&self.signature().class())
     }

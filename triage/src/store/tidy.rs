@@ -5,12 +5,12 @@ use std::fs;
 
 use super::Folder;
 use super::disk::{self, Result, writing};
-use super::folder::{PENDING, STEERING};
+use super::folder::STEERING;
 
 /// Older logs keep only their totals.
 const DETAILED_HUNTS: usize = 64;
-/// How many records of each kind are kept. Both kinds are hints, which a hunt can do without.
-const RECORD_LIMITS: [(&str, usize); 2] = [(STEERING, 16), (PENDING, 1000)];
+/// Steering is kept for so many builds. A hunt can do without it.
+const STEERED_BUILDS: usize = 16;
 
 pub fn tidy(folder: &Folder) -> Result<()> {
     let writer = folder.writer()?;
@@ -20,14 +20,12 @@ pub fn tidy(folder: &Folder) -> Result<()> {
             writer.save_hunt(&totals)?;
         }
     }
-    for (kind, limit) in RECORD_LIMITS {
-        let mut paths = disk::entries(&folder.root().join(kind))?;
-        paths.sort_by_cached_key(|path| {
-            Reverse(fs::metadata(path).and_then(|file| file.modified()).ok())
-        });
-        for path in paths.iter().skip(limit).filter(|path| disk::is_record(path)) {
-            fs::remove_file(path).map_err(writing(path))?;
-        }
+    let mut paths = disk::entries(&folder.root().join(STEERING))?;
+    paths.sort_by_cached_key(|path| {
+        Reverse(fs::metadata(path).and_then(|file| file.modified()).ok())
+    });
+    for path in paths.iter().skip(STEERED_BUILDS).filter(|path| disk::is_record(path)) {
+        fs::remove_file(path).map_err(writing(path))?;
     }
     Ok(())
 }

@@ -86,7 +86,7 @@ impl<'a> Entry<'a> {
             caveats: finding.caveats.iter().map(|caveat| caveat.explanation()).collect(),
             grid: Grid::of(&finding.runs),
             commands: text.commands(&path.to_string_lossy()),
-            test: Some(text.test).filter(|test| test.len() <= SHOWN_CHARACTERS),
+            test: Some(text.test_file).filter(|test| test.len() <= SHOWN_CHARACTERS),
             link: finding
                 .link
                 .as_deref()
