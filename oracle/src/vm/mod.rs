@@ -57,9 +57,10 @@ impl Execution {
     /// correct device would meet it with this module.
     pub fn contradicts(&self, pipeline: &Pipeline, expectation: &Expectation) -> bool {
         let Latitude { inexact_floats, subgroups, scheduling } = self.latitude;
-        !(subgroups || scheduling)
-            && !expectation.compare(pipeline, &self.outputs).is_empty()
-            && (!inexact_floats || self.tolerance.is_exceeded(pipeline, &self.outputs, expectation))
+        if subgroups || scheduling || expectation.compare(pipeline, &self.outputs).is_empty() {
+            return false;
+        }
+        !inexact_floats || self.tolerance.is_exceeded(pipeline, &self.outputs, expectation)
     }
 }
 

@@ -77,7 +77,7 @@ fn token<'a>(text: &'a str) -> Option<(Token<'a>, usize)> {
         b'%' => with_sigil(Token::Local),
         b'@' => with_sigil(Token::Global),
         b'#' => with_sigil(Token::Hash),
-        b'!' if text.bytes().nth(1).is_some_and(is_in_name) => with_sigil(Token::Meta),
+        b'!' if text.as_bytes().get(1).copied().is_some_and(is_in_name) => with_sigil(Token::Meta),
         _ if first == b'"' || is_in_name(first) => {
             let (name, length) = name(text)?;
             Some(match first {

@@ -93,8 +93,6 @@ impl Lowering<'_> {
         Ok(self.components::<N>(ids)?.iter().map(|c| self.compute(operation, width, c)).collect())
     }
 
-    /// The same bits in scalars of another width. Earlier scalars hold the lower bits.
-
     fn insert_field(&mut self, [base, insert, offset, count]: [Slot; 4]) -> Slot {
         let ones = self.constant(u64::MAX, base.width);
         let low_ones = self.op(Op::BitFieldUExtract, &[ones, offset, count]);
