@@ -13,6 +13,7 @@ mod folder;
 mod hunt;
 mod life;
 mod merge;
+mod output;
 mod pack;
 mod reduce;
 mod released;
