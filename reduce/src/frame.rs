@@ -73,7 +73,7 @@ impl Frame {
         Self { ports: specimen.checked.resources.iter().filter_map(port).collect() }
     }
 
-    fn port(&self, is_written: bool) -> Option<&Port> {
+    pub fn port(&self, is_written: bool) -> Option<&Port> {
         self.ports.iter().find(|port| port.is_written == is_written)
     }
 

@@ -5,7 +5,7 @@ use std::thread;
 
 use hlslsmith_hlsl::case::{Case, Flags, Mismatch, Pipeline};
 
-use super::{Goal, Judge, Judgement, Options};
+use super::{Error, Goal, Judge, Judgement, Options};
 
 type Key = (String, Flags, Option<Pipeline>);
 
@@ -44,6 +44,15 @@ impl<'a> Judging<'a> {
     pub fn judge(&mut self, case: &Case) -> Judgement {
         self.learn(&[case]);
         self.answers[&self.key(case)].clone()
+    }
+
+    /// A fault that needs no code is one of the set-up.
+    pub fn rule_out_empty_shader(&mut self, case: &Case) -> Result<(), Error> {
+        let source = format!("[numthreads(1, 1, 1)]\nvoid {}() {{}}\n", case.pipeline.entry);
+        match self.judge(&Case::new(source, case.flags.clone(), case.pipeline.clone())) {
+            Judgement::Same(_) => Err(Error::EmptyShaderFails),
+            _ => Ok(()),
+        }
     }
 
     /// Judges all at once, and gives the position and mismatches of the first that has the fault.

@@ -2,13 +2,15 @@
 
 mod edit;
 mod flags;
-mod fragile;
 mod frame;
+mod ill_formed;
 mod judging;
 mod narrow;
 mod nodes;
+mod novelty;
 mod passes;
 mod plain;
+mod probe;
 mod search;
 mod specimen;
 mod sweep;
@@ -19,7 +21,9 @@ mod twin;
 mod without;
 
 use hlslsmith_hlsl::case::{Case, Mismatch};
+use hlslsmith_hlsl::feature::Feature;
 
+use ill_formed::Reduced;
 use judging::Judging;
 pub use passes::focus::last_write;
 use search::Search;
@@ -46,6 +50,7 @@ pub enum Judgement {
 }
 
 pub type Judge<'a> = &'a (dyn Fn(&Case) -> Judgement + Sync);
+pub type Avoid<'a> = &'a (dyn Fn(Feature) -> bool + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -55,6 +60,11 @@ pub struct Options<'a> {
     pub tries: u32,
     /// Whether to look for a [`Twin`].
     pub twin: bool,
+    /// The features that the compiler is known to trip over. No edit brings one in.
+    pub avoid: Avoid<'a>,
+    /// Whether a candidate that has the fault costs a time limit, as with a hang. The search then
+    /// takes few, large steps, at the price of more candidates that pass, and looks for no twin.
+    pub slow_to_fail: bool,
     pub max_compiles: usize,
     pub should_stop: &'a (dyn Fn() -> bool + Sync),
     /// Is given each smaller case that fails.
@@ -67,6 +77,8 @@ impl Default for Options<'_> {
             width: 1,
             tries: 1,
             twin: true,
+            avoid: &|_| false,
+            slow_to_fail: false,
             max_compiles: 600,
             should_stop: &|| false,
             on_improvement: &|_| {},
@@ -81,6 +93,8 @@ pub enum Validity {
     Defined,
     /// It passes the type checker.
     Typed,
+    /// It parses, and our checker refuses it.
+    Parsed,
     /// Nothing: it was reduced as text.
     Text,
 }
@@ -132,16 +146,23 @@ pub fn reduce(
         Err(why) if goal == Goal::Execution => return Err(Error::NeedsInterpreter(why)),
         Err(_) => {}
     }
-    // The fault may lie in something that the tree does not keep, such as a macro.
-    if goal == Goal::Execution || !matches!(judging.judge(case), Judgement::Same(_)) {
+    if goal == Goal::Execution {
         return Err(Error::DoesNotFail);
     }
-    if let Some(specimen) = text::mended(case, &mut judging) {
-        return reduce_tree(specimen, judging);
-    }
-    let case = text::reduce(case, &mut judging)?;
+    let (case, validity) = match ill_formed::reduce(case, &mut judging)? {
+        Some(Reduced::Mended(specimen)) => return reduce_tree(*specimen, judging),
+        Some(Reduced::IllFormed(case)) => (*case, Validity::Parsed),
+        // The fault may lie in something that the tree does not keep, such as a macro.
+        None if matches!(judging.judge(case), Judgement::Same(_)) => {
+            match text::mended(case, &mut judging) {
+                Some(specimen) => return reduce_tree(specimen, judging),
+                None => (text::reduce(case, &mut judging)?, Validity::Text),
+            }
+        }
+        None => return Err(Error::DoesNotFail),
+    };
     let (compiles, finished) = (judging.compiles(), !judging.was_cut_short());
-    Ok(Reduction { case, compiles, finished, validity: Validity::Text, twin: None })
+    Ok(Reduction { case, compiles, finished, validity, twin: None })
 }
 
 fn reduce_tree(specimen: Specimen, mut judging: Judging) -> Result<Reduction, Error> {
@@ -151,7 +172,8 @@ fn reduce_tree(specimen: Specimen, mut judging: Judging) -> Result<Reduction, Er
         return Err(Error::EmptyShaderFails);
     }
     let best = flags::drop_needless(best, &mut judging);
-    let twin = if judging.options.twin { twin::find(&best, &mut judging) } else { None };
+    let wants_twin = judging.options.twin && !judging.options.slow_to_fail;
+    let twin = if wants_twin { twin::find(&best, &mut judging) } else { None };
     let validity = if best.trace.is_some() { Validity::Defined } else { Validity::Typed };
     Ok(Reduction { case: best.case, compiles: judging.compiles(), finished, validity, twin })
 }

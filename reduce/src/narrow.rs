@@ -6,6 +6,7 @@ use hlslsmith_hlsl::syntax::*;
 use hlslsmith_hlsl::typed;
 
 use super::edit::{Change, Draft};
+use super::plain::Source;
 use super::specimen::Specimen;
 use super::{frame, nodes};
 
@@ -55,26 +56,43 @@ impl<'a> Narrowing<'a> {
         }
     }
 
+    /// The number of components that a type comes to have.
+    fn size(&self, ty: &typed::Type) -> usize {
+        match ty {
+            typed::Type::Numeric(numeric) => (self.shape)(numeric.shape).components(),
+            typed::Type::Array(array) => {
+                array.length.unwrap_or(0).min(self.max_length) as usize * self.size(&array.element)
+            }
+            typed::Type::Struct(structure) => (structure.fields.iter())
+                .filter(|field| Some(field.declaration) != self.dropped_field)
+                .map(|field| self.size(&field.ty))
+                .sum(),
+            other => other.components(),
+        }
+    }
+
     /// Mends the arguments of a constructor, or the elements of a list, of type `ty`.
     fn refill(&self, ty: &typed::Type, parts: &mut Vec<Expr>) {
         let kept = self.kept(ty);
-        if !kept.contains(&false) && parts.len() == kept.len() {
+        let (mut offset, mut room) = (0, self.size(ty));
+        if room == kept.len() && parts.len() == room {
             return;
         }
-        let count = |kept: &[bool]| kept.iter().filter(|&&kept| kept).count();
-        let (mut offset, mut room) = (0, count(&kept));
         let mut leaves = Vec::new();
         flatten(std::mem::take(parts), &mut leaves);
         for leaf in leaves {
-            let own = self.specimen.type_of(leaf.node).map_or(vec![true], |ty| self.kept(ty));
-            let is_wanted = kept.iter().skip(offset).take(own.len()).any(|&kept| kept);
-            offset += own.len();
-            if is_wanted && count(&own) <= room {
-                room -= count(&own);
+            let own = self.specimen.type_of(leaf.node);
+            let (old, new) = own.map_or((1, 1), |ty| (ty.components(), self.size(ty)));
+            let is_wanted = kept.iter().skip(offset).take(old).any(|&kept| kept);
+            offset += old;
+            if is_wanted && new <= room {
+                room -= new;
                 parts.push(leaf);
             }
         }
-        parts.extend((1..=room as u32).map(frame::input));
+        let element = ty.innermost().numeric().map_or(self.specimen.frame.word(), |it| it.scalar);
+        let filler = |value| self.specimen.plain(&element.into(), &[value], Source::Inputs);
+        parts.extend((1..=room as i64).filter_map(filler));
     }
 
     /// The new form of `object[index]`, if it needs one.
@@ -103,7 +121,7 @@ impl<'a> Narrowing<'a> {
         let old = self.specimen.numeric(object.node)?.shape;
         let new = (self.shape)(old);
         let mut picks = picks(name);
-        let length = (self.shape)(Shape::Vector(picks.len() as u8)).components();
+        let length = (self.shape)(Shape::Vector(picks.len() as u8)).components().min(picks.len());
         if new == old && length == picks.len() {
             return None;
         }

@@ -97,6 +97,10 @@ pub(super) fn is_loop(stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. })
 }
 
+pub(super) fn is_control(stmt: &Stmt) -> bool {
+    is_loop(stmt) || matches!(stmt.kind, StmtKind::If { .. } | StmtKind::Switch { .. })
+}
+
 /// `a` in `a.b` and in `a[i]`.
 pub(super) fn object(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
@@ -126,16 +130,21 @@ pub(super) fn is_output(parameter: &Variable) -> bool {
     parameter.has(Modifier::Out) || parameter.has(Modifier::Inout)
 }
 
-/// The node and the name of a declaration.
+/// The id and the name of a declaration.
 pub(super) fn identify(declaration: &Declaration) -> (NodeId, &str) {
+    let (node, name) = node_and_name(declaration);
+    (node.id, name)
+}
+
+pub(super) fn node_and_name(declaration: &Declaration) -> (Node, &str) {
     match declaration {
         Declaration::Variable(Variable { node, name, .. })
-        | Declaration::Function(Function { node, name, .. }) => (node.id, &name.name),
+        | Declaration::Function(Function { node, name, .. }) => (*node, &name.name),
         Declaration::Struct(Struct { node, name, .. })
         | Declaration::Enum(Enum { node, name, .. })
         | Declaration::Typedef(Typedef { node, name, .. })
         | Declaration::Namespace(Namespace { node, name, .. })
-        | Declaration::ConstantBuffer(ConstantBuffer { node, name, .. }) => (node.id, name),
+        | Declaration::ConstantBuffer(ConstantBuffer { node, name, .. }) => (*node, name),
     }
 }
 

@@ -62,23 +62,19 @@ impl Specimen {
                 return None;
             };
             let value = values.get(index).copied().unwrap_or(index as i64 + 1);
-            Some(match source {
-                Source::Literals => literal(scalar, value),
-                Source::Inputs => self.input(scalar, value),
-            })
+            let (value, has_type) = match source {
+                Source::Literals => (literal(scalar, value), is_word(scalar)),
+                Source::Inputs => (self.input(scalar, value), scalar == self.frame.word()),
+            };
+            // A constructor or a list that converts its parts is an operation of its own.
+            Some(if has_type { value } else { value.cast(scalar) })
         };
         let mut parts: Vec<_> =
             ty.flatten().into_iter().enumerate().map(component).collect::<Option<_>>()?;
         match ty.numeric() {
             None => Some(ExprKind::List(parts).into()),
             Some(numeric) if !is_scalar(numeric) => Some(Expr::construct(numeric, parts)),
-            Some(Numeric { scalar, .. }) => {
-                let has_type = match source {
-                    Source::Literals => is_word(scalar),
-                    Source::Inputs => scalar == self.frame.word(),
-                };
-                parts.pop().map(|value| if has_type { value } else { value.cast(scalar) })
-            }
+            Some(_) => parts.pop(),
         }
     }
 
@@ -134,19 +130,5 @@ pub(super) fn spelled(ty: &typed::Type) -> Type {
             Type::array(spelled(&array.element), array.length.unwrap_or(0))
         }
         other => Type::named(other.to_string()),
-    }
-}
-
-/// Each scalar of `value`, row by row.
-pub(super) fn components(value: &Expr, shape: Shape) -> Vec<Expr> {
-    let elements = |of: &Expr, count: u8| -> Vec<_> {
-        (0..count).map(|index| of.clone().at(Expr::count(index.into()))).collect()
-    };
-    match shape {
-        Shape::Scalar => vec![value.clone()],
-        Shape::Vector(length) => elements(value, length),
-        Shape::Matrix { rows, columns } => {
-            elements(value, rows).iter().flat_map(|row| elements(row, columns)).collect()
-        }
     }
 }

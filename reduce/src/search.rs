@@ -7,12 +7,12 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use hlslsmith_hlsl::case::Pipeline;
+use hlslsmith_hlsl::case::{Mismatch, Pipeline};
 use hlslsmith_hlsl::syntax::NodeId;
 
 use super::edit::Edit;
-use super::fragile::FragileConstructs;
 use super::judging::Judging;
+use super::novelty::Vocabulary;
 use super::passes::{FINISHING, Pass, SHRINKING};
 use super::specimen::{Lineage, Specimen};
 
@@ -20,6 +20,8 @@ use super::specimen::{Lineage, Specimen};
 const EVEN: f64 = 0.5;
 /// Less than 1, for rounding.
 const CERTAIN: f64 = 0.999;
+/// How many candidates that pass take as long as one that hangs.
+const COST_OF_A_HANG: f64 = 50.0;
 
 /// Names an edit from one candidate to the next: its pass, target and label.
 type Key = (&'static str, Option<Lineage>, String);
@@ -46,22 +48,60 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     pub fn run(mut self) -> Specimen {
-        // An edit that failed may succeed once its surroundings have changed.
+        // An edit that failed may succeed once its surroundings have changed. That is too
+        // unlikely for a batch of them to pay.
         while self.exhaust(SHRINKING) {
-            self.known.chances.clear();
+            self.known.chances.retain(|_, chance| *chance >= CERTAIN);
+            self.known.chances.values_mut().for_each(|chance| *chance = EVEN);
         }
+        // The way back to constants may lead through a case that has been left.
+        self.visited = HashSet::from([identity(&self.best)]);
         self.exhaust(FINISHING);
         self.best
     }
 
+    /// Applies the untried edits of each pass in turn, and judges only the end of it.
+    fn leap(&mut self, passes: &[Pass]) {
+        let mut reached: Option<Specimen> = None;
+        for pass in passes {
+            let from = reached.as_ref().unwrap_or(&self.best);
+            let (edits, vocabulary) = ((pass.edits)(from), Vocabulary::of(from));
+            let is_untried =
+                |edit: &&Edit| !self.known.chances.contains_key(&key(from, pass, edit));
+            let batch = disjoint(from, edits.iter().filter(is_untried));
+            let (_, next) = Specimen::most_of(&batch, &|edits| {
+                let next = from.edited_and_swept(edits)?;
+                vocabulary.admits(&next, self.judging.options.avoid).then_some(next)
+            });
+            reached = next.or(reached);
+        }
+        if let Some(reached) = reached.filter(|it| self.is_new(it))
+            && !self.judging.must_stop()
+            && let Some((_, mismatches)) = self.judging.first_failing(&[&reached.case])
+        {
+            self.advance(reached, mismatches);
+        }
+    }
+
+    fn advance(&mut self, to: Specimen, mismatches: Vec<Mismatch>) {
+        self.best = to;
+        self.best.mismatches = mismatches;
+        self.visited.insert(identity(&self.best));
+    }
+
     /// Tries each edit of each pass once. Returns whether any succeeded.
-    fn exhaust(&mut self, passes: &[Pass]) -> bool {
+    fn exhaust(&mut self, groups: &[&[Pass]]) -> bool {
         let before = self.visited.len();
         let mut count = None;
         while count.replace(self.visited.len()) != Some(self.visited.len()) {
-            for pass in passes {
-                self.known.invalid.clear();
-                while self.improve(pass) {}
+            for &group in groups {
+                if group.len() > 1 {
+                    self.leap(group);
+                }
+                for pass in group {
+                    self.known.invalid.clear();
+                    while self.improve(pass) {}
+                }
             }
         }
         self.visited.len() > before
@@ -70,7 +110,7 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Tries batches of a pass's edits until one keeps the fault, or none is left.
     fn improve(&mut self, pass: &Pass) -> bool {
         let edits = (pass.edits)(&self.best);
-        let fragile = OnceCell::new();
+        let vocabulary = OnceCell::new();
         loop {
             // Each candidate is what would come next if those before it failed.
             let mut planned: Vec<(Specimen, Knowledge)> = Vec::new();
@@ -81,14 +121,13 @@ impl<'a, 'b> Search<'a, 'b> {
                 }
                 let (valid, candidate) = Specimen::most_of(&batch, &|edits| {
                     let candidate = self.best.edited_and_swept(edits)?;
-                    (self.is_new(&candidate)
-                        && fragile
-                            .get_or_init(|| FragileConstructs::of(&self.best))
-                            .cover(&candidate))
-                    .then_some(candidate)
+                    let vocabulary = vocabulary.get_or_init(|| Vocabulary::of(&self.best));
+                    let avoid = self.judging.options.avoid;
+                    (self.is_new(&candidate) && vocabulary.admits(&candidate, avoid))
+                        .then_some(candidate)
                 });
-                let valid: Vec<_> = valid.iter().map(|edit| self.key(pass, edit)).collect();
-                let keys = batch.iter().map(|edit| self.key(pass, edit));
+                let valid: Vec<_> = valid.iter().map(|edit| key(&self.best, pass, edit)).collect();
+                let keys = batch.iter().map(|edit| key(&self.best, pass, edit));
                 let invalid: Vec<_> = keys.filter(|key| !valid.contains(key)).collect();
                 self.known.invalid.extend(invalid);
                 planned.extend(candidate.map(|candidate| (candidate, self.known.clone())));
@@ -99,9 +138,9 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             let cases: Vec<_> = planned.iter().map(|(candidate, _)| &candidate.case).collect();
             if let Some((index, mismatches)) = self.judging.first_failing(&cases) {
-                (self.best, self.known) = planned.swap_remove(index);
-                self.best.mismatches = mismatches;
-                self.visited.insert(identity(&self.best));
+                let (candidate, known) = planned.swap_remove(index);
+                self.known = known;
+                self.advance(candidate, mismatches);
                 return true;
             }
         }
@@ -119,33 +158,31 @@ impl<'a, 'b> Search<'a, 'b> {
                 && !self.visited.contains(&identity(candidate)))
     }
 
-    fn key(&self, pass: &Pass, edit: &Edit) -> Key {
-        (pass.name, edit.target.map(|id| self.best.lineage(id)), edit.label.clone())
-    }
-
-    /// The batch expected to apply the most edits, and the chance assumed for an untried one.
+    /// The batch expected to apply the most edits for its cost, and the chance assumed for an
+    /// untried one.
     fn next_batch<'e>(&self, pass: &Pass, edits: &'e [Edit]) -> (Vec<&'e Edit>, f64) {
-        let mut claimed: Vec<Range<NodeId>> = Vec::new();
-        let mut open = Vec::new();
-        for edit in edits {
-            let key = self.key(pass, edit);
-            let chance = self.known.chances.get(&key).copied();
-            let range = edit.target.map_or(NodeId(0)..NodeId(u32::MAX), |id| self.best.subtree(id));
-            let overlaps =
-                |other: &Range<NodeId>| other.start < range.end && range.start < other.end;
-            let is_settled =
-                self.known.invalid.contains(&key) || chance.is_some_and(|it| it >= CERTAIN);
-            if !is_settled && !claimed.iter().any(overlaps) {
-                claimed.push(range);
-                open.push((edit, chance));
-            }
-        }
+        let chance = |edit: &Edit| self.known.chances.get(&key(&self.best, pass, edit)).copied();
+        let is_open = |edit: &&Edit| {
+            !self.known.invalid.contains(&key(&self.best, pass, edit))
+                && chance(edit).is_none_or(|it| it < CERTAIN)
+        };
+        let open = disjoint(&self.best, edits.iter().filter(is_open));
         let prior = (pass.failures / open.len().max(1) as f64).min(EVEN);
-        open.sort_by(|a, b| a.1.unwrap_or(prior).total_cmp(&b.1.unwrap_or(prior)));
-        let pays = |taken: usize, chance: f64| (taken + 1) as f64 * (1.0 - chance) > taken as f64;
-        let batch =
-            open.into_iter().enumerate().take_while(|(n, it)| pays(*n, it.1.unwrap_or(prior)));
-        (batch.map(|(_, (edit, _))| edit).collect(), prior)
+        let mut open: Vec<_> =
+            open.into_iter().map(|it| (it, chance(it).unwrap_or(prior))).collect();
+        open.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let surcharge = if self.judging.options.slow_to_fail { COST_OF_A_HANG } else { 0.0 };
+        let (mut batch, mut success, mut best_rate) = (Vec::new(), 1.0, 0.0);
+        for (edit, chance) in open {
+            success *= 1.0 - chance;
+            let rate = (batch.len() + 1) as f64 * success / (1.0 + surcharge * success);
+            if rate <= best_rate {
+                break;
+            }
+            batch.push(edit);
+            best_rate = rate;
+        }
+        (batch, prior)
     }
 
     /// Updates the chances of a batch's edits, given that one of them lost the fault.
@@ -156,6 +193,22 @@ impl<'a, 'b> Search<'a, 'b> {
             *self.known.chances.entry(key).or_insert(prior) /= any;
         }
     }
+}
+
+fn key(specimen: &Specimen, pass: &Pass, edit: &Edit) -> Key {
+    (pass.name, edit.target.map(|id| specimen.lineage(id)), edit.label.clone())
+}
+
+/// The edits whose targets overlap that of no earlier one.
+fn disjoint<'e>(specimen: &Specimen, edits: impl Iterator<Item = &'e Edit>) -> Vec<&'e Edit> {
+    let mut claimed: Vec<Range<NodeId>> = Vec::new();
+    let claim = |edit: &&Edit| {
+        let range = edit.target.map_or(NodeId(0)..NodeId(u32::MAX), |id| specimen.subtree(id));
+        let is_free = claimed.iter().all(|it| it.start >= range.end || range.start >= it.end);
+        claimed.extend(is_free.then_some(range));
+        is_free
+    };
+    edits.filter(claim).collect()
 }
 
 fn identity(specimen: &Specimen) -> (String, Pipeline) {

@@ -15,7 +15,7 @@ use hlslsmith_oracle::hlsl::{self as oracle, Trace};
 use super::edit::{Draft, Edit};
 use super::frame::{self, Frame};
 use super::nodes::{self, Nodes};
-use super::{Goal, sweep};
+use super::{Goal, plain, sweep};
 
 /// Below the count at which some devices silently cut loops short.
 const SAFE_LOOP_ITERATIONS: u64 = 10_000;
@@ -120,7 +120,11 @@ impl Specimen {
     pub fn size(&self) -> usize {
         let all = self.nodes();
         let stores = all.stmts.iter().filter(|stmt| self.is_store(stmt)).count();
-        let is_operation = |expr: &&&Expr| !self.is_plain(expr) && !nodes::is_place(expr);
+        let is_scalar = |expr: &Expr| self.numeric(expr.node).is_some_and(plain::is_scalar);
+        let is_operation = |expr: &&&Expr| match &expr.kind {
+            ExprKind::Cast { operand, .. } if is_scalar(expr) && is_scalar(operand) => false,
+            _ => !self.is_plain(expr) && !nodes::is_place(expr),
+        };
         let operations = all.exprs.iter().filter(is_operation).count();
         (all.declarations.len() + all.stmts.len() + operations).saturating_sub(2 * stores)
     }

@@ -6,7 +6,7 @@ use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::*;
 use hlslsmith_hlsl::typed;
 
-use super::edit::{Change, Edit};
+use super::edit::{Change, Draft, Edit};
 use super::nodes::{self, Nodes};
 use super::specimen::Specimen;
 
@@ -16,14 +16,21 @@ type Spared<'a> = &'a dyn Fn(NodeId) -> bool;
 pub(super) fn useless(specimen: &Specimen, spared: Spared) -> Vec<NodeId> {
     let mut useless = Slice::new(specimen, spared).unneeded();
     let mut draft = specimen.draft();
-    let mut removed = 0;
+    draft.apply(&edit(useless.clone()).changes);
+    useless.extend(drop_unmentioned(&mut draft, spared));
+    useless
+}
+
+/// Deletes the declarations that nothing left mentions, and returns them.
+pub(super) fn drop_unmentioned(draft: &mut Draft, spared: Spared) -> Vec<NodeId> {
+    let mut dropped = Vec::new();
     loop {
-        draft.apply(&edit(useless[removed..].to_vec()).changes);
-        removed = useless.len();
-        useless.extend(unmentioned(specimen, &draft.program).into_iter().filter(|&id| !spared(id)));
-        if useless.len() == removed {
-            return useless;
+        let found: Vec<_> = unmentioned(draft).into_iter().filter(|&id| !spared(id)).collect();
+        if found.is_empty() {
+            return dropped;
         }
+        dropped.extend(&found);
+        draft.apply(&edit(found).changes);
     }
 }
 
@@ -32,7 +39,7 @@ pub(super) fn edit(useless: Vec<NodeId>) -> Edit {
 }
 
 /// The global declarations and parameters of the entry point whose names are never used.
-fn unmentioned(specimen: &Specimen, program: &Program) -> Vec<NodeId> {
+fn unmentioned(Draft { program, pipeline }: &Draft) -> Vec<NodeId> {
     let all = Nodes::of(|all| all.program(program));
     let names = all.paths.iter().flat_map(|path| path.scopes.iter().chain([&path.name]));
     let names: HashSet<&str> = names.map(String::as_str).collect();
@@ -43,7 +50,7 @@ fn unmentioned(specimen: &Specimen, program: &Program) -> Vec<NodeId> {
             members.iter().any(|member| names.contains(nodes::identify(member).1))
         };
         let is_used = match declaration {
-            Declaration::Function(entry) if specimen.is_entry(entry) => {
+            Declaration::Function(entry) if name == pipeline.entry => {
                 let unused = entry.parameters.iter().filter(|it| !names.contains(&*it.name.name));
                 found.extend(unused.map(|parameter| parameter.node.id));
                 true

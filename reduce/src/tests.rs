@@ -107,7 +107,7 @@ fn a_crash_keeps_what_it_needs_and_nothing_else() {
         ),
         (
             &["switch", "continue"],
-            "void main() { for (uint i = 0; i < 3u; i++) { switch (3u) { default: Out[0] = 3u; continue; } } }",
+            "void main() { for (uint i = 0u; i < 3u; i++) { switch (3u) { default: Out[0] = 3u; continue; } } }",
         ),
         (
             &["struct", "bool"],
@@ -343,3 +343,6 @@ fn generated_programs_parse_back_to_the_same_tree() {
         assert!(parse(&source) == Ok(program), "{profile} seed {seed}:\n{source}");
     }
 }
+
+mod canonical;
+mod hangs;

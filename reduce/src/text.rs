@@ -1,12 +1,11 @@
-//! Reduces a source that our parser or checker cannot take: by lines, bracket groups and tokens.
+//! Reduces a source that our parser cannot take: by lines, bracket groups and tokens.
 //!
 //! The result is the same fault to the judge, but need not be a valid program.
 
 use std::ops::Range;
 
-use hlslsmith_harness::preprocessor::parse;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_hlsl::check;
+use hlslsmith_hlsl::parse;
 use hlslsmith_hlsl::parse::token_ranges;
 
 use super::judging::Judging;
@@ -15,10 +14,9 @@ use super::{Error, Goal, Judgement};
 
 type Pieces = Vec<Range<usize>>;
 
-/// The case without the statement that our checker refuses, if the fault does not need that one.
+/// The case without the statement that our parser refuses, if the fault does not need that one.
 pub(super) fn mended(case: &Case, judging: &mut Judging) -> Option<Specimen> {
-    let program = parse(&case.source, &case.flags.defines());
-    let refusal = program.and_then(|program| check(&program, case.flags.dialect())).err()?;
+    let refusal = parse(&case.source, &case.flags.defines()).err()?;
     let place = refusal.span?.range().start;
     let around = |depth| constructs(&case.source, depth).into_iter().find(|it| it.contains(&place));
     let innermost = (0..).map_while(around).last()?;
@@ -27,12 +25,8 @@ pub(super) fn mended(case: &Case, judging: &mut Judging) -> Option<Specimen> {
 }
 
 pub(super) fn reduce(original: &Case, judging: &mut Judging) -> Result<Case, Error> {
-    let case = Case::new("", original.flags.clone(), original.pipeline.clone());
-    let empty = format!("[numthreads(1, 1, 1)]\nvoid {}() {{}}\n", case.pipeline.entry);
-    if matches!(judging.judge(&Case { source: empty, ..case.clone() }), Judgement::Same(_)) {
-        return Err(Error::EmptyShaderFails);
-    }
-    let mut best = Case { source: original.source.clone(), ..case };
+    judging.rule_out_empty_shader(original)?;
+    let mut best = Case::new(&original.source, original.flags.clone(), original.pipeline.clone());
     loop {
         let before = best.source.len();
         // Whole constructs first, since cutting one in half gives only a syntax error.

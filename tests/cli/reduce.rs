@@ -88,3 +88,24 @@ fn the_stage_of_a_real_miscompile_is_named() {
         .run("reduce --compiler dxc --device cpu a.test -o a.test/b")
         .refuses(&["cannot write", "--out"]);
 }
+
+#[test]
+fn a_real_fault_loses_the_branch_that_only_kept_it_alive() {
+    let project = Project::new();
+    let body = "uint2 v = uint2(1u, 2u);\n  if (v[1]) {\n    Out[0] = In[0];\n    ++v.yx;\n  }";
+    project.write("a.test", test_file(body, &[1], &[1]));
+    project.run("reduce --compiler dxc --device cpu a.test -o b.test").exits(0);
+    let reduced = project.read("b.test");
+    assert!(reduced.contains("v.yx") && !reduced.contains("if ("), "{reduced}");
+}
+
+#[test]
+fn a_real_hang_on_an_ill_formed_statement_comes_down_to_that_statement() {
+    let project = Project::impatient();
+    let body = "uint sum = In[0] + In[1];\n  float2 a[3][0] = {{}, {}, {}};\n  Out[0] = sum;";
+    project.write("a.test", test_file(body, &[2, 3], &[5]));
+    let ran = project.run("--json reduce --compiler dxc --device cpu a.test -o b.test").exits(0);
+    assert_eq!(ran.record()["verdict"], "compiler-hang");
+    let reduced = project.read("b.test");
+    assert!(reduced.contains("  uint a[") && !reduced.contains("sum"), "{reduced}");
+}

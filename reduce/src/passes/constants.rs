@@ -1,6 +1,7 @@
 //! Replaces inputs by constants, and odd constants by 1, 2, 3. Labels describe a twin.
 
 use hlslsmith_hlsl::feature::rules::is_constant;
+use hlslsmith_hlsl::syntax::ExprKind;
 
 use super::values::{self, Site};
 use crate::edit::Edit;
@@ -18,11 +19,15 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         let ty = specimen.type_of(initializes.map_or(expr.node, |variable| variable.node));
         let Some(ty) = ty.filter(|_| specimen.is_plain(expr)) else { continue };
         let seen = specimen.seen(expr).unwrap_or_default();
+        let is_composite = ty.components() > 1;
         let (label, values) = if !is_constant(expr) {
-            (FOR_INPUT, &seen[..])
-        } else if ty.components() > 1 || seen.iter().any(|value| value.unsigned_abs() > SMALL) {
-            // Even zeros, which compilers treat as a case of their own.
+            // Compilers treat a vector or an array of zeros as a case of its own.
+            let is_zero = is_composite && seen.iter().all(|&value| value == 0);
+            (FOR_INPUT, if is_zero { &[][..] } else { &seen[..] })
+        } else if is_composite || seen.iter().any(|value| value.unsigned_abs() > SMALL) {
             ("with other constants", &[][..])
+        } else if matches!(expr.kind, ExprKind::Cast { .. } | ExprKind::Construct { .. }) {
+            ("with a literal in place of a cast", &seen[..])
         } else {
             continue;
         };

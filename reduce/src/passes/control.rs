@@ -1,11 +1,11 @@
-//! Replaces a branch by an arm, and a loop by one iteration or by a simpler statement.
+//! Replaces a branch by an arm, and a loop by one iteration or by the plainest loop.
 
 use hlslsmith_hlsl::syntax::visit::VisitMut;
 use hlslsmith_hlsl::syntax::*;
 
 use super::copy::Copier;
 use crate::edit::Edit;
-use crate::plain::Source;
+use crate::plain::{self, Source};
 use crate::specimen::Specimen;
 use crate::{frame, nodes};
 
@@ -26,7 +26,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             StmtKind::Switch { selector, arms } => switch(specimen, stmt, selector, arms),
             StmtKind::For { init, body, .. } => peeled(&at_run_time(specimen, init), body),
             StmtKind::While { body, .. } | StmtKind::DoWhile { body, .. } => {
-                let counted = ("for".into(), vec![counted(specimen, stmt, body)]);
+                let counted = ("for".into(), vec![counted(specimen, stmt, None, body)]);
                 [peeled(&Block::new(), body), vec![counted]].concat()
             }
             _ => continue,
@@ -36,6 +36,36 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         edits.extend(forms.into_iter().map(edit));
     }
     edits
+}
+
+/// Gives a `for` loop the header of [`counted`], and tests a `do` loop at the top.
+pub fn plain_loops(specimen: &Specimen) -> Vec<Edit> {
+    let edit = |stmt: &&Stmt| {
+        let plain = match &stmt.kind {
+            StmtKind::DoWhile { body, condition } => {
+                StmtKind::While { condition: condition.clone(), body: body.clone() }.into()
+            }
+            StmtKind::For { init, condition, step, body } => {
+                let counter = match &init[..] {
+                    [Stmt { kind: StmtKind::Variable(it), .. }] => Some(&*it.name.name),
+                    _ => None,
+                };
+                let is_plain = counter.zip(condition.as_ref()).is_some_and(|(name, condition)| {
+                    matches!(&condition.kind, ExprKind::Binary { op: BinaryOp::Less, left, .. }
+                        if **left == Expr::name(name))
+                        && *step == Some(increment(name))
+                });
+                (!is_plain).then(|| counted(specimen, stmt, counter, body))?
+            }
+            _ => return None,
+        };
+        Some(Edit::stmt(stmt, "", vec![Stmt { attributes: stmt.attributes.clone(), ..plain }]))
+    };
+    specimen.nodes().stmts.iter().filter_map(edit).collect()
+}
+
+fn increment(name: &str) -> Expr {
+    ExprKind::Step { op: StepOp::PostIncrement, target: Box::new(Expr::name(name)) }.into()
 }
 
 fn when(condition: Expr, then: Block) -> Stmt {
@@ -53,8 +83,9 @@ fn branch(specimen: &Specimen, condition: &Expr, then: &Block, otherwise: &Block
     let arms = arms(specimen, vec![("then".into(), then), ("else".into(), otherwise)]);
     let mut forms: Forms = arms.into_iter().map(|(label, block)| (label, block.clone())).collect();
     if then.is_empty() {
-        let opposite = Expr::unary(UnaryOp::Not, condition.clone());
-        forms.push(("invert".into(), vec![when(opposite, otherwise.clone())]));
+        let ran = otherwise.first().is_some_and(|first| specimen.reached(first.node));
+        forms.push(("if".into(), vec![when(frame::input(ran.into()), otherwise.clone())]));
+        forms.push(("swap".into(), vec![when(condition.clone(), otherwise.clone())]));
     }
     forms
 }
@@ -65,8 +96,12 @@ fn switch(specimen: &Specimen, stmt: &Stmt, selector: &Expr, all: &[SwitchArm]) 
     let arms = arms(specimen, all.iter().map(label).zip(&bodies).collect());
     let mut forms: Forms =
         arms.iter().map(|(label, body)| (label.clone(), (*body).clone())).collect();
-    if let [(_, only)] = arms[..] {
-        forms.push(("if".into(), vec![when(frame::input(1), only.clone())]));
+    if let [(_, first), others @ ..] = &arms[..]
+        && others.len() < 2
+    {
+        let otherwise = others.first().map_or(Block::new(), |(_, second)| (*second).clone());
+        let branch = StmtKind::If { condition: frame::input(1), then: (*first).clone(), otherwise };
+        forms.push(("if".into(), vec![branch.into()]));
     }
     for (index, arm) in all.iter().enumerate() {
         let arms = [&all[..index], &all[index + 1..]].concat();
@@ -102,14 +137,14 @@ fn at_run_time(specimen: &Specimen, init: &Block) -> Block {
     init
 }
 
-/// `for (uint i = 0; i < In[k]; i++) body`, which needs no statement besides the body.
-fn counted(specimen: &Specimen, stmt: &Stmt, body: &Block) -> Stmt {
-    let name = format!("i{}", specimen.lineage(stmt.node.id).0);
-    let counter = Variable::new(specimen.frame.word(), &name, Some(Expr::count(0)));
+/// `for (uint i = 0u; i < In[k]; i++) body`, which needs no statement besides the body.
+fn counted(specimen: &Specimen, stmt: &Stmt, counter: Option<&str>, body: &Block) -> Stmt {
+    let name = counter.map_or(format!("i{}", specimen.lineage(stmt.node.id).0), String::from);
+    let word = specimen.frame.word();
+    let counter = Variable::new(word, &name, Some(plain::literal(word, 0)));
     let condition = Expr::binary(BinaryOp::Less, Expr::name(&name), frame::input(ITERATIONS));
-    let step = ExprKind::Step { op: StepOp::PostIncrement, target: Box::new(Expr::name(name)) };
     let (init, body) = (vec![counter.into()], body.clone());
-    StmtKind::For { init, condition: Some(condition), step: Some(step.into()), body }.into()
+    StmtKind::For { init, condition: Some(condition), step: Some(increment(&name)), body }.into()
 }
 
 /// A body without the jumps that belong to its loop or switch.

@@ -39,6 +39,9 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
 fn instantiate(specimen: &Specimen, function: &Function) -> Option<Edit> {
     function.template.first()?;
     let mut instance = Function { template: Vec::new(), ..function.clone() };
+    if specimen.program.declarations.iter().any(|it| nodes::identify(it).0 == function.node.id) {
+        instance.modifiers = vec![Modifier::Static];
+    }
     for TemplateParameter { name, .. } in &function.template {
         let typed = function.parameters.iter().map(|it| (&it.ty, it.node));
         let (_, node) = typed

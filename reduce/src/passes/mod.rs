@@ -9,10 +9,12 @@ mod copy;
 mod declarations;
 pub(super) mod elements;
 pub(super) mod focus;
+mod gather;
 mod inline;
+mod inputs;
 mod invocations;
 pub(super) mod modifiers;
-mod names;
+pub(super) mod names;
 mod observe;
 mod operands;
 pub(super) mod operators;
@@ -20,7 +22,9 @@ mod parts;
 mod resources;
 pub(super) mod shapes;
 mod signatures;
+pub(super) mod spellings;
 pub(super) mod statements;
+mod straighten;
 mod swizzles;
 pub(super) mod values;
 mod variables;
@@ -40,44 +44,56 @@ const fn pass(name: &'static str, edits: fn(&Specimen) -> Vec<Edit>, failures: f
     Pass { name, edits, failures }
 }
 
-/// The order is that of most code removed for each compile.
-pub(super) const SHRINKING: &[Pass] = &[
+/// The order is that of most code removed for each compile. The passes of one group seldom lose the
+/// fault, and are first tried all together.
+pub(super) const SHRINKING: &[&[Pass]] = &[
     // One output and one invocation: the slice of the program that is left is a fraction of it,
     // each later candidate is quick to interpret, and the trace holds one value for most things.
-    pass("focus", focus::edits, 1.0),
-    pass("invocations", invocations::edits, 1.0),
-    pass("addresses", addresses::edits, 0.5),
-    pass("stores", statements::stores, 1.9),
+    &[pass("focus", focus::edits, 1.0)],
+    &[pass("invocations", invocations::edits, 1.0), pass("addresses", addresses::edits, 0.5)],
+    &[pass("stores", statements::stores, 1.9)],
     // Statements before expressions, so that no compile goes on code that is about to be deleted.
-    pass("unreached", statements::unreached, 0.5),
-    pass("statements", statements::edits, 1.9),
+    &[pass("unreached", statements::unreached, 0.5)],
+    &[pass("statements", statements::edits, 1.9)],
+    &[pass("control", control::edits, 0.9)],
     // Values cut off what comes before the fault, and operands what comes after it.
-    pass("values", values::edits, 1.9),
-    pass("control", control::edits, 0.9),
-    pass("observe", observe::edits, 1.0),
-    pass("operands", operands::edits, 1.9),
+    &[pass("values", values::edits, 1.9)],
+    &[pass("observe", observe::edits, 1.0)],
+    &[pass("operands", operands::edits, 1.9)],
     // Inlining grows a program until the passes above have emptied the functions.
-    pass("inline", inline::edits, 0.9),
-    pass("effects", observe::effects, 1.0),
-    pass("signatures", signatures::edits, 0.5),
-    pass("swizzles", swizzles::edits, 0.9),
-    pass("parts", parts::edits, 0.9),
-    pass("bases", bases::edits, 1.0),
-    pass("resources", resources::edits, 1.0),
-    pass("variables", variables::edits, 0.9),
-    pass("declarations", declarations::edits, 0.9),
+    &[pass("inline", inline::edits, 0.9)],
+    &[pass("effects", observe::effects, 1.0)],
+    &[pass("split", observe::split, 0.9)],
+    &[pass("signatures", signatures::edits, 0.5)],
+    &[pass("parts", parts::edits, 0.9)],
+    &[pass("bases", bases::edits, 1.0)],
+    &[pass("resources", resources::edits, 1.0)],
+    &[pass("variables", variables::edits, 0.9)],
+    &[pass("declarations", declarations::edits, 0.9)],
+    // Control flow that is still there may only keep a value alive, or unknown to the compiler.
+    &[pass("straighten", straighten::edits, 1.0)],
+    &[pass("markers", statements::markers, 0.9)],
+    &[pass("inputs", inputs::edits, 0.9)],
+    &[pass("gather", gather::edits, 1.0)],
     // These change the whole program at once, and so work only when little of it is left.
-    pass("modifiers", modifiers::edits, 0.9),
-    pass("shapes", shapes::edits, 1.0),
-    pass("elements", elements::edits, 1.0),
-    pass("operators", operators::edits, 0.9),
+    &[pass("modifiers", modifiers::edits, 0.9)],
+    &[pass("shapes", shapes::edits, 1.0)],
+    &[pass("elements", elements::edits, 1.0)],
+    &[
+        pass("swizzles", swizzles::edits, 0.9),
+        pass("operators", operators::edits, 0.9),
+        pass("spellings", spellings::edits, 0.5),
+        pass("loops", control::plain_loops, 0.9),
+    ],
 ];
 
 /// These enable nothing above. Constants would hinder it: the compiler folds the fault away.
-pub(super) const FINISHING: &[Pass] = &[
-    pass("constants", constants::edits, 0.9),
-    pass("variables", variables::edits, 0.9),
-    pass("buffers", buffers::edits, 1.0),
-    pass("inputs", buffers::small_inputs, 1.0),
-    pass("names", names::edits, 1.0),
+pub(super) const FINISHING: &[&[Pass]] = &[
+    &[pass("constants", constants::edits, 0.9)],
+    &[pass("variables", variables::edits, 0.9)],
+    &[
+        pass("buffers", buffers::edits, 1.0),
+        pass("small inputs", buffers::small_inputs, 1.0),
+        pass("names", names::edits, 1.0),
+    ],
 ];

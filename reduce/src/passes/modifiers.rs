@@ -1,8 +1,10 @@
-//! Drops attributes, modifiers and widths, and makes helpers `static`. Labels describe a twin.
+//! Drops attributes, modifiers and widths, makes helpers `static` and initialises locals.
+//! Labels describe a twin.
 
 use hlslsmith_hlsl::syntax::*;
 
 use crate::edit::{Change, Edit};
+use crate::plain::Source;
 use crate::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
@@ -44,6 +46,15 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         }
     }
     for stmt in &all.stmts {
+        if let StmtKind::Variable(local) = &stmt.kind
+            && local.initializer.is_none()
+            && let Some(ty) = specimen.type_of(local.node)
+            && let initializer @ Some(_) = specimen.plain(ty, &[], Source::Literals)
+        {
+            let (id, whole) = (local.node.id, Variable { initializer, ..(**local).clone() });
+            let change = Change::Variable(id, Box::new(whole));
+            edits.push(Edit::at(id, "with an initialiser", vec![change]));
+        }
         if let Some(first) = stmt.attributes.first() {
             let plain = Stmt { attributes: Vec::new(), ..(*stmt).clone() };
             edits.push(Edit::stmt(stmt, format!("without `{first}`"), vec![plain]));

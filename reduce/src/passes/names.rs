@@ -38,27 +38,33 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         };
         declared.push((&variable.name.name, letters));
     }
-    let mut taken: Vec<String> = declared.iter().map(|(name, _)| name.to_string()).collect();
-    let mut renamer = Renamer(HashMap::new());
-    for (name, letters) in declared {
-        let is_made_up = name.ends_with(|last: char| last.is_ascii_digit());
-        if let Some(short) = letters.chars().map(String::from).find(|it| !taken.contains(it))
-            && is_made_up
-            && !renamer.0.contains_key(name)
-        {
-            taken.push(short.clone());
-            renamer.0.insert(name, short);
-        }
-    }
+    let mut renamer = Renamer::new(declared.into_iter());
     let mut draft = specimen.draft();
     renamer.program(&mut draft.program);
     vec![Edit::rewrite("", draft)]
 }
 
 /// No two names become one, so scopes need no attention.
-struct Renamer<'a>(HashMap<&'a str, String>);
+pub struct Renamer<'a>(HashMap<&'a str, String>);
 
-impl Renamer<'_> {
+impl<'a> Renamer<'a> {
+    /// Takes each declared name with the letters that may stand for it.
+    pub fn new(declared: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Self {
+        let mut taken: Vec<String> = declared.clone().map(|(name, _)| name.to_string()).collect();
+        let mut renamer = Renamer(HashMap::new());
+        for (name, letters) in declared {
+            let is_made_up = name.ends_with(|last: char| last.is_ascii_digit());
+            if let Some(short) = letters.chars().map(String::from).find(|it| !taken.contains(it))
+                && is_made_up
+                && !renamer.0.contains_key(name)
+            {
+                taken.push(short.clone());
+                renamer.0.insert(name, short);
+            }
+        }
+        renamer
+    }
+
     fn rename(&self, name: &mut String) {
         if let Some(new) = self.0.get(name.as_str()) {
             name.clone_from(new);

@@ -1,12 +1,13 @@
 //! Stores an intermediate value straight to the output, and drops all that came after it.
 
-use hlslsmith_hlsl::numeric::Shape;
 use hlslsmith_hlsl::syntax::*;
 
 use super::values::{self, Site};
 use crate::edit::{Change, Edit};
+use crate::nodes::{self, Nodes};
+use crate::plain;
+use crate::probe::probe;
 use crate::specimen::Specimen;
-use crate::{frame, nodes, plain};
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
@@ -35,12 +36,14 @@ fn ranked<'a>(
     observations: impl Iterator<Item = (&'a Stmt, &'a Expr, Block)>,
     limit: usize,
 ) -> Vec<Edit> {
-    let mut stores = specimen.nodes().stmts;
+    let all = specimen.nodes();
+    let mut stores = all.stmts.clone();
     stores.retain(|stmt| specimen.is_store(stmt));
     let edit = |(stmt, value, preamble): (&Stmt, &Expr, Block)| {
         let mut changes =
             vec![Change::Before(stmt.node.id, [preamble, probe(specimen, value)?].concat())];
         changes.extend(stores.iter().map(|store| Change::Remove(store.node.id)));
+        changes.extend(afterwards(specimen, &all, stmt).into_iter().map(Change::Remove));
         let edit = Edit::alone(specimen.lineage(value.node.id).0, changes);
         Some((specimen.size_after(&edit).filter(|&size| size < limit)?, edit))
     };
@@ -67,16 +70,35 @@ fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
         })
 }
 
-/// Statements that store each component of `value`.
-pub fn probe(specimen: &Specimen, value: &Expr) -> Option<Block> {
-    let ty = specimen.numeric(value.node)?;
-    let (mut block, mut value) = (Block::new(), value.clone());
-    if ty.shape != Shape::Scalar && !nodes::is_place(&value) {
-        let name = format!("v{}", specimen.lineage(value.node.id).0);
-        block.push(Variable::new(ty, &name, Some(value)).into());
-        value = Expr::name(name);
-    }
-    let store = |component| Stmt::from(Expr::assign(None, frame::output(), component));
-    block.extend(plain::components(&value, ty.shape).into_iter().map(store));
-    Some(block)
+/// Stores the operands one by one, where an operator only joins several values into one.
+pub fn split(specimen: &Specimen) -> Vec<Edit> {
+    let edit = |stmt: &&Stmt| {
+        let StmtKind::Expr(Expr { kind: ExprKind::Assign { value, .. }, .. }) = &stmt.kind else {
+            return None;
+        };
+        let mut joined = &**value;
+        while let ExprKind::Cast { operand, .. } = &joined.kind {
+            joined = operand;
+        }
+        let mut operands = nodes::operands(joined);
+        operands.retain(|operand| !specimen.is_plain(operand));
+        (specimen.is_store(stmt) && !nodes::is_place(joined) && operands.len() > 1).then_some(())?;
+        let probes: Option<Vec<_>> = operands.iter().map(|it| probe(specimen, it)).collect();
+        Some(Edit::stmt(stmt, "", probes?.concat()))
+    };
+    specimen.nodes().stmts.iter().filter_map(edit).collect()
+}
+
+/// The statements of the entry point that cannot run before `stmt` last does. The sweep takes no
+/// account of order, and would keep those that write what the probe reads.
+fn afterwards(specimen: &Specimen, all: &Nodes, stmt: &Stmt) -> Vec<NodeId> {
+    let holds = |outer: Node| specimen.subtree(outer.id).contains(&stmt.node.id);
+    let Some(entry) = all.functions.iter().find(|it| specimen.is_entry(it) && holds(it.node))
+    else {
+        return Vec::new();
+    };
+    let around = all.stmts.iter().find(|it| nodes::is_loop(it) && holds(it.node));
+    let first = around.map_or(stmt.node.id, |it| specimen.subtree(it.node.id).end);
+    let later = first..specimen.subtree(entry.node.id).end;
+    all.stmts.iter().map(|it| it.node.id).filter(|id| later.contains(id)).collect()
 }

@@ -6,13 +6,18 @@ use crate::edit::Edit;
 use crate::narrow::Narrowing;
 use crate::specimen::Specimen;
 
-/// Extents stop at 2: compilers treat 1 as a special case, with bugs of its own.
+/// The plainest extent is 2: compilers treat 1 as a special case, with bugs of its own.
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     type Map = fn(Shape) -> Shape;
-    let shapes: [(&str, Map); 6] = [
+    let shapes: [(&str, Map); 7] = [
         ("with scalars only", |_| Scalar),
         ("with vectors in place of matrices", |shape| match shape {
             Matrix { columns, .. } => Vector(columns),
+            other => other,
+        }),
+        ("with no extent of 1", |shape| match shape {
+            Vector(1) => Vector(2),
+            Matrix { rows, columns } if rows == 1 || columns == 1 => Matrix { rows: 2, columns: 2 },
             other => other,
         }),
         ("with no more than 2 rows and columns", |shape| at_most(2, 2, shape)),

@@ -2,9 +2,9 @@
 
 use hlslsmith_hlsl::syntax::*;
 
-use super::observe;
 use crate::edit::{Change, Edit};
 use crate::nodes::Nodes;
+use crate::probe::probe;
 use crate::specimen::Specimen;
 
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
@@ -25,7 +25,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         };
         if function.result != Type::Void && calls.iter().all(is_discarded) {
             edits.push(without_result(function, "drop", |_| None));
-            edits.push(without_result(function, "store", |value| observe::probe(specimen, value)));
+            edits.push(without_result(function, "store", |value| probe(specimen, value)));
         }
     }
     edits

@@ -13,14 +13,11 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             ExprKind::Index { object, index } => {
                 components(specimen, object)?.get(specimen.fixed_index(index)? as usize)?.clone()
             }
-            // `v.x` is as plain as `v[0]`.
-            ExprKind::Member { object, name } if name.len() > 1 || !is_name(object) => {
-                match &components(specimen, expr)?[..] {
-                    [only] => only.clone(),
-                    _ if is_name(object) => return None,
-                    all => Expr::construct(specimen.numeric(expr.node)?, all.to_vec()),
-                }
-            }
+            ExprKind::Member { object, .. } => match &components(specimen, expr)?[..] {
+                [only] => only.clone(),
+                _ if is_name(object) => return None,
+                all => Expr::construct(specimen.numeric(expr.node)?, all.to_vec()),
+            },
             _ => return None,
         };
         Some(Edit::expr(expr, "subscripts", subscripted))

@@ -28,12 +28,15 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         // A buffer access there is a hazard of its own, and may be refused.
         let is_exported = function
             .is_some_and(|it| !specimen.is_entry(it) && !it.modifiers.contains(&Modifier::Static));
+        // An operation on constants may be there only to hide their value from the optimiser.
         let sources: &[_] = match (is_constant(expr), is_exported) {
-            (true, _) => &[Source::Literals],
+            (true, _) => &[Source::Literals, Source::Inputs],
             (false, true) => &[Source::Inputs, Source::Literals],
             (false, false) => &[Source::Inputs],
         };
-        let seen = specimen.seen(expr).unwrap_or_default();
+        // Of all values, zero is the one that suits every index.
+        let unseen = || Vec::from_iter(is_index(&all, expr).then_some(0));
+        let seen = specimen.seen(expr).unwrap_or_else(unseen);
         for (index, &source) in sources.iter().enumerate() {
             let fits = ty.numeric().is_some() || initializes.is_some();
             let value = specimen.plain(ty, &seen, source).filter(|_| fits);
@@ -41,6 +44,11 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         }
     }
     edits
+}
+
+fn is_index(all: &Nodes, expr: &Expr) -> bool {
+    let is_it = |index: &Expr| index.node.id == expr.node.id;
+    all.exprs.iter().any(|it| matches!(&it.kind, ExprKind::Index { index, .. } if is_it(index)))
 }
 
 /// Whether it is the comparison in the header of a `for` loop.
