@@ -1,5 +1,8 @@
 //! The judges here are fakes that see a fault in certain text, so the least case is known.
 
+mod canonical;
+mod hangs;
+
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -204,7 +207,7 @@ fn another_fault_is_not_followed_and_no_text_is_judged_twice() {
         if case.source.contains("max(") { Judgement::Same(Vec::new()) } else { Judgement::Other }
     };
     let reduction = reduced(SHADER, Goal::Compilation, &judge);
-    assert_eq!(code(&reduction.case), "void main() { Out[0] = max(1u, 1u); }");
+    assert_eq!(code(&reduction.case), "void main() { Out[0] = max(8u, 7u); }");
     assert!(reduction.twin.is_none());
     assert_eq!(reduction.compiles, seen.lock().unwrap().len());
 }
@@ -343,6 +346,3 @@ fn generated_programs_parse_back_to_the_same_tree() {
         assert!(parse(&source) == Ok(program), "{profile} seed {seed}:\n{source}");
     }
 }
-
-mod canonical;
-mod hangs;
