@@ -6,11 +6,12 @@
 
 use std::collections::HashSet;
 
+use hlslsmith_harness::preprocessor::parse;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::visit::{Visit, VisitMut};
 use hlslsmith_hlsl::syntax::*;
-use hlslsmith_hlsl::{check, parse, print};
+use hlslsmith_hlsl::{check, print};
 
 use super::edit::{Change, Draft};
 use super::judging::Judging;

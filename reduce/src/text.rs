@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use hlslsmith_harness::preprocessor::parse;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_hlsl::parse;
 use hlslsmith_hlsl::parse::token_ranges;
 
 use super::judging::Judging;

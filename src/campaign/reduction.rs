@@ -138,7 +138,9 @@ impl Reducer<'_> {
                 *saved = Instant::now();
             }
         };
+        let blocked = self.campaign.steering.blocked(reproducer.compiler.name());
         let options = reduce::Options {
+            avoid: &|feature| blocked.iter().any(|pattern| pattern.matches(feature)),
             should_stop: self.should_stop,
             on_improvement: &on_improvement,
             ..Default::default()

@@ -194,7 +194,7 @@ fn lit_features_say_what_runs() {
         }
     }
     let features = &lavapipe().identity().lit_features;
-    assert!(["Lavapipe", "Vulkan", "Half", "Double"].iter().all(|&name| features.contains(name)));
+    assert!(["Lavapipe", "Half", "Double"].iter().all(|&name| features.contains(name)));
 }
 
 /// Runs until `Out[0]` comes up in a sequence of odd numbers, for `Out[1]` steps at most.

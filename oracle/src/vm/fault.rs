@@ -17,6 +17,8 @@ pub enum FaultKind {
     OutOfRange,
     #[error("reached unreachable code")]
     Unreachable,
+    #[error("call of a function that nothing defines")]
+    MissingFunction,
     #[error("division by zero")]
     DivisionByZero,
     #[error("signed division overflow")]

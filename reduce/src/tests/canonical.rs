@@ -16,7 +16,7 @@ fn shader(threads: u32, body: &str) -> Case {
 }
 
 fn features_of(case: &Case) -> Vec<Feature> {
-    let program = parse(&case.source, &[]).unwrap();
+    let program = parse(&case.source).unwrap();
     let checked = check(&program, case.flags.dialect()).unwrap();
     features(&program, &checked).into_iter().map(|(_, feature)| feature).collect()
 }

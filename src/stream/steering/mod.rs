@@ -70,7 +70,7 @@ impl Steering {
         Ok(steering)
     }
 
-    /// Also takes in what other hunts in the folder have compiler.
+    /// Also takes in what other hunts in the folder have learned.
     pub fn save(&self, folder: &Folder) -> Result<(), FolderError> {
         let writer = folder.writer()?;
         self.adopt(&writer)?;
@@ -151,7 +151,7 @@ impl Steering {
 
     fn adopt(&self, folder: &Folder) -> Result<(), FolderError> {
         for record in folder.records::<Record>(STEERING)?.sound {
-            if let Some(learned) =
+            if let Some(compiler) =
                 self.models.values().find(|compiler| compiler.build == record.build)
             {
                 compiler.model.lock().unwrap().adopt(record.predictors);

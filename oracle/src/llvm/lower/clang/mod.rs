@@ -12,7 +12,7 @@ mod tracing;
 
 use super::intrinsic::Intrinsic;
 use super::{Lowering, Slots, layout};
-use crate::vm::fault::{Fault, Result};
+use crate::vm::fault::{Fault, FaultKind, Result};
 use crate::vm::program::Builtin;
 pub use binding::{Implicit, global_in_buffer};
 
@@ -47,7 +47,7 @@ fn external(l: &mut Lowering, it: &Intrinsic) -> Result<Option<Slots>> {
             }
         }
         name if name.starts_with("__cxa_") => {
-            return Err(Fault::malformed("a shader has no C++ runtime to call"));
+            return Err(Fault::new(FaultKind::MissingFunction, "a shader has no C++ runtime"));
         }
         _ => return Ok(None),
     }]))

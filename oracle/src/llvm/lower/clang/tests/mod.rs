@@ -102,5 +102,6 @@ fn an_intrinsic_is_known_by_its_whole_name() {
         shader("dx", &format!("%r = call i32 @{name}(i32 7, i32 0)"))
             .faults(&[], FaultKind::Unsupported);
     }
-    shader("spv", "%r = call i32 @__cxa_guard_acquire(ptr null)").faults(&[], FaultKind::Malformed);
+    shader("spv", "%r = call i32 @__cxa_guard_acquire(ptr null)")
+        .faults(&[], FaultKind::MissingFunction);
 }
