@@ -135,17 +135,25 @@ impl Fuzzer {
     }
 
     fn fuzz(&mut self, prepared: &TestProgram) -> Result<Report> {
+        let before = self.campaign.known_bugs.unreduced();
         let feedback = self.campaign.test(prepared, self.mode)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
         for name in feedback.queued {
             let recorded =
                 Reducer { campaign: &self.campaign, should_stop: &|| false }.reduce_named(&name)?;
-            let Some(recorded) = recorded.filter(|recorded| recorded.new) else { continue };
+            let Some(recorded) = recorded.filter(|it| it.new && it.finding.reduced) else { continue };
             if self.campaign.known_bugs.folder().finding(&recorded.finding.id)?.status
                 != Status::Muted
             {
                 self.show(&recorded.finding)?;
+                found = true;
+            }
+        }
+        // What cannot be reduced is a finding all the same.
+        for finding in self.campaign.known_bugs.unreduced() {
+            if finding.status == Status::New && before.iter().all(|earlier| earlier.id != finding.id) {
+                self.show(&finding)?;
                 found = true;
             }
         }
