@@ -80,6 +80,7 @@ impl Builder {
 
     /// A register that holds `value` from the start.
     pub fn fixed(&mut self, value: Value, width: Width) -> Slot {
+        self.work += 1;
         let register = self.reserve(1);
         self.program.registers[register as usize] = value;
         self.is_constant[register as usize] = true;

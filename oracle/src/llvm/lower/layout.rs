@@ -58,8 +58,21 @@ pub fn is_resource(l: &Lowering, ty: &Type) -> bool {
     matches!(ty, Type::Struct(it) if it.name.as_deref().is_some_and(|it| l.resource_types.contains(it)))
 }
 
+/// Pays for asking the data layout about a type, which walks its tree once for each level.
+pub fn charge(l: &mut Lowering, ty: &Type) -> Result<()> {
+    fn cost(ty: &Type, depth: u64) -> u64 {
+        depth
+            + match ty {
+                Type::Array(_, element) => cost(element, depth + 1),
+                Type::Struct(it) => it.fields.iter().map(|field| cost(field, depth + 1)).sum(),
+                _ => 0,
+            }
+    }
+    l.spend(1 + cost(ty, 1) / 128)
+}
+
 fn collect(l: &mut Lowering, ty: &Type, offset: u64, leaves: &mut Vec<Leaf>) -> Result<()> {
-    l.spend(1)?;
+    charge(l, ty)?;
     let layout = &l.module.layout;
     let mut leaf = |width, kind| leaves.push(Leaf { offset, width, kind });
     match ty {

@@ -44,6 +44,7 @@ pub fn forget(l: &mut Lowering, pointer: Slot) {
 pub fn alloca(l: &mut Lowering, ty: &Type, count: Option<&Value>) -> Result<Slot> {
     let count = count.map_or(Some(1), Value::as_u64);
     let count = count.ok_or_else(|| Fault::unsupported("a variable of no fixed size"))?;
+    layout::charge(l, ty)?;
     let size = l.module.layout.size(ty).saturating_mul(count);
     let pointer = allocate(l, Space::Registers, size, false)?;
     forget(l, pointer);
@@ -80,6 +81,7 @@ pub fn element(
     let width = layout.pointer_bits(*space).clamp(32, 64) as u8;
     let (mut ty, mut fixed, mut parts) = (None::<&Type>, 0u64, Vec::new());
     for index in indices {
+        layout::charge(l, ty.unwrap_or(source))?;
         let (stride, inner) = match ty {
             None => (layout.size(source), source),
             Some(Type::Array(_, element)) => (layout.size(element), &**element),
@@ -87,7 +89,6 @@ pub fn element(
             Some(Type::Struct(it)) => {
                 let field = index.as_u64().ok_or_else(shape_mismatch)? as usize;
                 ty = Some(it.fields.get(field).ok_or_else(shape_mismatch)?);
-                l.spend(it.fields.len() as u64)?;
                 fixed = fixed.wrapping_add(layout.offsets(it)[field]);
                 continue;
             }
