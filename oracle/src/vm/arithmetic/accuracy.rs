@@ -43,12 +43,17 @@ struct Precision {
 }
 
 fn precision(width: Width) -> Precision {
-    let [ulp, rough, least_normal] =
-        if width == 16 { [-10, -7, -14] } else { [-23, -11, -126] }.map(|power| 2f64.powi(power));
-    Precision { ulp, rough, least_normal }
+    const HALF: Precision =
+        Precision { ulp: 1.0 / 1024.0, rough: 1.0 / 128.0, least_normal: 1.0 / 16384.0 };
+    const FLOAT: Precision = Precision {
+        ulp: f32::EPSILON as f64,
+        rough: 1.0 / 2048.0,
+        least_normal: f32::MIN_POSITIVE as f64,
+    };
+    if width == 16 { HALF } else { FLOAT }
 }
 
-#[cold]
+#[inline(never)]
 pub fn bound(accuracy: Accuracy, inputs: &Inputs, operands: [&Value; 3], result: u64) -> Bound {
     let error = error(accuracy, inputs, operands, float::decode(result, inputs.result_width));
     error.map_or(Bound::NONE, Bound::at_least)
