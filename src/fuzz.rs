@@ -142,7 +142,9 @@ impl Fuzzer {
         for name in feedback.queued {
             let recorded =
                 Reducer { campaign: &self.campaign, should_stop: &|| false }.reduce_named(&name)?;
-            let Some(recorded) = recorded.filter(|it| it.new && it.finding.reduced) else { continue };
+            let Some(recorded) = recorded.filter(|it| it.new && it.finding.reduced) else {
+                continue;
+            };
             if self.campaign.known_bugs.folder().finding(&recorded.finding.id)?.status
                 != Status::Muted
             {
@@ -152,7 +154,9 @@ impl Fuzzer {
         }
         // What cannot be reduced is a finding all the same.
         for finding in self.campaign.known_bugs.unreduced() {
-            if finding.status == Status::New && before.iter().all(|earlier| earlier.id != finding.id) {
+            if finding.status == Status::New
+                && before.iter().all(|earlier| earlier.id != finding.id)
+            {
                 self.show(&finding)?;
                 found = true;
             }

@@ -246,11 +246,7 @@ fn observe(
     let ruled_out = executor.rules_out(&trial.compiler, case).map(Answer::Unsupported);
     Ok(match ruled_out.map_or_else(execute, Ok)? {
         Answer::Unsupported(reason) => seen(Verdict::Unsupported, String::new(), reason),
-        Answer::Failed { verdict, symptom, message, instruction } => {
-            let mut observation = seen(verdict, symptom, message);
-            observation.run.instruction = instruction;
-            observation
-        }
+        Answer::Failed { verdict, symptom, message } => seen(verdict, symptom, message),
         Answer::Values(outputs) => {
             let mismatches = case.expectation.compare(&case.pipeline, &outputs);
             let observation = match mismatches.first() {

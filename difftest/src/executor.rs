@@ -12,7 +12,7 @@ use crate::symptom::symptom;
 use crate::test_case::TestCase;
 use crate::trial::{CompilerId, Interpreted};
 use crate::verdict::{DeviceId, Verdict};
-use crate::{Result, instruction, lit};
+use crate::{Result, lit};
 
 /// Instructions allowed for each statement that the HLSL interpreter executed. A quick look allows
 /// what is usual; a verdict needs more than any statement could take.
@@ -52,27 +52,12 @@ pub struct Dispatch<'a> {
 pub enum Answer {
     Values(Outputs),
     Unsupported(String),
-    Failed { verdict: Verdict, symptom: String, message: String, instruction: Option<String> },
+    Failed { verdict: Verdict, symptom: String, message: String },
 }
 
 impl Answer {
     pub(crate) fn failed(verdict: Verdict, symptom: &str, message: impl ToString) -> Self {
-        Self::Failed {
-            verdict,
-            symptom: symptom.into(),
-            message: message.to_string(),
-            instruction: None,
-        }
-    }
-
-    fn undefined(symptom: &str, fault: &Fault) -> Self {
-        let instruction = fault.instruction.as_deref().and_then(instruction::name);
-        Self::Failed {
-            verdict: Verdict::WrongResult,
-            symptom: symptom.into(),
-            message: fault.to_string(),
-            instruction,
-        }
+        Self::Failed { verdict, symptom: symptom.into(), message: message.to_string() }
     }
 }
 
@@ -113,14 +98,16 @@ pub(crate) fn answer_of(interpreted: &Interpreted, test: &TestCase) -> Answer {
                     Answer::failed(Verdict::ShaderHang, "never ends", fault)
                 }
                 kind if is_defined && kind.is_undefined() => {
-                    Answer::undefined("undefined behaviour in the module", fault)
+                    Answer::failed(Verdict::WrongResult, "undefined behaviour in the module", fault)
                 }
                 _ => Answer::Unsupported(fault.to_string()),
             };
         }
     };
     match &execution.race {
-        Some(race) if is_defined => Answer::undefined("data race in the module", race),
+        Some(race) if is_defined => {
+            Answer::failed(Verdict::WrongResult, "data race in the module", race)
+        }
         // A file's own values may be those of another rounding or wave size than ours.
         _ if !is_defined
             && !is_expected(case, &execution.outputs)

@@ -88,8 +88,9 @@ impl Failure {
     pub fn seen_in<'a>(&self, trial: &'a Trial) -> Option<&'a Observation> {
         trial.faults().find(|seen| {
             let other = Self::of(&seen.run);
-            (&other.driver, other.verdict, other.early_stage, &other.symptom)
-                == (&self.driver, self.verdict, self.early_stage, &self.symptom)
+            (&other.driver, other.verdict, other.early_stage) == (&self.driver, self.verdict, self.early_stage)
+                // One miscompile gives wrong values in one program and undefined ones in the next.
+                && (self.verdict == Verdict::WrongResult || other.symptom == self.symptom)
                 && other.is_the_compilers() == self.is_the_compilers()
                 && other.drivers_fault == self.drivers_fault
         })

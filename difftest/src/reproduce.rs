@@ -91,6 +91,10 @@ impl<'a> Reproducer<'a> {
         };
         let is_steady = flaky::is_steady(|| matches!(judge(case), Judgement::Same(_)));
         let options = reduce::Options {
+            slow_to_fail: matches!(
+                self.failure.verdict,
+                Verdict::CompilerHang | Verdict::ShaderHang
+            ),
             tries: if is_steady { options.tries } else { flaky::STEADY },
             should_stop: &|| trouble.get().is_some() || (options.should_stop)(),
             ..options

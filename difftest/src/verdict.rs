@@ -172,7 +172,7 @@ pub struct Run {
     /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
     #[serde(default)]
     pub place: Vec<String>,
-    /// The name of the instruction that is invalid or undefined.
+    /// The name of the instruction that the validator refuses.
     #[serde(default)]
     pub instruction: Option<String>,
     /// What went wrong, without what varies between programs that fail in the same way.

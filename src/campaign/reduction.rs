@@ -138,7 +138,12 @@ impl Reducer<'_> {
                 *saved = Instant::now();
             }
         };
-        let blocked = self.campaign.steering.blocked(reproducer.compiler.name());
+        // What gives this very failure is not avoided, or one bug would end in many types.
+        let own = failure_class(reproducer.failure);
+        let blocked = self
+            .campaign
+            .steering
+            .with_model(reproducer.compiler.name(), |model| model.blocked(Some(&own)));
         let options = reduce::Options {
             avoid: &|feature| blocked.iter().any(|pattern| pattern.matches(feature)),
             should_stop: self.should_stop,

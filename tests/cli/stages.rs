@@ -12,8 +12,9 @@ impl Project {
     fn altered_clang(&self, name: &str, stage: &str, of_ir: &str, of_spirv: &str) -> &Self {
         let script = format!(
             r#"#!/bin/sh
-PATH='{}':$PATH
-clang "$@" || exit
+tools='{}'
+PATH=$tools:$PATH
+"$tools"/clang-[0-9]* "$@" || exit
 [ -f output.bin ] || exit 0
 case "$*" in
 *"-x ir"*) ;;
@@ -131,7 +132,7 @@ fn dxil_that_is_wrong_or_invalid_is_dxcs_fault() {
 fn past_right_dxil_the_translator_and_the_driver_are_told_apart() {
     let edit = |change| {
         format!(
-            "spirv-dis shader.spv | sed '{change}' >edited && spirv-as --target-env vulkan1.3 -o shader.spv edited"
+            "spirv-dis shader.spv | sed '{change}' >edited && spirv-as --target-env spv1.3 -o shader.spv edited"
         )
     };
     for (script, device, expected) in [

@@ -31,7 +31,6 @@ impl Measured {
         let is_of_flow = failure.drivers_fault && trigger.has_flow();
         if let Some(code) = faulty.unwrap_or(&confirmed).code()
             && failure.verdict.needs_execution()
-            && keys.instructions.is_empty()
             && !is_of_flow
         {
             keys.instructions =

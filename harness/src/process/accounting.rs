@@ -55,7 +55,11 @@ pub fn own_cpu() -> Duration {
 }
 
 pub fn thread_cpu() -> Duration {
-    cpu_time(&usage(libc::RUSAGE_THREAD))
+    // `getrusage` counts a thread's time in ticks, which are longer than most of what is measured.
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live `timespec`, and this clock always exists on Linux.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 /// The part that `cpu` is of all CPU time so far, that of this process's children included.

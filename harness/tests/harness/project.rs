@@ -22,8 +22,9 @@ pub fn open(options: &Options) -> Compiler {
     Toolchain::open_compilers(options).unwrap_or_else(|error| panic!("{error}")).remove(0)
 }
 
+/// Some tests need the bugs of the installed DXC, so none on `PATH` takes its place.
 pub fn compiler(name: &str) -> Compiler {
-    open(&options(name))
+    open(&Options { dxc_dir: hlslsmith_harness::installed("dxc"), ..options(name) })
 }
 
 /// A shader that reads `In` and writes `Out`.

@@ -46,7 +46,7 @@ pub struct Keys {
     /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub place: Vec<String>,
-    /// The one that is invalid or undefined, or else all that compute the wrong value.
+    /// The one that is invalid, or all that compute a wrong result.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub instructions: BTreeSet<String>,
     /// What our own front end finds wrong with the program. Such a program has no features.
