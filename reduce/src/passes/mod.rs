@@ -90,6 +90,7 @@ pub(super) const SHRINKING: &[&[Pass]] = &[
 /// These enable nothing above. Constants would hinder it: the compiler folds the fault away.
 pub(super) const FINISHING: &[&[Pass]] = &[
     &[pass("constants", constants::edits, 0.9)],
+    &[pass("folds", values::folds, 0.9)],
     &[pass("variables", variables::edits, 0.9)],
     &[
         pass("buffers", buffers::edits, 1.0),

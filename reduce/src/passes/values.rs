@@ -3,7 +3,7 @@
 use hlslsmith_hlsl::feature::rules::is_constant;
 use hlslsmith_hlsl::syntax::*;
 
-use crate::edit::Edit;
+use crate::edit::{Change, Edit};
 use crate::nodes::{self, Nodes};
 use crate::plain::{self, Source};
 use crate::specimen::Specimen;
@@ -43,6 +43,17 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             edits.extend(value.map(|value| Edit::expr(expr, index, value)));
         }
     }
+    edits
+}
+
+/// Only the edits that put a literal in place of an operation on literals.
+pub fn folds(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let is_of_literals = |id| all.exprs.iter().any(|it| it.node.id == id && is_constant(it));
+    let mut edits = edits(specimen);
+    edits.retain(|edit| {
+        matches!(&edit.changes[..], [Change::Expr(old, new)] if is_constant(new) && is_of_literals(*old))
+    });
     edits
 }
 

@@ -155,9 +155,13 @@ fn every_kind_of_buffer_shrinks_to_the_element_that_is_read() {
 }
 
 #[test]
-fn a_constant_index_is_folded() {
-    let body = "uint1x2 m = uint1x2(1u, 2u); m[0u & 0u][In[0]] = 0u; Out[0] = m[0][0];";
-    let judge = crashes_if(|it| it.contains("uint1x2") && it.contains("][In["));
+fn an_operation_whose_operands_have_become_constants_is_folded() {
+    let body = "uint1x2 m = uint1x2(1u, 2u); m[In[0] & In[1]][In[0]] = 0u; Out[0] = m[0][0];";
+    // As an optimiser may see that the row is the first, but not if it is a bare input.
+    let judge = crashes_if(|it| {
+        let is_first_row = it.contains(" & ") || it.contains("m[0u][") || it.contains("m[0][In");
+        it.contains("uint1x2") && it.contains("][In[") && is_first_row
+    });
     let left = code(&least(&shader(1, body), Goal::Compilation, &judge));
     assert!(!left.contains('&'), "{left}");
 }
