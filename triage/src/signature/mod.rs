@@ -99,9 +99,19 @@ impl Signature {
             // Many faults end in one bad access, so the frames of a bare signal are not enough.
             let is_placed = !keys.place.is_empty() && !self.is_bare_signal();
             is_placed
+                || !keys.passes.is_empty() && !self.verdict.needs_execution()
                 || keys.ill_formed.is_some()
                 || self.verdict == Verdict::InvalidSpirv && keys.is_of_control_flow()
         })
+    }
+
+    /// Whether `unreduced` is invalid code from the optimiser, with this located bug's complaint.
+    /// Finding its pass would take nearly as long as reducing it.
+    pub(crate) fn has_complaint_of(&self, unreduced: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (&self.keys, &unreduced.keys) else { return false };
+        !ours.passes.is_empty()
+            && self.is_located()
+            && (self.class(), ours.component) == (unreduced.class(), theirs.component)
     }
 
     fn is_bare_signal(&self) -> bool {
