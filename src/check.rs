@@ -143,7 +143,7 @@ fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase) -> Row {
         device: run.device.clone(),
         verdict: run.verdict,
         blame: run.blame,
-        component: run.component,
+        component: run.component.filter(|_| run.blame != Some(Blame::Unknown)),
         signature: run.verdict.is_fault().then(|| {
             signature_line(None, Failure::of(run).culprit(), run.verdict, &run.symptom, &[])
         }),

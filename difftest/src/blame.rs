@@ -40,6 +40,8 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
             let is_first_time = run.reason.is_none();
             (run.reason, run.blame) = (reason, reason.map(BlameReason::blame));
             run.component = match run.blame {
+                // Where a compiler refuses a program does not depend on whether it was right to.
+                _ if run.verdict == Verdict::Rejected => trial.component,
                 Some(Blame::Compiler) => trial.component,
                 Some(Blame::Translator) => Some(Component::Translator),
                 Some(Blame::Device) => Some(Component::Driver),

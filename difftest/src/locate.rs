@@ -82,6 +82,7 @@ pub(crate) fn locate(
 /// A compile that stops early is another compile, so its fault counts only if it is the same one.
 fn explains(early: &Run, last: &Run) -> bool {
     // SPIR-V before legalisation is the very module that the optimiser is given.
-    let is_of_code = last.verdict.needs_execution() || last.verdict == Verdict::InvalidSpirv;
-    early.verdict == last.verdict && (is_of_code || early.symptom == last.symptom)
+    early.verdict == Verdict::InvalidSpirv
+        || early.verdict == last.verdict
+            && (last.verdict.needs_execution() || early.symptom == last.symptom)
 }

@@ -21,7 +21,6 @@ mod twin;
 mod without;
 
 use hlslsmith_hlsl::case::{Case, Mismatch};
-use hlslsmith_hlsl::feature::Feature;
 
 use ill_formed::Reduced;
 use judging::Judging;
@@ -50,7 +49,6 @@ pub enum Judgement {
 }
 
 pub type Judge<'a> = &'a (dyn Fn(&Case) -> Judgement + Sync);
-pub type Avoid<'a> = &'a (dyn Fn(Feature) -> bool + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -60,8 +58,6 @@ pub struct Options<'a> {
     pub tries: u32,
     /// Whether to look for a [`Twin`].
     pub twin: bool,
-    /// The features that the compiler is known to trip over. No edit brings one in.
-    pub avoid: Avoid<'a>,
     /// Whether a candidate that has the fault costs a time limit, as with a hang. The search then
     /// takes few, large steps, at the price of more candidates that pass, and looks for no twin.
     pub slow_to_fail: bool,
@@ -77,7 +73,6 @@ impl Default for Options<'_> {
             width: 1,
             tries: 1,
             twin: true,
-            avoid: &|_| false,
             slow_to_fail: false,
             max_compiles: 600,
             should_stop: &|| false,

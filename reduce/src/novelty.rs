@@ -11,7 +11,6 @@ use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{BinaryOp, StepOp};
 use hlslsmith_hlsl::typed::Direction;
 
-use super::Avoid;
 use super::specimen::Specimen;
 
 /// The features of a program, wherever in it they stand.
@@ -23,12 +22,10 @@ impl Vocabulary {
         Self(features.into_iter().map(|(_, feature)| anywhere(feature)).collect())
     }
 
-    pub fn admits(&self, candidate: &Specimen, avoid: Avoid) -> bool {
+    pub fn admits(&self, candidate: &Specimen) -> bool {
         let features = features(&candidate.program, &candidate.checked);
         let mut new = features.into_iter().filter(|(_, it)| !self.0.contains(&anywhere(*it)));
-        new.all(|(_, new)| {
-            !avoid(new) && (is_frame(new) || self.0.iter().any(|&old| simplifies(new, old)))
-        })
+        new.all(|(_, new)| is_frame(new) || self.0.iter().any(|&old| simplifies(new, old)))
     }
 }
 

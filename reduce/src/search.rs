@@ -71,7 +71,7 @@ impl<'a, 'b> Search<'a, 'b> {
             let batch = disjoint(from, edits.iter().filter(is_untried));
             let (_, next) = Specimen::most_of(&batch, &|edits| {
                 let next = from.edited_and_swept(edits)?;
-                vocabulary.admits(&next, self.judging.options.avoid).then_some(next)
+                vocabulary.admits(&next).then_some(next)
             });
             reached = next.or(reached);
         }
@@ -122,9 +122,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 let (valid, candidate) = Specimen::most_of(&batch, &|edits| {
                     let candidate = self.best.edited_and_swept(edits)?;
                     let vocabulary = vocabulary.get_or_init(|| Vocabulary::of(&self.best));
-                    let avoid = self.judging.options.avoid;
-                    (self.is_new(&candidate) && vocabulary.admits(&candidate, avoid))
-                        .then_some(candidate)
+                    (self.is_new(&candidate) && vocabulary.admits(&candidate)).then_some(candidate)
                 });
                 let valid: Vec<_> = valid.iter().map(|edit| key(&self.best, pass, edit)).collect();
                 let keys = batch.iter().map(|edit| key(&self.best, pass, edit));

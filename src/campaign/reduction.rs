@@ -138,14 +138,7 @@ impl Reducer<'_> {
                 *saved = Instant::now();
             }
         };
-        // What gives this very failure is not avoided, or one bug would end in many types.
-        let own = failure_class(reproducer.failure);
-        let blocked = self
-            .campaign
-            .steering
-            .with_model(reproducer.compiler.name(), |model| model.blocked(Some(&own)));
         let options = reduce::Options {
-            avoid: &|feature| blocked.iter().any(|pattern| pattern.matches(feature)),
             should_stop: self.should_stop,
             on_improvement: &on_improvement,
             ..Default::default()

@@ -1,6 +1,5 @@
 //! The reducer finishes, ends at one form for one fault, and does not slip to another.
 
-use hlslsmith_hlsl::numeric::Scalar;
 
 use super::*;
 
@@ -99,19 +98,6 @@ fn a_broken_operator_is_not_swapped_for_another_broken_one() {
     let judge = |case: &Case| misreads(&[(" + ", " - "), (" * ", " / ")], case);
     let left = code(&least(&shader(1, "Out[0] = In[2] * In[4];"), Goal::Execution, &judge));
     assert_eq!(left, "void main() { Out[0] = 3u * 5u; }");
-}
-
-#[test]
-fn a_feature_to_avoid_is_not_brought_in() {
-    let case = shader(1, "Out[0] = abs((int)In[0]);");
-    let judge = crashes_if(|source| source.contains("abs("));
-    let is_of_uint = |it: Feature| {
-        matches!(it.construct, Construct::Intrinsic(_)) && it.element == Some(Scalar::Uint)
-    };
-    assert!(features_of(&least(&case, Goal::Compilation, &judge)).into_iter().any(is_of_uint));
-    let options = Options { avoid: &is_of_uint, ..Options::default() };
-    let left = reduce(&case, Goal::Compilation, &judge, &options).unwrap().case;
-    assert_eq!(code(&left), "void main() { Out[0] = abs(1); }");
 }
 
 #[test]

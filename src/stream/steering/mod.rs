@@ -138,7 +138,7 @@ impl Steering {
     }
 
     pub fn blocked(&self, compiler: &str) -> BTreeSet<Pattern> {
-        self.with_model(compiler, |model| model.blocked(None))
+        self.with_model(compiler, |model| model.blocked())
     }
 
     pub fn with_model<T>(&self, compiler: &str, act: impl FnOnce(&mut FailureModel) -> T) -> T {

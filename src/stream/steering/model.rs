@@ -173,12 +173,10 @@ impl FailureModel {
         }
     }
 
-    /// The features that are always avoided, except for the sake of one class of failure.
-    pub fn blocked(&self, except: Option<&FailureClass>) -> BTreeSet<Pattern> {
+    /// The features that are always avoided.
+    pub fn blocked(&self) -> BTreeSet<Pattern> {
         let blocking = |predictor: &&Predictor| {
-            predictor.chance >= BLOCKING_CHANCE
-                && predictor.patterns.len() == 1
-                && Some(&predictor.failure_class) != except
+            predictor.chance >= BLOCKING_CHANCE && predictor.patterns.len() == 1
         };
         self.predictors
             .iter()
@@ -314,7 +312,7 @@ mod tests {
     #[test]
     fn features_that_fail_only_together_are_banned_in_turn() {
         let predictors = trained(|names| names.contains(&GUILTY) && names.contains(&BYSTANDER));
-        assert_eq!(predictors.blocked(None), BTreeSet::new());
+        assert_eq!(predictors.blocked(), BTreeSet::new());
         let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
         let mut survivors = FxHashSet::default();
         for _ in 0..100 {

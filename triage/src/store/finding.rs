@@ -163,7 +163,7 @@ impl Finding {
     }
 
     pub fn component(&self) -> Option<Component> {
-        self.keys.as_ref()?.component
+        self.keys.as_ref()?.component.filter(|_| self.blame != Blame::Unknown)
     }
 
     pub fn passes(&self) -> &[String] {
