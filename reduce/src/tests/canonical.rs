@@ -1,6 +1,5 @@
 //! The reducer finishes, ends at one form for one fault, and does not slip to another.
 
-
 use super::*;
 
 /// `body` in a shader whose inputs count up from 1.

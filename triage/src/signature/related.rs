@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use hlslsmith_difftest::{Component, Verdict};
+use hlslsmith_hlsl::feature::{Construct, Part, Pattern, ShapeClass};
+use hlslsmith_hlsl::numeric::Scalar;
 
-use super::trigger::Trigger;
-use super::{Keys, Signature};
+use super::trigger::{Trigger, family, unusualness};
+use super::{Keys, Signature, in_0_2_wording};
 
 /// Gives the positions of each group's members, in order. Each item is a signature, the project
 /// that would mend it, and its bug report: a person who gives two findings one report has joined them.
@@ -45,20 +47,59 @@ fn leader(leaders: &mut [usize], mut position: usize) -> usize {
 fn likenesses(signature: &Signature) -> Vec<String> {
     let keys = signature.keys.clone().unwrap_or_default();
     let Keys { component, passes, place, .. } = &keys;
-    let Signature { verdict, symptom, .. } = signature;
-    let construct = signature.trigger.as_ref().and_then(Trigger::rarest_family);
-    let likeness = match component {
+    let Signature { verdict, symptom, trigger, .. } = signature;
+    let is_early = matches!(component, None | Some(Component::FrontEnd));
+    let theme = || trigger.as_ref().and_then(|trigger| theme(trigger, is_early));
+    // LLVM's parser has a few complaints for all ill-typed code.
+    let is_vague = verdict.needs_execution()
+        || signature.is_bare_signal()
+        || is_early && *verdict == Verdict::InvalidIr;
+    let message = (!is_vague).then(|| in_0_2_wording(symptom));
+    let source = match component {
         _ if !passes.is_empty() => Some(format!("{passes:?}")),
         _ if keys.is_of_control_flow() => Some("control flow".into()),
-        _ if !place.is_empty() && *component != Some(Component::FrontEnd) => {
-            Some(format!("{place:?}"))
-        }
-        _ if *verdict == Verdict::Rejected => Some(super::in_0_2_wording(symptom)),
-        // Later stages see optimised code, so their message says more than the source does.
-        Some(Component::Optimiser | Component::BackEnd) if !verdict.needs_execution() => {
-            Some(symptom.clone())
-        }
-        _ => signature.trigger.is_some().then(|| format!("{construct:?}")),
+        _ if *verdict == Verdict::Rejected => None,
+        _ if is_early || verdict.needs_execution() => theme(),
+        // Later stages see optimised code, so where they fail says more than the source does.
+        _ => (!place.is_empty()).then(|| format!("{place:?}")),
     };
-    Vec::from_iter(likeness.map(|likeness| format!("{component:?} {likeness}")))
+    let frames =
+        (signature.is_bare_signal() && is_early && !place.is_empty()).then(|| format!("{place:?}"));
+    source
+        .into_iter()
+        .chain(message)
+        .chain(frames)
+        .map(|likeness| format!("{component:?} {likeness}"))
+        .collect()
+}
+
+/// What a trigger is mostly about. An operator often only uses a value that was taken apart, put
+/// together or converted wrongly, so those constructs come first.
+fn theme(trigger: &Trigger, sees_source: bool) -> Option<String> {
+    use Construct::*;
+    if !sees_source && trigger.has_flow() {
+        return Some("loops".into());
+    }
+    let rearranges = |it: &Pattern| {
+        matches!(it.construct, Some(Read(_) | Write(_) | Pass(_) | Splat | ReshapeFrom(_)))
+    };
+    let pattern = trigger.patterns().max_by_key(|it| (rearranges(it), unusualness(it)))?;
+    let is_of_matrix = pattern.shape.is_some_and(ShapeClass::is_matrix);
+    Some(match (pattern.construct?, family(pattern.construct?)) {
+        (_, Read(Part::RowSwizzle) | Write(Part::RowSwizzle)) => "row swizzles".into(),
+        _ if is_of_matrix && pattern.element == Some(Scalar::Bool) => "bool matrices".into(),
+        (
+            _,
+            Read(Part::RunTimeIndex | Part::RunTimeElement)
+            | Write(Part::RunTimeIndex | Part::RunTimeElement),
+        ) => "run-time indices".into(),
+        (BinaryWithScalar(_) | CompoundWithScalar(_), _) if is_of_matrix => {
+            "scalars beside matrices".into()
+        }
+        (_, Write(Part::Swizzle)) => "writes to swizzles".into(),
+        (_, Conditional | Intrinsic(hlslsmith_hlsl::typed::Intrinsic::Select) | If) => {
+            "choices".into()
+        }
+        (_, family) => format!("{family} {is_of_matrix}"),
+    })
 }

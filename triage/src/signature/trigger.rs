@@ -100,12 +100,6 @@ impl Trigger {
         self.patterns().max_by_key(unusualness)
     }
 
-    /// Of that pattern, with whether it is of a matrix. `None` if it is plain arithmetic or control flow.
-    pub(crate) fn rarest_family(&self) -> Option<(Construct, bool)> {
-        let rarest = self.rarest().filter(|pattern| unusualness(pattern).0 > 1)?;
-        Some((family(rarest.construct?), rarest.shape.is_some_and(ShapeClass::is_matrix)))
-    }
-
     /// Without plain arithmetic and control flow, unless there is nothing else.
     pub fn unusual_patterns(&self) -> impl Iterator<Item = Pattern> + '_ {
         let least =
@@ -156,7 +150,7 @@ fn weight(feature: &Feature) -> Weight {
     }
 }
 
-fn unusualness(pattern: &Pattern) -> (u8, bool, bool) {
+pub(super) fn unusualness(pattern: &Pattern) -> (u8, bool, bool) {
     use Construct::*;
     let of_construct = match pattern.construct {
         Some(If | IfElse | For | While | DoWhile) => 0,
