@@ -192,14 +192,16 @@ fn drivers_alike_and_right(trial: &Trial, seen: &Observation) -> (usize, usize) 
 }
 
 fn reference_compilers_agree_against_us(trials: &[Trial], test: &TestCase) -> bool {
+    let references = || trials.iter().filter(|trial| trial.compiler.kind.is_reference());
+    if references().any(Trial::is_right_on_cpu) {
+        return false;
+    }
     let mut wrong: Vec<(&Trial, &Outputs)> = Vec::new();
-    for trial in trials.iter().filter(|trial| trial.compiler.kind.is_reference()) {
-        if !trial.is_right_on_cpu() {
-            let own = trial.observations.iter().filter(|seen| {
-                seen.run.verdict.is_fault() && !is_past_the_compiler(alone(trial, seen, test))
-            });
-            wrong.extend(own.filter_map(|seen| Some((trial, seen.outputs.as_ref()?))));
-        }
+    for trial in references() {
+        let own = trial.observations.iter().filter(|seen| {
+            seen.run.verdict.is_fault() && !is_past_the_compiler(alone(trial, seen, test))
+        });
+        wrong.extend(own.filter_map(|seen| Some((trial, seen.outputs.as_ref()?))));
     }
     wrong.iter().any(|(one, values)| {
         wrong.iter().any(|(other, same)| one.compiler.kind != other.compiler.kind && values == same)

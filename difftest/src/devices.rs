@@ -6,10 +6,11 @@ use hlslsmith_harness::device::Device;
 use hlslsmith_harness::spirv::{BoundModule, Invalid, ValidModule, Validator};
 use hlslsmith_harness::translator::{Translation, Translator};
 use hlslsmith_hlsl::case::{Case, LayoutRule, Pipeline};
+use hlslsmith_oracle::vm::FaultKind;
 
 use crate::Result;
 use crate::effort::Effort;
-use crate::executor::{Answer, Dispatch, Executor, Interpreter};
+use crate::executor::{Answer, Dispatch, Executor, Interpreter, interpret_robustly};
 use crate::symptom::symptom;
 use crate::test_case::{Reference, TestCase};
 use crate::trial::{CompilerId, Observation, Trial};
@@ -186,7 +187,12 @@ impl<'a> Devices<'a> {
         Interpreter.execute(&mut dispatch)?;
         let observations =
             observe_all(trial, drivers, &test.case, |driver| driver.execute(&mut dispatch))?;
-        trial.translation_on_cpu = dispatch.on_cpu;
+        trial.translation_on_cpu = match dispatch.on_cpu {
+            Some(Err(fault)) if fault.kind == FaultKind::OutOfRange => {
+                Some(interpret_robustly(module.words(), &pipeline, test, effort))
+            }
+            on_cpu => on_cpu,
+        };
         (trial.spirv, trial.is_translated) = (Some(module), true);
         Ok(observations)
     }

@@ -183,6 +183,25 @@ pub(crate) fn interpret(
     test: &TestCase,
     effort: Effort,
 ) -> Interpreted {
+    let options = budget(test, effort);
+    match code {
+        Code::Spirv(words) => spirv::execute(words, pipeline, &options),
+        Code::LlvmIr(text) => llvm::execute(text, pipeline, &options),
+        Code::Dxil(dxil) => llvm::execute(&dxil.text, pipeline, &options),
+    }
+}
+
+/// For a translation, which loads whole vectors where the DXIL uses only their first components.
+pub(crate) fn interpret_robustly(
+    words: &[u32],
+    pipeline: &Pipeline,
+    test: &TestCase,
+    effort: Effort,
+) -> Interpreted {
+    spirv::execute(words, pipeline, &vm::Options { robust_loads: true, ..budget(test, effort) })
+}
+
+fn budget(test: &TestCase, effort: Effort) -> vm::Options {
     let per_statement = match effort {
         Effort::Quick => USUAL_STEPS_PER_STATEMENT,
         Effort::Thorough => MOST_STEPS_PER_STATEMENT,
@@ -191,9 +210,5 @@ pub(crate) fn interpret(
     let mut options = vm::Options::default();
     options.max_steps += extra;
     options.max_invocation_steps += extra;
-    match code {
-        Code::Spirv(words) => spirv::execute(words, pipeline, &options),
-        Code::LlvmIr(text) => llvm::execute(text, pipeline, &options),
-        Code::Dxil(dxil) => llvm::execute(&dxil.text, pipeline, &options),
-    }
+    options
 }

@@ -4,7 +4,7 @@ use hlslsmith_harness::artifact::Stage;
 use hlslsmith_harness::translator::Translator;
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::{Contrast, qualify};
+use crate::baseline::{Change, Contrast, qualify};
 use crate::trial::{Observation, Trial};
 use crate::verdict::{Blame, Component, Run, Verdict};
 
@@ -33,6 +33,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Whether only the baseline has it.
+    pub fn is_fixed(&self) -> bool {
+        self.contrast.as_ref().is_some_and(|it| it.change == Change::Fix)
+    }
+
     /// The distinct failures of a trial: the earliest of the compiler, and one of each other culprit.
     pub fn all_in(trial: &Trial) -> Vec<Self> {
         let mut failures: Vec<Self> = Vec::new();

@@ -61,9 +61,7 @@ pub fn describe(
     let state = if verdict.needs_execution() { "wrong" } else { "invalid" };
     Some(match (component?, passes) {
         (_, [_, ..]) => format!("made {state} by the pass {}", passes.join(" and ")),
-        (Component::FrontEnd, _) if verdict.needs_execution() => {
-            "wrong before optimisation, in the front end".into()
-        }
+        (Component::FrontEnd, _) if verdict.needs_execution() => "wrong before optimisation".into(),
         (Component::FrontEnd, _) => "in the front end".into(),
         (Component::Optimiser, _) => "in the optimiser".into(),
         (Component::BackEnd, _) => "in the back end".into(),

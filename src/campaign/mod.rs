@@ -313,20 +313,19 @@ impl Campaign {
             && !test.features.is_empty();
         let for_steering = teaches.then_some(Purpose::Steering);
         let mut smallest = None;
+        let is_first =
+            || self.known_bugs.is_first_of_its_class(&Signature::unreduced(failure, test), test);
         let purpose = if !is_finding {
             for_steering
-        } else if is_users_own && self.policy.reduce {
+        } else if is_users_own && self.policy.reduce && !is_first() {
             smallest = Some(test.case.clone());
             Some(Purpose::Unexplained)
+        } else if is_users_own && self.policy.reduce {
+            smallest = Some(test.case.clone());
+            self.record_first(reproducer, test, None)?
         } else {
             match self.known_bugs.classify(reproducer, test)? {
-                Classified::FirstOfItsClass(muted) => {
-                    match self.record_unreduced(reproducer, test, muted)? {
-                        Some(Recorded { finding, new: true }) => Some(Purpose::Finding(finding.id)),
-                        Some(_) => Some(Purpose::Unexplained),
-                        None => None,
-                    }
-                }
+                Classified::FirstOfItsClass(muted) => self.record_first(reproducer, test, muted)?,
                 Classified::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
                     Some(Purpose::Finding(id))
                 }
@@ -341,7 +340,7 @@ impl Campaign {
         let has_room = self.queue.lock().unwrap().has_room(failure, &purpose);
         if purpose == Purpose::Unexplained && !self.policy.reduce {
             self.known_bugs.count_unreduced(&Signature::unreduced(failure, test));
-            self.log.lock().unwrap().unreduced += u64::from(!has_room);
+            self.log.lock().unwrap().unreduced += u64::from(!has_room && !failure.is_fixed());
         }
         // What may be a new bug waits however long the queue is: the scheduler then stops generating.
         if !(has_room || purpose.may_be_new() && self.policy.reduce) {
@@ -358,6 +357,19 @@ impl Campaign {
         pending::save(self.known_bugs.folder(), &job)?;
         self.queue.lock().unwrap().push(job);
         Ok(Some(name))
+    }
+
+    /// The first failure of a class is a finding at once, so that a hunt that is killed shows it.
+    fn record_first(
+        &self,
+        reproducer: Reproducer,
+        test: &TestCase,
+        muted: Option<Trigger>,
+    ) -> Result<Option<Purpose>> {
+        Ok(self.record_unreduced(reproducer, test, muted)?.map(|recorded| match recorded {
+            Recorded { finding, new: true } => Purpose::Finding(finding.id),
+            _ => Purpose::Unexplained,
+        }))
     }
 
     /// `None` if fresh processes do not show the failure. `muted` is the trigger that explains it.

@@ -66,6 +66,7 @@ pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>>
 /// How many of the failures that wait in a folder may be bugs that nobody knows of.
 pub fn unexplained(folder: &Folder) -> Result<usize> {
     let is_unexplained = |record: &Record| match &record.purpose {
+        _ if record.failure.is_fixed() => false,
         Purpose::Finding(id) => {
             folder.finding(id).is_ok_and(|it| !it.reduced && it.status != Status::Muted)
         }

@@ -119,7 +119,7 @@ impl Reducer<'_> {
         }
         let test = TestCase::of(job.original.clone());
         if self.campaign.known_bugs.count_unreduced(&Signature::unreduced(&job.failure, &test)) {
-            self.campaign.log.lock().unwrap().unreduced += 1;
+            self.campaign.log.lock().unwrap().unreduced += u64::from(!job.failure.is_fixed());
             return Ok(None);
         }
         self.campaign.record_unreduced(reproducer, &test, None)

@@ -43,7 +43,8 @@ fn every_kind_of_file_that_a_user_writes_may_be_utf_16() {
         let mutes = std::fs::read_to_string(data("release-0.2.0/mutes.toml")).unwrap();
         save("hlslsmith-mutes.toml", &mutes);
         project.copy_data("release-0.2.0/findings", "out");
-        let findings = project.findings("out --mute ac5a8bd1b0 --link https://example.com/bugs/5");
+        project.run("findings out --mute ac5a8bd1b0 --link https://example.com/bugs/5").exits(0);
+        let findings = project.findings("out");
         assert_eq!(findings.values().filter(|it| it["status"] == "muted").count(), 5);
     }
 }

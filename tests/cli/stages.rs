@@ -137,7 +137,11 @@ fn past_right_dxil_the_translator_and_the_driver_are_told_apart() {
     };
     for (script, device, expected) in [
         ("true".to_owned(), "lavapipe", json!(["ok", null, null])),
-        (edit("s/OpIMul/OpISub/"), "lavapipe", json!(["wrong-result", "translator", "translator"])),
+        (
+            edit("s/OpBitwiseXor/OpBitwiseOr/"),
+            "lavapipe",
+            json!(["wrong-result", "translator", "translator"]),
+        ),
         (
             edit("s/OpIMul/OpFMul/"),
             "lavapipe",

@@ -133,6 +133,12 @@ impl KnownBugs {
         })
     }
 
+    /// Whether no finding has failed in this way.
+    pub fn is_first_of_its_class(&self, signature: &Signature, test: &TestCase) -> bool {
+        let (located, _, is_first) = self.candidates(signature, test);
+        located.is_none() && is_first
+    }
+
     /// Counts a bug that is known, keeping the case if it is reduced and differs from those kept, or
     /// records a new one. `gather` is called only if the finding needs its evidence.
     pub fn submit(

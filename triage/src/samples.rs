@@ -52,7 +52,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         other_classes: Default::default(),
         niche: None,
         variants: Vec::new(),
-        keys: Some(Keys::default()),
+        keys: Some(Keys { instructions: [id.into()].into(), ..Keys::default() }),
         stage: None,
         caveats: Vec::new(),
         reduced: true,

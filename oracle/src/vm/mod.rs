@@ -30,11 +30,18 @@ pub struct Options {
     pub max_invocation_steps: u64,
     /// A power of two up to 128.
     pub subgroup_size: u32,
+    /// A load that is out of range gives an undefined value, and is no fault.
+    pub robust_loads: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { max_steps: 200_000_000, max_invocation_steps: 4_000_000, subgroup_size: 8 }
+        Self {
+            max_steps: 200_000_000,
+            max_invocation_steps: 4_000_000,
+            subgroup_size: 8,
+            robust_loads: false,
+        }
     }
 }
 

@@ -91,7 +91,8 @@ fn a_signature_without_keys_matches_by_its_own_wording_and_trigger() {
 
 #[test]
 fn one_report_relates_findings_that_nothing_else_does() {
-    let findings = ["f", "g", "h"].map(|function| crash("fatal signal", function, SCALAR));
+    let findings =
+        ["f", "g", "h"].map(|function| crash(&format!("cannot select {function}"), function, ""));
     let reports = [Some("https://tracker.invalid/1"), None, Some("https://tracker.invalid/1")];
     let items = findings.into_iter().zip(reports).map(|(it, report)| (it, "x", report));
     assert_eq!(groups(items), [vec![0, 2], vec![1]]);

@@ -157,7 +157,8 @@ impl Machine<'_> {
                     self.check_division(it, dividend, divisor, signed)?;
                 }
                 Step::Load { to, place, access } => {
-                    let value = self.load(it, place, access)?;
+                    let loaded = self.load(it, place, access);
+                    let value = self.robustly(loaded, it)?;
                     it.set(to, value);
                 }
                 Step::Store { from, place, access } => self.store(it, from, place, access)?,
@@ -180,8 +181,10 @@ impl Machine<'_> {
                     it.set(to, texels.apply(it.get(image), it.get(index.register), instruction));
                 }
                 Step::ReadTexel { to, channel } => {
-                    let texel = self.address(it, channel.texel)?;
-                    it.set(to, self.memory.read_texel(texel, channel, self.author(it))?);
+                    let loaded = self
+                        .address(it, channel.texel)
+                        .and_then(|texel| self.memory.read_texel(texel, channel, self.author(it)));
+                    it.set(to, self.robustly(loaded, it)?);
                 }
                 Step::WriteTexel { from, channel } => {
                     let texel = self.address(it, channel.texel)?;
@@ -262,6 +265,16 @@ impl Machine<'_> {
         match self.decision(it, pointer, FaultKind::UndefinedAddress)? {
             address::STRAY => Err(self.caused_by(FaultKind::OutOfRange, it.get(pointer))),
             address => Ok(address),
+        }
+    }
+
+    #[inline]
+    fn robustly(&self, loaded: Result<Value>, it: &Invocation) -> Result<Value> {
+        match loaded {
+            Err(fault) if self.options.robust_loads && fault.kind == FaultKind::OutOfRange => {
+                Ok(Value::undefined(self.author(it).instruction))
+            }
+            loaded => loaded,
         }
     }
 

@@ -46,7 +46,12 @@ fn in_browser(folder: &Folder, probe: &str) -> Value {
 #[test]
 fn the_page_ranks_filters_and_opens_findings() {
     let (_directory, folder) = folder(&[
-        Finding { verdict: Verdict::CompilerCrash, device: None, ..finding("crash", "clang") },
+        Finding {
+            verdict: Verdict::CompilerCrash,
+            device: None,
+            trigger: vec!["for * * *".into()],
+            ..finding("crash", "clang")
+        },
         Finding { status: Status::Reported, ..finding("old", "clang") },
         Finding { caveats: vec![Caveat::OnlyCpu], ..finding("doubtful", "dxc") },
         finding("plain", "clang"),
@@ -78,15 +83,15 @@ fn the_page_ranks_filters_and_opens_findings() {
            lists,
            short: all('.short-list a').length,
            opened: texts('.finding[open]:not([hidden]) > summary code'),
-           keywords: texts('[open] .hlsl .type'),
-           values: texts('[open] .values td'),
-           grid: texts('[open] .grid .badge'),
+           keywords: texts('.finding[open] .hlsl .type'),
+           values: texts('.finding[open] .values td'),
+           grid: texts('.finding[open] .grid .badge'),
            features: [texts('figure .ran'), texts('figure .blocked')],
            plots: all('svg').length,
          };",
     );
     let expected = json!({
-        "lists": [["plain", "doubtful", "crash", "old"], ["plain", "doubtful", "old"], ["doubtful"], []],
+        "lists": [["plain", "old", "doubtful", "crash"], ["plain", "old", "doubtful"], ["doubtful"], []],
         "short": 3,
         "opened": ["plain"],
         "keywords": ["void", "uint"],
