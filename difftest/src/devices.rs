@@ -98,9 +98,7 @@ impl<'a> Devices<'a> {
             Answer::failed(verdict, &symptom(&cause), format!("DXIL translator: {cause}"))
         };
         Ok(match translator.translate(dxil)? {
-            Translation::Unsupported(cause) => {
-                Err(Answer::Unsupported(format!("DXIL translator: {cause}")))
-            }
+            Translation::Unsupported(cause) => Err(Answer::Unsupported(cause)),
             Translation::Crash(cause) => Err(failed(Verdict::CompilerCrash, cause)),
             Translation::Module(words) => {
                 validator.validate(&words, effort.warmth())?.map_err(|invalid| match invalid {
@@ -215,7 +213,12 @@ fn reason_not_to_run(compiler: &CompilerId, test: &TestCase) -> Option<String> {
     match &test.reference {
         Reference::Open(reason) => Some(format!("compiled, but not run: {reason}")),
         Reference::IllFormed(refusal) => Some(format!("compiled, but not run: {refusal}")),
-        Reference::Misbound(mismatch) if test.case.expectation.is_none() => Some(mismatch.clone()),
+        // SPIR-V is checked against the pipeline, which settles it where the file has its own values.
+        Reference::Misbound(mismatch)
+            if test.case.expectation.is_none() || compiler.target == Target::Dxil =>
+        {
+            Some(mismatch.clone())
+        }
         Reference::Computed(_) => difference_by_design(compiler, test),
         _ => None,
     }

@@ -11,7 +11,7 @@ use crate::signature::{Keys, Signature, in_0_2_wording};
 pub(crate) enum Cause<T> {
     Known(T),
     /// The case fails still. Any known triggers that it could do without are taken out.
-    Unknown(Case),
+    Unknown(Box<Case>),
 }
 
 /// The trigger that `known` has in `test`, if all that shows before reduction is alike too.
@@ -52,13 +52,13 @@ pub(crate) fn test_suspects<T>(
     test: &TestCase,
     suspects: Vec<(T, Trigger)>,
 ) -> difftest::Result<Cause<T>> {
-    let unknown = || Ok(Cause::Unknown(test.case.clone()));
+    let unknown = || Ok(Cause::Unknown(test.case.clone().into()));
     let rarest: Vec<_> = suspects.iter().filter_map(|(_, trigger)| trigger.rarest()).collect();
     let is_suspect = |feature: Feature| rarest.iter().any(|pattern| pattern.matches(feature));
     let Some((first, _)) = suspects.into_iter().next() else { return unknown() };
     let Some(stripped) = without(&test.case, &is_suspect) else { return unknown() };
     match reproducer.judge(&stripped)? {
-        Judgement::Same(_) => Ok(Cause::Unknown(stripped)),
+        Judgement::Same(_) => Ok(Cause::Unknown(stripped.into())),
         _ if !reproducer.failure.verdict.needs_execution() => Ok(Cause::Known(first)),
         // A crash now hides whether the result is still wrong.
         Judgement::Other => unknown(),

@@ -129,7 +129,7 @@ impl KnownBugs {
             Cause::Unknown(_) if is_first => {
                 Classified::FirstOfItsClass(self.muted_cause(reproducer, &signature, test)?)
             }
-            Cause::Unknown(case) => Classified::Unexplained(case.into()),
+            Cause::Unknown(case) => Classified::Unexplained(case),
         })
     }
 
