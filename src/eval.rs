@@ -9,7 +9,7 @@ use hlslsmith_oracle::hlsl::{Status, evaluate_parsed};
 
 use crate::inputs;
 
-pub struct Answer {
+pub struct Evaluation {
     pub status: Status,
     pub message: String,
     /// The writable buffers by name, where the file expects nothing of them.
@@ -17,10 +17,10 @@ pub struct Answer {
 }
 
 /// A file with several cases gets the worst of their answers.
-pub fn answer(path: &Path, seed: u64) -> Answer {
+pub fn answer(path: &Path, seed: u64) -> Evaluation {
     match inputs::cases(path, seed, None) {
         Ok(cases) => {
-            let severity = |answer: &Answer| match answer.status {
+            let severity = |answer: &Evaluation| match answer.status {
                 Status::Agrees | Status::Computed => 0,
                 Status::Unsupported => 1,
                 Status::Disagrees | Status::Undefined => 2,
@@ -33,12 +33,12 @@ pub fn answer(path: &Path, seed: u64) -> Answer {
                 DiagnosticKind::Invalid => Status::Error,
                 DiagnosticKind::Unsupported => Status::Unsupported,
             };
-            Answer { status, message: error.to_string(), buffers: Vec::new() }
+            Evaluation { status, message: error.to_string(), buffers: Vec::new() }
         }
     }
 }
 
-fn evaluate(read: &ReadCase) -> Answer {
+fn evaluate(read: &ReadCase) -> Evaluation {
     let parsed = preprocessor::parse(&read.case.source, &read.case.flags.defines());
     let result = evaluate_parsed(&read.case, parsed);
     let message = match result.line {
@@ -48,7 +48,7 @@ fn evaluate(read: &ReadCase) -> Answer {
     let computed = result.outputs.filter(|_| result.status == Status::Computed);
     let buffers =
         computed.map(|outputs| writable_buffers(&read.case, &outputs)).unwrap_or_default();
-    Answer { status: result.status, message, buffers }
+    Evaluation { status: result.status, message, buffers }
 }
 
 fn writable_buffers(case: &Case, outputs: &Outputs) -> Vec<(String, Vec<String>)> {

@@ -1,5 +1,6 @@
 //! Shrinks a failing case to the least that fails in the same way. See `docs/reducer.md`.
 
+mod drift;
 mod edit;
 mod flags;
 mod frame;
@@ -7,7 +8,6 @@ mod ill_formed;
 mod judging;
 mod narrow;
 mod nodes;
-mod novelty;
 mod passes;
 mod plain;
 mod probe;

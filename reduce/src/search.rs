@@ -10,9 +10,9 @@ use std::ops::Range;
 use hlslsmith_hlsl::case::{Mismatch, Pipeline};
 use hlslsmith_hlsl::syntax::NodeId;
 
+use super::drift::Vocabulary;
 use super::edit::Edit;
 use super::judging::Judging;
-use super::novelty::Vocabulary;
 use super::passes::{FINISHING, Pass, SHRINKING};
 use super::specimen::{Lineage, Specimen};
 

@@ -14,7 +14,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
-use super::Sample;
+use super::ProgramRange;
 use crate::stream::Stream;
 
 /// Drawn with replacement, so that every program weighs the same.
@@ -73,7 +73,7 @@ impl Detection {
 pub fn measure(
     runner: &Runner,
     compiler: &Compiler,
-    sample: Sample,
+    sample: ProgramRange,
     progress: &ProgressBar,
 ) -> Result<Detection> {
     let mut detection = Detection::default();

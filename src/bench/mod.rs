@@ -10,13 +10,13 @@ pub use meter::Costs;
 
 /// The programs of `gen --seed` from `first_seed` on, unsteered so that runs can be compared.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct ProgramRange {
     pub profile: Profile,
     pub first_seed: u64,
     pub programs: u64,
 }
 
-impl Sample {
+impl ProgramRange {
     fn seeds(self) -> impl Iterator<Item = u64> {
         (0..self.programs).map(move |nth| self.first_seed.wrapping_add(nth))
     }

@@ -13,7 +13,7 @@ use hlslsmith_hlsl::case::Case;
 use hlslsmith_oracle::spirv;
 use indicatif::ProgressBar;
 
-use super::Sample;
+use super::ProgramRange;
 use super::meter::{Costs, Own};
 use crate::stream::Novelty;
 use crate::stream::program::{bare_frame, prepare};
@@ -36,7 +36,11 @@ type Words = Option<Vec<u32>>;
 
 /// The three ways take turns program by program, so that a machine's moods reach them alike.
 /// Each policy has a runner of its own, or the second would find that the first had learned its errors.
-pub fn measure(runners: [&Runner; 2], sample: Sample, progress: &ProgressBar) -> Result<Speed> {
+pub fn measure(
+    runners: [&Runner; 2],
+    sample: ProgramRange,
+    progress: &ProgressBar,
+) -> Result<Speed> {
     warm_up(runners, sample)?;
     let [runner, frugal_runner] = runners;
     let mut speed = Speed::default();
@@ -93,7 +97,7 @@ pub fn measure(runners: [&Runner; 2], sample: Sample, progress: &ProgressBar) ->
 
 /// A hunt starts its workers once, and precompiles a header once for each set of flags, so it
 /// must not pay for either in every few programs.
-fn warm_up(runners: [&Runner; 2], sample: Sample) -> Result<()> {
+fn warm_up(runners: [&Runner; 2], sample: ProgramRange) -> Result<()> {
     let frame = bare_frame();
     let mut flag_sets = Vec::new();
     for seed in sample.seeds() {

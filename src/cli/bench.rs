@@ -15,7 +15,7 @@ use super::options::{ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output, table};
 use crate::bench::detection::{self, Detection};
 use crate::bench::speed::{self, Speed};
-use crate::bench::{Costs, Sample};
+use crate::bench::{Costs, ProgramRange};
 use crate::stderr::warn;
 
 const SURVIVING_KINDS_SHOWN: usize = 8;
@@ -57,7 +57,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     ensure!(!options.compilers.is_empty(), "`bench` takes a compiler that makes SPIR-V");
     let runner = Runner::open(&options)?;
     let programs = args.programs.into();
-    let sample = Sample { profile: args.profile.profile, first_seed: args.seed, programs };
+    let sample = ProgramRange { profile: args.profile.profile, first_seed: args.seed, programs };
     let progress = ProgressBar::new(programs * if args.only.is_some() { 1 } else { 2 });
     let mut parts = vec![(
         json!({ "programs": programs, "seed": args.seed, "profile": sample.profile.to_string() }),

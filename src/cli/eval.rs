@@ -7,7 +7,7 @@ use hlslsmith_oracle::hlsl::Status;
 use serde_json::json;
 
 use super::output::{Exit, Output};
-use crate::eval::{Answer, answer};
+use crate::eval::{Evaluation, answer};
 use crate::inputs;
 
 /// Values shown for each buffer. The JSON has them all.
@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let mut exit = Exit::Fine;
     for path in inputs::files(&args.files, &["test", "hlsl"])? {
-        let Answer { status, message, buffers } = answer(&path, args.seed);
+        let Evaluation { status, message, buffers } = answer(&path, args.seed);
         exit = exit.max(exit_for(status));
         let mut text = format!("{}: {status}", path.display());
         if !message.is_empty() {

@@ -10,7 +10,7 @@ use super::findings::{overview, sound_findings};
 use super::options::{DEFAULT_FOLDER, Jobs, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::pack::replay::{Replayed, replay};
-use crate::pack::{DISAGREEMENTS, Tally};
+use crate::pack::{DISAGREEMENTS, ReplayCounts};
 use crate::stderr::warn;
 
 /// Run a pack's modules on this machine's devices. It needs a Vulkan driver and nothing else
@@ -51,7 +51,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
-fn summary(tally: &Tally, seconds: f64, findings: &[Finding], out: &Path) -> String {
+fn summary(tally: &ReplayCounts, seconds: f64, findings: &[Finding], out: &Path) -> String {
     let mut lines = vec![overview(findings), String::new()];
     for (device, verdicts) in &tally.devices {
         let counts: Vec<_> =

@@ -35,13 +35,13 @@ pub enum Error {
 }
 
 /// Writes beside the pack's path, and takes that path only when it is finished.
-pub struct Writer {
+pub struct PackWriter {
     stream: XzWriter<BufWriter<File>>,
     path: PathBuf,
     draft: tempfile::TempPath,
 }
 
-impl Writer {
+impl PackWriter {
     pub fn create(path: &Path) -> Result<Self, Error> {
         let holds_something = fs::metadata(path).is_ok_and(|it| !it.is_file() || it.len() > 0);
         if holds_something && !(path.is_file() && open(path).is_ok()) {
@@ -152,7 +152,7 @@ mod tests {
     }
 
     fn write(path: &Path) -> Vec<u8> {
-        let mut writer = Writer::create(path).unwrap();
+        let mut writer = PackWriter::create(path).unwrap();
         entries().iter().for_each(|entry| writer.add(entry).unwrap());
         writer.finish().unwrap();
         fs::read(path).unwrap()
@@ -185,10 +185,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.pack");
         let sound = write(&path);
-        drop(Writer::create(&path).unwrap());
+        drop(PackWriter::create(&path).unwrap());
         assert_eq!(fs::read(&path).unwrap(), sound);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         fs::write(&path, "a night's notes").unwrap();
-        assert!(matches!(Writer::create(&path), Err(Error::Occupied(_))));
+        assert!(matches!(PackWriter::create(&path), Err(Error::Occupied(_))));
     }
 }

@@ -8,5 +8,5 @@ pub(crate) mod packer;
 pub(crate) mod replay;
 mod run;
 
-pub use format::{Reader, Writer};
-pub(crate) use run::{DISAGREEMENTS, Tally};
+pub use format::{PackWriter, Reader};
+pub(crate) use run::{DISAGREEMENTS, ReplayCounts};

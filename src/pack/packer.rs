@@ -13,7 +13,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::entry::{Entry, Omission};
-use super::format::Writer;
+use super::format::PackWriter;
 use crate::inputs;
 use crate::stderr::warn;
 use crate::stream::steering::Steering;
@@ -42,7 +42,7 @@ pub struct Packed {
 struct Packer<'a> {
     runner: &'a Runner,
     pool: ThreadPool,
-    writer: Writer,
+    writer: PackWriter,
     progress: ProgressBar,
     cases: u64,
     modules: BTreeMap<String, u64>,
@@ -65,7 +65,7 @@ pub fn pack(
     let given = read_files(files, runner)?;
 
     process::catch_interrupts();
-    let (writer, progress) = (Writer::create(out)?, ProgressBar::new_spinner());
+    let (writer, progress) = (PackWriter::create(out)?, ProgressBar::new_spinner());
     let modules = compilers.iter().map(|compiler| (compiler.name().into(), 0)).collect();
     let mut packer = Packer { runner, pool, writer, progress, cases: 0, modules };
     packer.add(given.into_iter(), Some, |name, Omission { compiler, reason }| {

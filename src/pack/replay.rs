@@ -17,12 +17,12 @@ use rayon::ThreadPool;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::format::Reader;
-use super::run::{Replay, Tally};
+use super::run::{Replay, ReplayCounts};
 use crate::campaign::reduction::Reducer;
 use crate::campaign::{Campaign, Policy};
 
 pub struct Replayed {
-    pub tally: Tally,
+    pub tally: ReplayCounts,
     /// Without reduction.
     pub seconds: f64,
     /// Why each GPU that hung or was lost is no longer used.

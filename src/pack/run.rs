@@ -29,11 +29,11 @@ pub struct Replay<'a> {
     pub known_bugs: &'a KnownBugs,
     /// Where this machine has compilers.
     pub campaign: Option<&'a Campaign>,
-    pub tally: Mutex<Tally>,
+    pub tally: Mutex<ReplayCounts>,
 }
 
 #[derive(Default, Serialize)]
-pub struct Tally {
+pub struct ReplayCounts {
     pub modules: u64,
     /// Modules by compiler.
     pub compilers: BTreeMap<String, u64>,
@@ -116,7 +116,7 @@ impl Replay<'_> {
     }
 }
 
-impl Tally {
+impl ReplayCounts {
     fn count(&mut self, trial: &Trial) {
         self.modules += 1;
         *self.compilers.entry(trial.compiler.name.clone()).or_default() += 1;

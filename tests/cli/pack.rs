@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hlslsmith::pack::{Reader, Writer};
+use hlslsmith::pack::{PackWriter, Reader};
 use hlslsmith_hlsl::case::Case;
 use serde_json::json;
 
@@ -119,7 +119,7 @@ fn hardware_does_not_take_a_packs_word_for_a_module() {
     project.write("a.test", product()).run("pack --compiler dxc a.test --out a.pack").exits(0);
     let mut entry = Reader::open(&project.path("a.pack")).unwrap().next().unwrap().unwrap();
     entry.test = test_file("Out[0] = 0u;", &[2], &[0]);
-    let mut writer = Writer::create(&project.path("a.pack")).unwrap();
+    let mut writer = PackWriter::create(&project.path("a.pack")).unwrap();
     writer.add(&entry).unwrap();
     writer.finish().unwrap();
 

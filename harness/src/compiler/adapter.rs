@@ -11,7 +11,7 @@ use super::{
     installation::Installation,
     job::Job,
     log::Messages,
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
 use crate::artifact::{Snapshot, Stage};
@@ -110,7 +110,7 @@ pub(crate) struct Facts {
     pub(super) messages: &'static LazyLock<Messages>,
     pub lit_feature: Option<&'static str>,
     pub is_reference: bool,
-    pub tracker: Option<Tracker>,
+    pub tracker: Option<Upstream>,
     pub report_form: fn(Target) -> ReportForm,
 }
 

@@ -8,7 +8,7 @@ use super::{
     adapter::{Adapter, Facts},
     compilation::Error,
     installation::Installation,
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
 
@@ -81,7 +81,7 @@ impl Kind {
         self.facts().messages.error_offsets(source, log)
     }
 
-    pub fn tracker(self) -> Option<Tracker> {
+    pub fn tracker(self) -> Option<Upstream> {
         self.facts().tracker
     }
 

@@ -30,7 +30,7 @@ pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
     job::OUTPUT_FILE,
     kind::Kind,
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::Target,
 };
 use crate::{

@@ -1,7 +1,7 @@
 //! Where and in what form a compiler's makers take bug reports.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tracker {
+pub struct Upstream {
     /// `OWNER/REPO` on GitHub.
     pub repository: &'static str,
     /// False if the project takes no more reports about HLSL.

@@ -4,9 +4,9 @@
 use hlslsmith_hlsl::numeric::{Numeric, Scalar};
 use hlslsmith_hlsl::syntax::*;
 
+use crate::drift::operator_of;
 use crate::edit::Edit;
 use crate::nodes::Nodes;
-use crate::novelty::operator_of;
 use crate::plain::{self, Source};
 use crate::specimen::Specimen;
 

@@ -22,7 +22,7 @@ use super::{
     flags::{self, Unsupported},
     installation::Installation,
     job::{self, Job, OUTPUT_FILE, Run, SOURCE_FILE},
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     shared::Shared,
     spec::{Spec, Target},
 };
@@ -54,7 +54,7 @@ static FACTS: Facts = Facts {
     messages: &MESSAGES,
     lit_feature: Some("Clang"),
     is_reference: true,
-    tracker: Some(Tracker { repository: "llvm/llvm-project", takes_reports: true }),
+    tracker: Some(Upstream { repository: "llvm/llvm-project", takes_reports: true }),
     report_form: |target| ReportForm {
         title_prefix: Some(match target {
             Target::Spirv => "[HLSL][SPIR-V] ",

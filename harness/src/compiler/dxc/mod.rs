@@ -21,7 +21,7 @@ use super::{
     flags::{self, Unsupported},
     installation::Installation,
     job::{self, Job, Run, SOURCE_FILE},
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
 use crate::{
@@ -59,7 +59,7 @@ static FACTS: Facts = Facts {
     messages: &MESSAGES,
     lit_feature: Some("DXC"),
     is_reference: true,
-    tracker: Some(Tracker { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),
+    tracker: Some(Upstream { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),
     report_form: |target| ReportForm {
         title_prefix: (target == Target::Spirv).then_some("[SPIR-V] "),
         labels: match target {

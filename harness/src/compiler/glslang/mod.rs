@@ -14,7 +14,7 @@ use super::{
     installation::Installation,
     job::{self, Job},
     log::{Messages, Patterns},
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
 use crate::{artifact::Stage, cache, text::pattern};
@@ -39,7 +39,7 @@ static FACTS: Facts = Facts {
     messages: &MESSAGES,
     lit_feature: None,
     is_reference: false,
-    tracker: Some(Tracker { repository: "KhronosGroup/glslang", takes_reports: false }),
+    tracker: Some(Upstream { repository: "KhronosGroup/glslang", takes_reports: false }),
     report_form: |_| ReportForm::GENERAL,
 };
 

@@ -16,7 +16,7 @@ use super::{
     installation::Installation,
     job::{self, Job},
     log::{Messages, Patterns},
-    reporting::{ReportForm, Tracker},
+    reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
 use crate::{
@@ -44,7 +44,7 @@ static FACTS: Facts = Facts {
     messages: &MESSAGES,
     lit_feature: None,
     is_reference: false,
-    tracker: Some(Tracker { repository: "shader-slang/slang", takes_reports: true }),
+    tracker: Some(Upstream { repository: "shader-slang/slang", takes_reports: true }),
     report_form: |_| ReportForm::GENERAL,
 };
 
