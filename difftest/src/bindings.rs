@@ -1,8 +1,10 @@
 //! Whether a compiler has put its module's entry point and resources where the source says.
 
+use std::collections::HashSet;
+
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::spirv::{ShaderResource, ValidModule};
-use hlslsmith_hlsl::case::{Binding, Case};
+use hlslsmith_hlsl::case::{Binding, Case, Pipeline};
 use hlslsmith_hlsl::typed::Checked;
 
 use crate::test_case::front_end;
@@ -31,6 +33,25 @@ pub(crate) fn fault(compiler: &Compiler, case: &Case, module: &ValidModule) -> O
     Some(format!(
         "the module uses set {set}, binding {binding}, which the source gives to no resource"
     ))
+}
+
+/// Whether the source gives each resource a register, and the pipeline binds that register.
+pub(crate) fn are_registers_given(case: &Case) -> bool {
+    let is_bound = |written: Binding| {
+        let mut bound = case.pipeline.resources.iter().map(|it| it.binding);
+        bound.any(|it| (it.register, it.space) == (written.register, written.space))
+    };
+    // `vk::binding` counts as written, but says nothing to DirectX.
+    !case.source.contains("vk::")
+        && front_end(case).is_ok_and(|(_, checked)| {
+            are_all_written(&checked)
+                && checked.resources.iter().all(|it| it.binding.is_some_and(is_bound))
+        })
+}
+
+pub(crate) fn are_aliased(pipeline: &Pipeline) -> bool {
+    let mut seen = HashSet::new();
+    !pipeline.resources.iter().all(|it| seen.insert((it.binding.set, it.binding.binding)))
 }
 
 fn are_all_written(checked: &Checked) -> bool {

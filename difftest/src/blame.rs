@@ -134,8 +134,9 @@ fn directly(
     on_cpu: &Interpreted,
 ) -> BlameReason {
     let is_defined = test.reference_run().is_some();
-    let are_values_sound =
-        is_defined || trial.follows_right_ir || matches!(test.reference, Reference::Stated);
+    let are_values_sound = test.is_well_defined()
+        || trial.follows_right_ir
+        || matches!(test.reference, Reference::Stated);
     let of_compiler = |reason| if are_values_sound { reason } else { BlameReason::DoubtfulValues };
     let fails_on_cpu = trial.runs().any(|run| run.is_on_cpu() && run.verdict.is_fault());
     match (seen.run.verdict, on_cpu) {
@@ -157,7 +158,7 @@ fn directly(
                 _ => BlameReason::SeveralAnswers,
             }
         }
-        _ if is_defined && fails_on_cpu => BlameReason::WrongOnCpu,
+        _ if test.is_well_defined() && fails_on_cpu => BlameReason::WrongOnCpu,
         (verdict, Err(fault))
             if !is_defined
                 && (fault.kind.is_undefined()

@@ -70,10 +70,9 @@ pub(crate) fn compile(
         }
         Some(CompileFailure::Unsupported { reason }) => (Verdict::Unsupported, reason),
         Some(CompileFailure::Crash(crash)) => {
-            place = match crash.assertion {
-                Some(assertion) => vec![assertion.function, assertion.expression],
-                None => crash.functions.iter().take(TOP_FRAMES).cloned().collect(),
-            };
+            // An assertion in `cast` or `operator[]` serves many callers, so the frames count too.
+            place.extend(crash.assertion.into_iter().flat_map(|it| [it.function, it.expression]));
+            place.extend(crash.functions.iter().take(TOP_FRAMES).cloned());
             (trial.stack, pass) = (crash.functions, crash.pass);
             (Verdict::CompilerCrash, crash.message)
         }

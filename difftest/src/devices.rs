@@ -5,16 +5,16 @@ use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::device::Device;
 use hlslsmith_harness::spirv::{BoundModule, Invalid, ValidModule, Validator};
 use hlslsmith_harness::translator::{Translation, Translator};
-use hlslsmith_hlsl::case::{Case, LayoutRule, Pipeline};
+use hlslsmith_hlsl::case::{Case, Dialect, LayoutRule, Pipeline};
 use hlslsmith_oracle::vm::FaultKind;
 
-use crate::Result;
 use crate::effort::Effort;
 use crate::executor::{Answer, Dispatch, Executor, Interpreter, interpret_robustly};
 use crate::symptom::symptom;
-use crate::test_case::{Reference, TestCase};
+use crate::test_case::{Reference, TestCase, front_end};
 use crate::trial::{CompilerId, Observation, Trial};
 use crate::verdict::{DeviceId, Verdict};
+use crate::{Result, bindings};
 
 /// Which drivers get a module after the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl<'a> Devices<'a> {
         if !trial.is_valid {
             return Ok(());
         }
-        match reason_not_to_run(&trial.compiler, test) {
+        match reason_not_to_run(trial, test) {
             Some(reason) => trial.give_up(reason),
             None if trial.declined.is_some() => {
                 Self::INTERPRETER_ALONE.dispatch(trial, test, drivers, effort)?
@@ -132,7 +132,22 @@ impl<'a> Devices<'a> {
             }
         };
         // Even where it is ruled out, hardware takes only what has ended on it.
-        let answer = Interpreter.execute(&mut dispatch)?;
+        let answer = match (Interpreter.execute(&mut dispatch)?, &dispatch.on_cpu) {
+            (_, Some(Err(fault)))
+                if fault.kind == FaultKind::Unbound
+                    && !is_spirv
+                    && trial.compiler.target == Target::Dxil
+                    && test.is_well_defined()
+                    && bindings::are_registers_given(case) =>
+            {
+                Answer::failed(
+                    Verdict::InvalidIr,
+                    "a register that the source does not give",
+                    fault,
+                )
+            }
+            (answer, _) => answer,
+        };
         let cpu = observe(trial, &Interpreter, case, || Ok(answer))?;
         let has_drivers =
             !self.drivers.is_empty() && (module.is_some() || matches!(code, Code::Dxil(_)));
@@ -209,24 +224,47 @@ fn bind<'a>(
     Ok(Dispatch { test, effort, code, pipeline, spirv, on_cpu: None })
 }
 
-fn reason_not_to_run(compiler: &CompilerId, test: &TestCase) -> Option<String> {
+fn reason_not_to_run(trial: &Trial, test: &TestCase) -> Option<String> {
+    // SPIR-V is checked against the pipeline, which settles it where the file has its own values.
+    let is_checked = matches!(trial.code(), Some(Code::Spirv(_)));
+    if !is_checked
+        && trial.compiler.target != Target::Dxil
+        && bindings::are_aliased(&test.case.pipeline)
+    {
+        return Some("two resources have one Vulkan binding".into());
+    }
     match &test.reference {
         Reference::Open(reason) => Some(format!("compiled, but not run: {reason}")),
         Reference::IllFormed(refusal) => Some(format!("compiled, but not run: {refusal}")),
-        // SPIR-V is checked against the pipeline, which settles it where the file has its own values.
-        Reference::Misbound(mismatch)
-            if test.case.expectation.is_none() || compiler.target == Target::Dxil =>
-        {
+        Reference::Misbound(mismatch) if test.case.expectation.is_none() || !is_checked => {
             Some(mismatch.clone())
         }
-        Reference::Computed(_) => difference_by_design(compiler, test),
+        Reference::Computed(_) => difference_by_design(&trial.compiler, test),
         _ => None,
     }
 }
 
+/// Whether the case's flags put every scalar of its buffers where DXIL does.
+fn is_laid_out_for_directx(case: &Case) -> bool {
+    let dialect = case.flags.dialect();
+    let is_unaffected = || {
+        let (program, ours) = front_end(case).ok()?;
+        let theirs =
+            hlslsmith_hlsl::check(&program, Dialect { layout: LayoutRule::DirectX, ..dialect })
+                .ok()?;
+        Some(ours.resources.iter().zip(&theirs.resources).all(|(ours, theirs)| {
+            let (ours, theirs) = (&ours.ty.layout, &theirs.ty.layout);
+            (&ours.components, ours.stride) == (&theirs.components, theirs.stride)
+        }))
+    };
+    dialect.layout == LayoutRule::DirectX || is_unaffected() == Some(true)
+}
+
 fn difference_by_design(compiler: &CompilerId, test: &TestCase) -> Option<String> {
-    let is_for_vulkan = test.case.flags.dialect().layout != LayoutRule::DirectX;
-    if compiler.target == Target::Dxil && is_for_vulkan && test.reference_run().is_none() {
+    if compiler.target == Target::Dxil
+        && test.reference_run().is_none()
+        && !is_laid_out_for_directx(&test.case)
+    {
         return Some("the buffers may be laid out for Vulkan, and not as DXIL has them".into());
     }
     let run = test.reference_run().filter(|_| !compiler.kind.is_reference())?;

@@ -97,7 +97,7 @@ pub(crate) fn answer_of(interpreted: &Interpreted, test: &TestCase) -> Answer {
                 kind if kind == FaultKind::EndlessLoop || (is_defined && kind.is_hang()) => {
                     Answer::failed(Verdict::ShaderHang, "never ends", fault)
                 }
-                kind if is_defined && kind.is_undefined() => {
+                kind if test.is_well_defined() && kind.is_undefined() => {
                     Answer::failed(Verdict::WrongResult, "undefined behaviour in the module", fault)
                 }
                 _ => Answer::Unsupported(fault.to_string()),
@@ -105,7 +105,7 @@ pub(crate) fn answer_of(interpreted: &Interpreted, test: &TestCase) -> Answer {
         }
     };
     match &execution.race {
-        Some(race) if is_defined => {
+        Some(race) if test.is_well_defined() => {
             Answer::failed(Verdict::WrongResult, "data race in the module", race)
         }
         // A file's own values may be those of another rounding or wave size than ours.

@@ -48,7 +48,10 @@ pub(crate) fn locate(
     let looks_anyway = earlier_stages == EarlierStages::Always
         && trial.accepted()
         && earlier.iter().any(|&stage| compiler.yields_llvm_ir(stage));
-    if earlier_stages == EarlierStages::Never || !(own.is_some() || looks_anyway) {
+    if earlier_stages == EarlierStages::Never
+        || trial.misbound.is_some()
+        || !(own.is_some() || looks_anyway)
+    {
         return Ok(());
     }
     // A stage is named only if its input is known to be sound. Only the front end's always is.

@@ -5,7 +5,9 @@ use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
 use hlslsmith_hlsl::feature::{Feature, features};
 use hlslsmith_hlsl::syntax::Program;
 use hlslsmith_hlsl::typed::Checked;
-use hlslsmith_oracle::hlsl::{Evaluation, Options, Reliance, Stop, evaluate};
+use hlslsmith_oracle::hlsl::{Assumption, Evaluation, Mode, Options, Reliance, Stop, evaluate};
+
+use crate::executor::is_expected;
 
 #[derive(Clone, Debug)]
 pub struct TestCase {
@@ -22,6 +24,8 @@ pub enum Reference {
     Computed(ReferenceRun),
     /// The case came with expected values, and the interpreter agrees with them.
     Agreed(ReferenceRun),
+    /// As `Agreed`, but only with inexact floats rounded to nearest, so a device may differ a little.
+    Rounded,
     /// The case came with expected values, and the interpreter cannot judge them.
     Stated,
     /// The case came with expected values, which the interpreter disputes for this reason.
@@ -88,6 +92,7 @@ impl TestCase {
                 Reference::Misbound(misfit.message)
             }
             Err(stop) if case.expectation.is_none() => Reference::Open(stop.to_string()),
+            Err(Stop::Undefined(_)) if agrees_when_rounded(&case, checked) => Reference::Rounded,
             Err(stop @ Stop::Undefined(_)) => Reference::Disputed(stop.to_string()),
             Err(Stop::OverBudget | Stop::Refused(_)) => Reference::Stated,
         };
@@ -99,12 +104,24 @@ impl TestCase {
         Self::of(Case { expectation: Expectation::default(), ..case })
     }
 
+    /// Whether the source is known to have no race and no undefined behaviour.
+    pub fn is_well_defined(&self) -> bool {
+        self.reference_run().is_some() || matches!(self.reference, Reference::Rounded)
+    }
+
     pub fn reference_run(&self) -> Option<&ReferenceRun> {
         match &self.reference {
             Reference::Computed(run) | Reference::Agreed(run) => Some(run),
             _ => None,
         }
     }
+}
+
+fn agrees_when_rounded(case: &Case, checked: &Checked) -> bool {
+    let options = Options { mode: Mode::Approximate, ..Options::default() };
+    let Evaluation { outcome, assumptions, .. } = evaluate(checked, &case.pipeline, &options);
+    assumptions.iter().all(|&assumption| assumption == Assumption::InexactFloats)
+        && outcome.is_ok_and(|outputs| is_expected(case, &outputs))
 }
 
 pub fn front_end(case: &Case) -> Result<(Program, Checked), Diagnostic> {

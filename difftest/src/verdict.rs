@@ -169,7 +169,7 @@ pub struct Run {
     /// Whose LLVM IR was judged, if it was not the compiler's last artifact.
     #[serde(default)]
     pub early_stage: Option<Stage>,
-    /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
+    /// Where in its own code the compiler died: any assertion and the top frames, or a hang's pass.
     #[serde(default)]
     pub place: Vec<String>,
     /// The name of the instruction that the validator refuses.

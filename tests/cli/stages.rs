@@ -218,3 +218,54 @@ fn a_driver_that_runs_out_of_time_says_where() {
         &["the dispatch ran out of time"],
     );
 }
+
+#[test]
+fn an_inexact_float_excuses_no_other_fault() {
+    for (stage, of_ir, of_spirv) in [
+        ("front-end", "s/= fadd /= fsub /", "s/OpFAdd/OpFSub/"),
+        ("back-end", "", r"s/OpFAdd (\S+) .*/OpUndef \1/"),
+    ] {
+        let project = Project::new();
+        project.write("a.test", include_str!("data/inexact.test"));
+        project.altered_clang("x", stage, of_ir, of_spirv);
+        assert_eq!(
+            project.first_run("--compiler x --device cpu"),
+            json!(["wrong-result", "compiler", stage])
+        );
+    }
+}
+
+#[test]
+fn ir_for_directx_is_held_to_the_sources_values_and_registers() {
+    let other_register = r"/handlefrombinding/ s/\(i32 0, i32 1,/(i32 0, i32 5,/";
+    for (case, edit, verdict) in [
+        (include_str!("data/inexact.test").to_owned(), "s/= fadd /= fsub /", "wrong-result"),
+        (product(), other_register, "invalid-ir"),
+    ] {
+        let project = Project::new();
+        project
+            .write("a.test", case)
+            .altered_clang("x", "optimiser", edit, "")
+            .configure("target = 'dxil'");
+        assert_eq!(
+            project.first_run("--compiler x --device cpu"),
+            json!([verdict, "compiler", "optimiser"])
+        );
+    }
+}
+
+#[test]
+fn no_stage_is_blamed_where_two_resources_have_one_vulkan_binding() {
+    let project = Project::new();
+    project.write(
+        "a.hlsl",
+        "StructuredBuffer<uint> In : register(t0);\nRWStructuredBuffer<uint> Out : register(u0);\n\
+         [numthreads(1, 1, 1)] void main() { Out[0] = In[1]; }\n",
+    );
+    let runs =
+        project.run("--json check a.hlsl --compiler clang --device cpu").record()["runs"].clone();
+    assert_eq!(
+        json!([runs[0]["verdict"], runs[0]["blame"], runs[1]]),
+        json!(["unsupported", null, null])
+    );
+}
