@@ -1,15 +1,60 @@
 //! Whether a hunt may be taken to have passed.
 
+use std::collections::HashMap;
+
+use anyhow::Result;
 use hlslsmith_difftest::Verdict;
-use hlslsmith_triage::store::{CompilerTally, HuntLog};
+use hlslsmith_triage::store::{CompilerTally, Finding, Folder, HuntLog, Status};
+
+use super::pending;
 
 /// Less than this share of a compiler's programs is almost nothing.
 const LEAST_COMPARED: f64 = 0.05;
 /// With fewer programs than this, a known bug may well stop them all.
 const ENOUGH_PROGRAMS: u64 = 10;
 
+pub struct Gate {
+    /// How many findings have come, or come back.
+    pub new: usize,
+    pub unexplained: u64,
+    pub doubts: Vec<String>,
+    pub is_green: bool,
+}
+
+impl Gate {
+    /// `before` is what the folder held when the hunt began.
+    pub fn after(
+        log: &HuntLog,
+        folder: &Folder,
+        findings: &[Finding],
+        before: &[Finding],
+    ) -> Result<Self> {
+        let news = news(findings, before);
+        let unexplained = pending::unexplained(folder)? as u64 + log.unreduced;
+        let doubts = doubts(log, unexplained);
+        let is_green = doubts.is_empty() && news.iter().all(|finding| finding.is_fix());
+        Ok(Self { new: news.len(), unexplained, doubts, is_green })
+    }
+}
+
+fn news<'a>(findings: &'a [Finding], before: &[Finding]) -> Vec<&'a Finding> {
+    let before: HashMap<_, _> = before.iter().map(|finding| (&finding.id, finding)).collect();
+    let is_news = |finding: &&Finding| {
+        let mut ids = [&finding.id].into_iter().chain(&finding.also_known_as);
+        match ids.find_map(|id| before.get(id)) {
+            None => finding.status != Status::Muted,
+            // It only seemed to be the muted bug until it was reduced.
+            Some(earlier) if earlier.status == Status::Muted && !earlier.reduced => {
+                finding.status == Status::New
+            }
+            Some(earlier) => earlier.status == Status::Fixed && finding.status == Status::BackAgain,
+        }
+    };
+    findings.iter().filter(is_news).collect()
+}
+
 /// Why finding nothing new proves nothing, if it does not. `unexplained` failures were left.
-pub fn doubts(log: &HuntLog, unexplained: u64) -> Vec<String> {
+fn doubts(log: &HuntLog, unexplained: u64) -> Vec<String> {
     let mut doubts = Vec::new();
     if unexplained > 0 {
         doubts.push(format!(

@@ -1,6 +1,5 @@
 //! A hunt from start to end: its log, its threads, and its pause while a compiler is rebuilt.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,7 +7,7 @@ use hlslsmith_difftest::{DeviceId, Effort, Runner};
 use hlslsmith_gen::Profile;
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::process;
-use hlslsmith_triage::store::{Finding, Folder, HuntLog, Status, now};
+use hlslsmith_triage::store::{Folder, HuntLog, now};
 use rayon::ThreadPool;
 
 use super::progress::Progress;
@@ -117,19 +116,4 @@ fn settled_runner(
         }
     }
     None
-}
-
-/// Those that have come, or come back, since the folder held `before`.
-pub fn news<'a>(findings: &'a [Finding], before: &[Finding]) -> Vec<&'a Finding> {
-    let before: HashMap<_, _> =
-        before.iter().map(|finding| (&finding.id, finding.status)).collect();
-    let is_news = |finding: &&Finding| match [&finding.id]
-        .into_iter()
-        .chain(&finding.also_known_as)
-        .find_map(|id| before.get(id))
-    {
-        None => finding.status != Status::Muted,
-        Some(&earlier) => earlier == Status::Fixed && finding.status == Status::BackAgain,
-    };
-    findings.iter().filter(is_news).collect()
 }

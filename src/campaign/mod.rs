@@ -30,7 +30,6 @@ use hlslsmith_triage::signature::diagnosed::diagnosed;
 use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::{Folder, HuntLog};
 
-pub use self::pending::unexplained;
 use self::queue::{Purpose, Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;

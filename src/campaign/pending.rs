@@ -7,6 +7,7 @@ use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING, Status};
 use serde::{Deserialize, Serialize};
 
 use super::queue::{Purpose, ReductionJob};
+use crate::stderr::warn;
 
 /// Cases are held as `.test` files, which outlive changes to our own types.
 #[derive(Serialize, Deserialize)]
@@ -72,5 +73,9 @@ pub fn unexplained(folder: &Folder) -> Result<usize> {
         }
         purpose => purpose.may_be_new(),
     };
-    Ok(folder.records(PENDING)?.sound.into_iter().filter(is_unexplained).count())
+    let records = folder.records(PENDING)?;
+    for damage in &records.damaged {
+        warn(format_args!("{damage}; it counts as an unexplained failure until you delete it"));
+    }
+    Ok(records.sound.into_iter().filter(is_unexplained).count() + records.damaged.len())
 }

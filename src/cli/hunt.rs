@@ -9,14 +9,15 @@ use hlslsmith_difftest::Baseline;
 use hlslsmith_difftest::Runner;
 use hlslsmith_harness::process;
 use hlslsmith_triage::report::{Tracker, filing::Filer};
-use hlslsmith_triage::store::{Finding, Folder};
+use hlslsmith_triage::store::Folder;
 use serde_json::json;
 
 use super::findings::overview;
 use super::options::{DEFAULT_FOLDER, Jobs, MuteArg, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
-use crate::campaign::hunt::{hunt, news};
-use crate::campaign::{Plan, Policy, Shard, background, gate, unexplained};
+use crate::campaign::gate::Gate;
+use crate::campaign::hunt::hunt;
+use crate::campaign::{Plan, Policy, Shard, background};
 use crate::stderr::warn;
 use crate::stream::program::generator_share;
 use crate::stream::{Seeds, Stream};
@@ -134,10 +135,8 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 
     let mut findings = folder.findings()?.sound;
     findings.retain(|finding| args.baseline.is_none() || finding.contrast.is_some());
-    let news: Vec<_> = news(&findings, &before.sound);
-    let unexplained = unexplained(&folder)? as u64 + log.unreduced;
-    let doubts = gate::doubts(&log, unexplained);
-    let new = news.len();
+    let Gate { new, unexplained, doubts, is_green } =
+        Gate::after(&log, &folder, &findings, &before.sound)?;
     let compilers: BTreeMap<_, _> =
         log.compilers.iter().map(|(name, tally)| (name, tally.programs)).collect();
     let mut text =
@@ -156,9 +155,5 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         "peak_memory_bytes": process::own_usage().peak_memory,
     });
     output.print(&record, text);
-    Ok(if args.fail_on_new && !(doubts.is_empty() && news.into_iter().all(Finding::is_fix)) {
-        Exit::Fault
-    } else {
-        Exit::Fine
-    })
+    Ok(if args.fail_on_new && !is_green { Exit::Fault } else { Exit::Fine })
 }

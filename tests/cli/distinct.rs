@@ -230,3 +230,53 @@ fn each_refused_operator_keeps_its_case() {
         "{findings:?}"
     );
 }
+
+#[test]
+fn a_fault_in_the_operand_of_a_known_one_is_not_explained_by_it() {
+    let project = with_switchable_compiler();
+    project.write("x.sh.behaviour", "compile && edit 's/OpBitCount/OpNot/'");
+    assert_eq!(gate(&project, "countbits(a)", ""), Some(1));
+    inject(&project, &["OpIMul"], FAULTS[0].1);
+    assert_eq!(gate(&project, "countbits(b * a) + reversebits(a)", "--no-reduce"), Some(1));
+}
+
+#[test]
+fn a_failure_that_only_seemed_muted_is_new_once_it_is_reduced() {
+    let project = with_switchable_compiler();
+    project.write("x.sh.behaviour", "compile && edit 's/OpBitCount/OpNot/'");
+    gate(&project, "countbits(a)", "");
+    project.run(&format!("findings --mute-all --link {LINK}")).exits(0);
+    project.write("x.sh.behaviour", "compile && edit 's/OpBitCount/OpBitReverse/'");
+    project.write("a.hlsl", shader("Out[0] = countbits(In[0]);"));
+    project.run(&format!("{HUNT} a.hlsl --no-reduce --out fresh")).exits(0);
+    assert_eq!(gate(&project, "a", "--out fresh"), Some(1));
+    let statuses: Vec<_> =
+        project.findings("fresh").into_values().map(|it| it["status"].clone()).collect();
+    assert_eq!(statuses, ["new"]);
+}
+
+#[test]
+fn a_damaged_record_of_a_waiting_failure_keeps_the_gate_red() {
+    let project = with_switchable_compiler();
+    inject(&project, &[], "");
+    assert_eq!(gate(&project, "a", ""), Some(0));
+    std::fs::create_dir_all(project.path("findings/pending")).unwrap();
+    project.write("findings/pending/cut.json", "{\"name\":");
+    assert_eq!(gate(&project, "a", ""), Some(1));
+}
+
+#[test]
+fn a_merge_mends_a_damaged_case_and_keeps_its_record() {
+    let project = with_switchable_compiler();
+    inject(&project, &["OpIMul"], FAULTS[0].1);
+    gate(&project, "a * b", "");
+    let id = id_of(&project, "binary(*)");
+    project.run("merge findings --out all").exits(0);
+    project.edit_finding("all", &id, |it| {
+        (it["status"], it["link"]) = (json!("reported"), json!(LINK))
+    });
+    let case = |folder| format!("{folder}/bugs/{id}/case.test");
+    project.write(&case("all"), "").run("merge findings --out all").exits(0);
+    assert_eq!(project.findings("all")[&id]["link"], LINK);
+    assert_eq!(project.read(&case("all")), project.read(&case("findings")));
+}

@@ -72,7 +72,7 @@ pub(crate) fn test_suspects<T>(
             let left = Trigger::of(TestCase::of(stripped).features);
             let others =
                 Trigger::of(test.features.iter().copied().filter(|&feature| !is_suspect(feature)));
-            if others.unusual_patterns().all(|pattern| left.patterns().any(|it| it == pattern)) {
+            if others.patterns().all(|pattern| left.patterns().any(|it| it == pattern)) {
                 Ok(Cause::Known(first))
             } else {
                 unknown()

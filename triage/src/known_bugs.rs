@@ -234,16 +234,8 @@ impl KnownBugs {
         let (catalogue, class) = (self.catalogue(), signature.class());
         // Only a reduction is proof enough that a fixed bug is back.
         let is_open = |finding: &Finding| finding.status != Status::Fixed;
-        let by_complaint = || {
-            catalogue
-                .entries()
-                .find(|it| it.class == class && it.signatures[0].has_complaint_of(signature))
-        };
-        let located = catalogue
-            .same_bug(signature)
-            .or_else(|| Some(&by_complaint()?.finding))
-            .filter(|it| is_open(it))
-            .map(|it| it.id.clone());
+        let located =
+            catalogue.same_bug(signature).filter(|it| is_open(it)).map(|it| it.id.clone());
         let mut suspects = Vec::new();
         for entry in
             catalogue.entries().filter(|entry| located.is_none() && is_open(&entry.finding))

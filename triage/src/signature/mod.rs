@@ -36,14 +36,14 @@ pub struct Signature {
 
 /// What was measured of a failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Keys {
     /// `None` if it cannot be told.
     pub component: Option<Component>,
     /// Those whose input is right and whose output is not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<String>,
-    /// Where in its own code the compiler died: the assertion or the top frames, or a hang's pass.
+    /// Where in its own code the compiler died: any assertion and the top frames, or a hang's pass.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub place: Vec<String>,
     /// The one that is invalid, or all that compute a wrong result.
@@ -103,15 +103,6 @@ impl Signature {
                 || keys.ill_formed.is_some()
                 || self.verdict == Verdict::InvalidSpirv && keys.is_of_control_flow()
         })
-    }
-
-    /// Whether `unreduced` is invalid code from the optimiser, with this located bug's complaint.
-    /// Finding its pass would take nearly as long as reducing it.
-    pub(crate) fn has_complaint_of(&self, unreduced: &Self) -> bool {
-        let (Some(ours), Some(theirs)) = (&self.keys, &unreduced.keys) else { return false };
-        !ours.passes.is_empty()
-            && self.is_located()
-            && (self.class(), ours.component) == (unreduced.class(), theirs.component)
     }
 
     fn is_bare_signal(&self) -> bool {

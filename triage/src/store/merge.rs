@@ -33,7 +33,7 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
     let writer = target.writer()?;
     let their_ids: HashSet<_> = findings.sound.iter().map(|it| it.id.clone()).collect();
     let mut ours = Destination::default();
-    for finding in writer.findings_with_sound_cases()?.sound {
+    for finding in writer.findings()?.sound {
         if !their_ids.contains(&finding.id) {
             finding.signatures().for_each(|it| ours.signatures.insert(it, finding.id.clone()));
         }
@@ -110,6 +110,10 @@ impl Destination {
         if theirs.reduced && !kept.reduced {
             (joined, new_files) = (Finding { id: kept.id.clone(), ..theirs.clone() }, files);
         } else {
+            if theirs.reduced == kept.reduced && writer.case(&kept.id).is_err() {
+                new_files
+                    .extend(files.get(&Attachment::Case).map(|it| (Attachment::Case, it.clone())));
+            }
             keep_cases(writer, &mut joined, &mut new_files, &theirs, files);
         }
         for other in absorbed {
@@ -117,7 +121,7 @@ impl Destination {
         }
         same.iter().chain([&theirs]).for_each(|other| joined.join(other));
         joined.also_known_as.remove(&kept.id);
-        if joined != *kept {
+        if joined != *kept || !new_files.is_empty() {
             writer.save(&joined, &new_files)?;
             merged.joined += 1;
         }
