@@ -6,7 +6,7 @@ const SCRIPT: &str = include_str!("../../scripts/setup");
 
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
-    #[error("setup needs Python 3 with pip, and python3 cannot be run: {0}")]
+    #[error("setup needs Python 3.10 or later with pip, and python3 cannot be run: {0}")]
     NoPython(io::Error),
     #[error("setup did not finish; run it again to go on from where it stopped")]
     Unfinished,
