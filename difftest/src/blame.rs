@@ -147,6 +147,13 @@ fn directly(
                 Verdict::DeviceCrash => BlameReason::DiffersFromCpu,
                 Verdict::ShaderHang if has_one_answer || is_defined => BlameReason::DiffersFromCpu,
                 Verdict::ShaderHang => BlameReason::SeveralAnswers,
+                // DXIL has no structure, so even lanes that the source keeps together may seem to part.
+                _ if execution.latitude.reconvergence
+                    && (test.needs_reconvergence()
+                        || is_defined && trial.compiler.target == Target::Dxil) =>
+                {
+                    BlameReason::NoReconvergence
+                }
                 _ if seen.run.is_on_cpu() || is_as_on_cpu && (has_one_answer || is_defined) => {
                     of_compiler(BlameReason::WrongOnCpu)
                 }

@@ -218,8 +218,10 @@ fn bind<'a>(
     module: Option<&'a ValidModule>,
     pipeline: &'a Pipeline,
 ) -> std::result::Result<Dispatch<'a>, String> {
-    let spirv =
-        module.map(|module| BoundModule::new(module, pipeline).map(|bound| (module, bound)));
+    let spirv = module.map(|module| {
+        BoundModule::new(module, pipeline)
+            .map(|it| (module, it.with_subgroup_size(test.wave_size())))
+    });
     let spirv = spirv.transpose().map_err(|mismatch| mismatch.to_string())?;
     Ok(Dispatch { test, effort, code, pipeline, spirv, on_cpu: None })
 }

@@ -73,7 +73,7 @@ impl Executor for Interpreter {
     }
 
     fn has_lit_feature(&self, feature: &str) -> bool {
-        lit::INTERPRETER_FEATURES.contains(&feature)
+        lit::INTERPRETER_FEATURES.contains(&feature) || feature.starts_with("WaveSize_")
     }
 
     fn execute(&self, dispatch: &mut Dispatch) -> Result<Answer> {
@@ -136,6 +136,12 @@ impl Executor for Device {
         let Dispatch { test, effort, spirv: Some((module, bound)), on_cpu, .. } = &*dispatch else {
             return Ok(Answer::Unsupported("a driver takes only SPIR-V".into()));
         };
+        if test.needs_reconvergence() && matches!(on_cpu, Some(Ok(it)) if it.latitude.reconvergence)
+        {
+            return Ok(Answer::Unsupported(
+                "the module does not ask for maximal reconvergence".into(),
+            ));
+        }
         let mut options = effort.run_options(self);
         if matches!(on_cpu, Some(Err(Fault { kind: FaultKind::EndlessLoop, .. }))) {
             // It has been proved never to end, so a longer wait would add nothing.
@@ -210,5 +216,8 @@ fn budget(test: &TestCase, effort: Effort) -> vm::Options {
     let mut options = vm::Options::default();
     options.max_steps += extra;
     options.max_invocation_steps += extra;
+    if let Some(size) = test.wave_size() {
+        (options.subgroup_size, options.is_subgroup_size_fixed) = (size, true);
+    }
     options
 }

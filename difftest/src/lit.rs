@@ -13,6 +13,7 @@ pub(crate) fn of_compiler(compiler: &CompilerId, feature: &str) -> Option<bool> 
 }
 
 #[rustfmt::skip]
-pub(crate) const INTERPRETER_FEATURES: [&str; 7] = [
+pub(crate) const INTERPRETER_FEATURES: [&str; 8] = [
     "Int16", "Int64", "Half", "Double", "SM_6_6", "Int64GroupSharedAtomics", "VulkanInt64BufferAtomics",
+    "VK_KHR_shader_maximal_reconvergence",
 ];

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use hlslsmith_hlsl::typed::{AtomicOp, Intrinsic};
+use regex::{Captures, Regex};
 
 const MAX_LENGTH: usize = 160;
 
@@ -41,10 +42,23 @@ pub fn symptom(message: &str) -> String {
         GENERALISATIONS.iter().map(compile).collect()
     });
     let first_line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let general = RULES.iter().fold(first_line.trim().to_owned(), |text, (pattern, with)| {
-        pattern.replace_all(&text, *with).into_owned()
-    });
+    let general =
+        RULES.iter().fold(without_own_callee(first_line.trim()), |text, (pattern, with)| {
+            pattern.replace_all(&text, *with).into_owned()
+        });
     general.trim_end_matches([' ', '.', ':']).chars().take(MAX_LENGTH).collect()
+}
+
+/// What a program calls its own functions says nothing of the fault.
+fn without_own_callee(line: &str) -> String {
+    static CALL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"call to '(\w+)'").expect("a valid pattern"));
+    let general = CALL.replace(line, |call: &Captures| {
+        let is_built_in =
+            call[1].parse::<Intrinsic>().is_ok() || AtomicOp::of_function(&call[1]).is_some();
+        if is_built_in { call[0].to_owned() } else { "call to _".into() }
+    });
+    general.into_owned()
 }
 
 #[cfg(test)]
@@ -54,6 +68,7 @@ mod tests {
     #[test]
     fn ids_types_and_places_are_left_out() {
         for (message, expected) in [
+            ("no matching function for call to 'helper7'", "no matching function for call to _"),
             (
                 "unable to legalize instruction: %48:viid(<6 x s1>) = G_ICMP intpred(ne), %44:viid(<6 x s32>)",
                 "unable to legalize instruction G_ICMP",

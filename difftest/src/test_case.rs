@@ -1,6 +1,6 @@
 //! A case together with what our own front end and interpreter make of it.
 
-use hlslsmith_hlsl::case::{Case, Expectation};
+use hlslsmith_hlsl::case::{Case, Condition, Expectation};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
 use hlslsmith_hlsl::feature::{Feature, features};
 use hlslsmith_hlsl::syntax::Program;
@@ -44,6 +44,8 @@ pub struct ReferenceRun {
     pub steps: u64,
     pub loop_iterations: u64,
     pub reliances: Vec<Reliance>,
+    /// What `[WaveSize]` asks for. The expected values may hold at no other size.
+    pub wave_size: Option<u32>,
 }
 
 impl TestCase {
@@ -75,8 +77,9 @@ impl TestCase {
         evaluation: Evaluation,
     ) -> Self {
         let Evaluation { outcome, steps, loop_iterations, reliances, .. } = evaluation;
-        let run =
-            ReferenceRun { steps, loop_iterations, reliances: reliances.into_iter().collect() };
+        let wave_size = checked.entry_point(&case.pipeline.entry).and_then(|it| it.fixed_wave_size);
+        let reliances = reliances.into_iter().collect();
+        let run = ReferenceRun { steps, loop_iterations, reliances, wave_size };
         let reference = match outcome {
             Ok(outputs) if case.expectation.is_none() => {
                 case.expectation = Expectation::exact(&case.pipeline, &outputs);
@@ -107,6 +110,22 @@ impl TestCase {
     /// Whether the source is known to have no race and no undefined behaviour.
     pub fn is_well_defined(&self) -> bool {
         self.reference_run().is_some() || matches!(self.reference, Reference::Rounded)
+    }
+
+    /// Whether the expected values hold only where the lanes of a wave are promised to reconverge.
+    pub fn needs_reconvergence(&self) -> bool {
+        self.reference_run().is_some_and(|run| run.reliances.contains(&Reliance::Reconvergence))
+    }
+
+    /// The one that the source or a `REQUIRES` line asks for.
+    pub fn wave_size(&self) -> Option<u32> {
+        let required = |line: &Condition| {
+            line.to_string()
+                .split("&&")
+                .find_map(|it| it.trim().strip_prefix("WaveSize_")?.parse().ok())
+        };
+        let stated = || self.case.annotations.requires.iter().find_map(required);
+        self.reference_run().and_then(|run| run.wave_size).or_else(stated)
     }
 
     pub fn reference_run(&self) -> Option<&ReferenceRun> {

@@ -16,7 +16,7 @@ use crate::goal::{Goal, SMALL};
 use crate::inputs::Domain;
 use crate::mask::Rules;
 use crate::profile::Switch;
-use crate::types::named_fields;
+use crate::types::{named_fields, unpromoted};
 
 pub const INVOCATIONS: u32 = 64;
 
@@ -34,6 +34,10 @@ pub const UINT: Numeric = Numeric::new(Scalar::Uint, Shape::Scalar);
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub group_size: u32,
+    /// What `[WaveSize]` asks for, which is then the size of a group too.
+    pub wave_size: Option<u32>,
+    /// The minor number.
+    pub shader_model: u8,
     /// The base of the inputs is a static global, so that helpers can load too.
     pub shares_base: bool,
     /// How many lines of logic to aim for. The range is set by yield: see `docs/performance.md`.
@@ -44,8 +48,21 @@ impl Frame {
     pub fn choose(choices: &mut Choices, rules: &Rules) -> Self {
         let allows = |construct| rules.allows(Feature::new(construct, UINT, Context::Straight));
         let smaller = choices.one_of([8, 16, 32]);
+        // The translator reads no DXIL after 6.5, so drivers see only the older models.
+        let newest = rules.newest_shader_model.min(if choices.percent(55) { 5 } else { u8::MAX });
+        let least = if rules.is_on(Switch::SixteenBits) { 2 } else { 0 };
+        let shader_model = choices.between(least, newest.into()) as u8;
+        let diverges = rules.is_on(Switch::DivergentWaves);
+        let wave_size = (diverges && shader_model >= 6).then(|| choices.one_of([8, 8, 8, 32]));
         Self {
-            group_size: if rules.is_on(Switch::Groups) { smaller } else { INVOCATIONS },
+            // Four invocations are one wave at any wave size.
+            group_size: match rules.is_on(Switch::Groups) {
+                _ if diverges => wave_size.unwrap_or(4),
+                true => smaller,
+                false => INVOCATIONS,
+            },
+            wave_size,
+            shader_model,
             shares_base: choices.percent(40)
                 && rules.is_on(Switch::ScatteredAccess)
                 && allows(Construct::StaticGlobal),
@@ -170,7 +187,10 @@ impl Generator<'_> {
             Type::Struct(structure) => {
                 self.permit(Construct::Read(Part::Field), ty)?;
                 named_fields(structure).into_iter().try_for_each(|field| {
-                    self.observe_value(expr.clone().member(&field.name), &field.ty, block)
+                    let value = expr.clone().member(&field.name);
+                    let value =
+                        if field.bits.is_some() { unpromoted(value, &field.ty) } else { value };
+                    self.observe_value(value, &field.ty, block)
                 })
             }
             Type::Enum(_) => {
@@ -217,8 +237,8 @@ impl Generator<'_> {
     fn observe_by_loops(&mut self, matrix: Expr, ty: Numeric) -> Option<Stmt> {
         let (rows, columns) = (u32::from(ty.shape.rows()), u32::from(ty.shape.columns()));
         self.spend_iterations(rows + rows * columns)?;
-        self.counted(Scalar::Uint, rows, true, |g, row| {
-            let inner = g.counted(Scalar::Uint, columns, true, |g, column| {
+        self.counted(rows, |g, row| {
+            let inner = g.counted(columns, |g, column| {
                 g.permit(Construct::Read(Part::RunTimeElement), ty)?;
                 g.permit(Construct::Assign, UINT)?;
                 let [word] = g

@@ -3,12 +3,15 @@
 //! A production returns `None` when it cannot be built here or would use a banned feature. What it
 //! had done is then undone, and another production is tried in its place.
 
-use hlslsmith_hlsl::feature::rules::{Nesting, Region};
+use std::cell::Cell;
+
+use hlslsmith_hlsl::feature::rules::{self, Nesting, Region};
 use hlslsmith_hlsl::feature::{Construct, Context, Feature, Subject};
-use hlslsmith_hlsl::syntax::{Declaration, Expr};
+use hlslsmith_hlsl::syntax::{Declaration, Expr, Stmt};
 use strum::IntoEnumIterator;
 
 use crate::choices::Choices;
+use crate::expr::{Family, Subexpression};
 use crate::frame::Frame;
 use crate::goal::Goal;
 use crate::helper::{Helper, Returned};
@@ -20,7 +23,7 @@ use crate::types::{NamedType, Palette};
 use crate::variables::Binding;
 
 /// How many productions one program may try. It bounds the time taken under any bans.
-const FUEL: u32 = 12_000;
+pub const FUEL: u32 = 12_000;
 
 pub struct Generator<'a> {
     pub choices: Choices<'a>,
@@ -39,6 +42,11 @@ pub struct Generator<'a> {
     pub inputs: Vec<Domain>,
     /// The resources besides `In` and `Out`.
     pub buffers: Vec<Storage>,
+    /// The numbers that literals have had, to which later ones are related.
+    pub constants: Vec<i128>,
+    pub subexpressions: Vec<Subexpression>,
+    /// A bit for each wanted pattern that some construct so far has matched.
+    pub met: Cell<u64>,
     pub frame: Frame,
     pub fuel: u32,
 }
@@ -69,6 +77,12 @@ pub struct FunctionState {
     pub is_folding: bool,
     /// An index is being built, which holds no run-time index of its own.
     pub is_indexing: bool,
+    /// The operators that the current statement keeps to.
+    pub family: Option<Family>,
+    /// The variable into which each block folds its number.
+    pub path: Option<usize>,
+    /// It is called from within a switch.
+    pub is_under_switch: bool,
 }
 
 /// The running totals of a program.
@@ -91,6 +105,8 @@ pub struct Ledger {
     pub outputs: u32,
     pub shared_components: usize,
     pub main_may_return: bool,
+    /// How many wave operations stand where lanes may have diverged.
+    pub divergent_waves: u32,
 }
 
 /// One row of a table: a way to build an `Output` for a `Request`.
@@ -135,6 +151,9 @@ impl<'a> Generator<'a> {
             late_declarations: Vec::new(),
             inputs: Vec::new(),
             buffers: Vec::new(),
+            constants: Vec::new(),
+            subexpressions: Vec::new(),
+            met: Cell::new(0),
             fuel: FUEL,
         }
     }
@@ -154,13 +173,26 @@ impl<'a> Generator<'a> {
 
     /// The one ban check, for a construct at the current point of the program.
     pub fn permit(&self, construct: Construct, subject: impl Into<Subject>) -> Option<()> {
-        let context = self.function.nesting.context();
-        require(self.rules.allows(Feature::new(construct, subject, context)))
+        self.permit_feature(Feature::new(construct, subject, self.function.nesting.context()))
     }
 
     /// The same check, for a declaration that will stand outside the current function.
     pub fn permit_global(&self, construct: Construct, subject: impl Into<Subject>) -> Option<()> {
-        require(self.rules.allows(Feature::new(construct, subject, Context::Straight)))
+        self.permit_feature(Feature::new(construct, subject, Context::Straight))
+    }
+
+    /// The same check, for what a finished loop or switch counts as besides its kind.
+    pub fn permit_traits(&self, stmt: &Stmt) -> Option<()> {
+        self.permit_all(rules::traits(stmt), Subject::NONE)
+    }
+
+    fn permit_feature(&self, feature: Feature) -> Option<()> {
+        let least_model = feature.construct.least_shader_model(feature.element);
+        require(least_model <= self.frame.shader_model && self.rules.allows(feature))?;
+        for (position, pattern) in self.rules.wanted.iter().enumerate() {
+            self.met.set(self.met.get() | u64::from(pattern.matches(feature)) << position);
+        }
+        Some(())
     }
 
     /// The same check, for an expression that will be repeated wherever it is needed.
@@ -186,6 +218,7 @@ impl<'a> Generator<'a> {
             (self.variables.len(), self.types.len(), self.helpers.len());
         let (early, late) = (self.declarations.len(), self.late_declarations.len());
         let (inputs, buffers) = (self.inputs.len(), self.buffers.len());
+        let (subexpressions, met) = (self.subexpressions.len(), self.met.get());
         let built = build(self);
         if built.is_none() {
             (self.ledger, self.function) = (ledger, function);
@@ -196,6 +229,8 @@ impl<'a> Generator<'a> {
             self.late_declarations.truncate(late);
             self.inputs.truncate(inputs);
             self.buffers.truncate(buffers);
+            self.subexpressions.truncate(subexpressions);
+            self.met.set(met);
         }
         built
     }

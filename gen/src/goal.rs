@@ -36,7 +36,7 @@ impl Goal {
     /// `bits` is cut to what the type can hold.
     pub fn new(ty: impl Into<Numeric>, bits: u32) -> Self {
         let ty = ty.into();
-        let is_any = bits >= ANY && ty.scalar.is_integer();
+        let is_any = bits >= ANY && ty.scalar.is_integer() && !ty.scalar.is_min_precision();
         Self { ty, bits: if is_any { ANY } else { bits.clamp(1, ceiling(ty.scalar)) } }
     }
 

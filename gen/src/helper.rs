@@ -7,6 +7,7 @@ use hlslsmith_hlsl::syntax::{
 };
 use hlslsmith_hlsl::typed::{Direction, Type};
 
+use crate::frame::UINT;
 use crate::generator::{FunctionState, Generator, require};
 use crate::goal::{ANY, Goal, ROOMY, SMALL};
 use crate::profile::Switch;
@@ -51,6 +52,7 @@ pub struct Helper {
     signature: Signature,
     /// The most loop iterations that one call runs.
     iterations: u32,
+    has_wave_operations: bool,
 }
 
 impl Signature {
@@ -106,15 +108,22 @@ impl Generator<'_> {
         }
         let has_result = outputs == 0 || self.choices.percent(40);
         let result = has_result.then(|| {
-            self.attempt(Self::struct_result)
+            if self.sometimes(Switch::Paths, 50) || self.sometimes(Switch::DivergentWaves, 70) {
+                return Goal::any(UINT).into();
+            }
+            self.attempt(Self::aggregate_result)
                 .unwrap_or_else(|| Goal::new(ty, self.some_bits(&ty.into(), ROOMY)).into())
         });
         Some(Signature { parameters, result, is_pure: false })
     }
 
-    fn struct_result(&mut self) -> Option<Returned> {
-        require(self.sometimes(Switch::Structs, 50))?;
-        let ty = self.struct_type(Home::Private)?;
+    fn aggregate_result(&mut self) -> Option<Returned> {
+        let ty = if self.sometimes(Switch::Copies, 35) {
+            self.array_type(Home::Private)?
+        } else {
+            require(self.sometimes(Switch::Structs, 50))?;
+            self.struct_type(Home::Private)?
+        };
         (ty.components() <= MAX_RESULT_COMPONENTS).then_some(Returned { ty, bits: ROOMY })
     }
 
@@ -197,8 +206,10 @@ impl Generator<'_> {
     ) -> Option<(Expr, Option<Returned>)> {
         let weights: Vec<u32> =
             self.helpers.iter().map(|helper| fits(&helper.signature).into()).collect();
-        let Helper { path, signature, iterations } =
+        let Helper { path, signature, iterations, has_wave_operations } =
             self.helpers[self.choices.weighted(&weights)?].clone();
+        require(!has_wave_operations || !self.is_in_switch())?;
+        self.ledger.divergent_waves += u32::from(has_wave_operations);
         require(self.function.sees_globals && self.choices.percent(70))?;
         self.spend_iterations(iterations)?;
         let arguments = self.arguments(&signature)?;
@@ -216,6 +227,10 @@ impl Generator<'_> {
             Construct::StaticHelper
         };
         self.permit_global(kind, signature.result_subject())?;
+        if let Some(Returned { ty: ty @ Type::Array(_), .. }) = &signature.result {
+            // The lengths of an array have no place in a result's type.
+            self.typedef(ty)?;
+        }
         let has_prototype = kind != Construct::Template && self.may_declare(Construct::Prototype);
         if let Some(Parameter { ty: Type::Numeric(ty), bits, direction: Direction::In, default }) =
             signature.parameters.last_mut()
@@ -227,12 +242,38 @@ impl Generator<'_> {
             *default = Some(self.literal(Goal::new(*ty, *bits))?);
         }
         let arguments = self.arguments(&signature)?;
-        let spent = self.ledger.iterations;
-        let (function, mut path) = self.helper(&signature, kind)?;
+        let before = self.ledger;
+        let (mut function, mut path) = self.helper(&signature, kind)?;
+        if kind != Construct::Template
+            && let Some(namesake) = self.attempt(|g| g.name_to_overload(&signature))
+        {
+            (function.name, path) = (namesake.clone(), namesake);
+        }
         self.publish(function, &mut path, has_prototype);
-        let iterations = (self.ledger.iterations - spent) / self.function.repeats;
-        self.helpers.push(Helper { path: path.clone(), signature, iterations });
+        self.helpers.push(Helper {
+            path: path.clone(),
+            signature,
+            iterations: (self.ledger.iterations - before.iterations) / self.function.repeats,
+            has_wave_operations: self.ledger.divergent_waves > before.divergent_waves,
+        });
         Some(ExprKind::Call { function: path, arguments }.into())
+    }
+
+    /// That of earlier helpers from which the first parameter tells this one apart. Arguments have
+    /// their parameters' exact types, so every compiler's rules choose the same overload.
+    fn name_to_overload(&mut self, signature: &Signature) -> Option<Path> {
+        require(self.sometimes(Switch::Overloads, 80))?;
+        self.permit_global(Construct::Overload, Subject::NONE)?;
+        let path = self.choices.pick(&self.helpers)?.path;
+        let first = |signature: &Signature| match signature.parameters[0].ty {
+            Type::Numeric(ty) => Some(ty),
+            _ => None,
+        };
+        let own = first(signature)?;
+        let mut namesakes = self.helpers.iter().filter(|helper| helper.path.name == path.name);
+        let is_distinct =
+            namesakes.all(|helper| first(&helper.signature).is_some_and(|it| it != own));
+        (is_distinct && path == Path::new(&path.name)).then_some(path)
     }
 
     /// Whether to use a form of declaration that has no type.
@@ -268,7 +309,9 @@ impl Generator<'_> {
         if has_prototype {
             self.late_declarations.push(declaration);
             declaration = Declaration::Function(Function { body: None, ..function });
-        } else if self.may_declare(Construct::Namespace) {
+        } else if self.helpers.iter().all(|helper| helper.path.name != path.name)
+            && self.may_declare(Construct::Namespace)
+        {
             let name = self.fresh_name("space");
             path.scopes.push(name.clone());
             declaration = Declaration::Namespace(Namespace {
@@ -289,6 +332,7 @@ impl Generator<'_> {
             result: signature.result.clone(),
             is_pure: signature.is_pure,
             sees_globals: true,
+            is_under_switch: self.is_in_switch(),
             ..FunctionState::default()
         };
         std::mem::replace(&mut self.function, callee)
@@ -321,6 +365,9 @@ impl Generator<'_> {
             body.push(result.into());
         }
         self.ledger.lines += body.len() as u32 + 3;
+        if self.sometimes(Switch::Paths, 40) {
+            body.extend(self.attempt(Self::path).into_iter().flatten());
+        }
         body.extend(self.block_from(self.function.first_variable, 1, 4)?);
         body.extend(ending);
         let result =

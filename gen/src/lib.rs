@@ -1,8 +1,9 @@
-//! Bytes to a well-typed HLSL program that ends, and inputs to run it on.
+//! Bytes to a well-typed HLSL program, and inputs to run it on.
 
 mod bases;
 mod choices;
 mod expr;
+mod focus;
 mod frame;
 mod generator;
 mod goal;
@@ -16,20 +17,25 @@ pub mod mutate;
 mod pipeline;
 mod profile;
 mod program;
+mod resource;
 mod stmt;
 mod threads;
 mod types;
 mod variables;
+mod waves;
 
 use hlslsmith_hlsl::case::{Flags, Pipeline};
+use hlslsmith_hlsl::feature::{Feature, features};
 use hlslsmith_hlsl::syntax::Program;
 
 use crate::choices::Choices;
+pub use crate::focus::{Focus, Unattainable};
 use crate::generator::Generator;
 use crate::inputs::Inputs;
 use crate::mask::Rules;
-pub use crate::mask::{Mask, bytes_for_seed};
+pub use crate::mask::{Mask, NEWEST_SHADER_MODEL, bytes_for_seed};
 pub use crate::profile::Profile;
+pub use crate::stmt::MAX_TRIPS;
 
 /// What a compiler may be judged on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +61,12 @@ pub struct Generated {
 impl Generated {
     pub fn invocations(&self) -> u32 {
         self.inputs.invocations()
+    }
+
+    /// `None` if it is ill-formed.
+    pub fn features(&self) -> Option<Vec<Feature>> {
+        let checked = hlslsmith_hlsl::check(&self.program, self.flags.dialect()).ok()?;
+        Some(features(&self.program, &checked).into_iter().map(|(_, feature)| feature).collect())
     }
 
     /// Gives an invocation, named by `SV_DispatchThreadID.x`, other inputs. Attempts 0 and 1 draw

@@ -13,18 +13,27 @@ use crate::profile::{Profile, Switch};
 /// One byte for the density and one for each switch.
 const SWARM_BYTES: usize = 1 + Switch::COUNT;
 
-/// Begins a list of bans, so that random bytes almost never hold one.
-const BANS_FOLLOW: &[u8] = b"ban:";
+/// Begins the rest of a mask, so that random bytes almost never hold one.
+const RULES_FOLLOW: &[u8] = b"ban:";
+
+/// The minor number of the newest shader model that there is.
+pub const NEWEST_SHADER_MODEL: u8 = 9;
+/// The same, of the newest that every released DXC and clang since 2024 takes.
+const PORTABLE_SHADER_MODEL: u8 = 8;
 
 /// Switches with at least this chance are what a profile is about, and density leaves them alone.
 const ESSENTIAL: u32 = 85;
 
-/// A random subset of the language, and the features to avoid within it.
+/// A random subset of the language, and the features to seek and to avoid within it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mask {
     swarm: [u8; SWARM_BYTES],
-    /// At most 65,535 are kept.
+    /// At most 65,535 are kept, as of the next.
     pub banned: Vec<Pattern>,
+    /// The generator tries to give the program a feature for each of these.
+    pub wanted: Vec<Pattern>,
+    /// The minor number of the newest shader model to draw.
+    pub newest_shader_model: u8,
 }
 
 impl Mask {
@@ -32,7 +41,22 @@ impl Mask {
     pub fn for_seed(seed: u64) -> Self {
         let mut swarm = [0; SWARM_BYTES];
         random(!seed).fill_bytes(&mut swarm);
-        Self { swarm, banned: Vec::new() }
+        Self::of_swarm(swarm)
+    }
+
+    fn of_swarm(swarm: [u8; SWARM_BYTES]) -> Self {
+        let newest_shader_model = PORTABLE_SHADER_MODEL;
+        Self { swarm, banned: Vec::new(), wanted: Vec::new(), newest_shader_model }
+    }
+
+    /// The same rules, for the subset of another seed.
+    pub fn redrawn(&self, seed: u64) -> Self {
+        Self { swarm: Self::for_seed(seed).swarm, ..self.clone() }
+    }
+
+    /// The same subset, with nothing banned or wanted.
+    pub fn without_rules(&self) -> Self {
+        Self::of_swarm(self.swarm)
     }
 
     /// The mask at the front of any bytes, and the bytes after it.
@@ -40,26 +64,37 @@ impl Mask {
         let Some((&swarm, rest)) = bytes.split_first_chunk() else {
             return (Self::for_seed(digest(bytes)), &[]);
         };
-        let Some(list) = rest.strip_prefix(BANS_FOLLOW) else {
-            return (Self { swarm, banned: Vec::new() }, rest);
+        let Some(rules) = rest.strip_prefix(RULES_FOLLOW) else {
+            return (Self::of_swarm(swarm), rest);
         };
-        let mut list = Unstructured::new(list);
-        let count = list.arbitrary().map_or(0, u16::from_le_bytes);
-        let banned = (0..count).map_while(|_| list.bytes(5).ok()?.first_chunk().map(decode));
-        (Self { swarm, banned: banned.collect() }, list.take_rest())
+        let mut rules = Unstructured::new(rules);
+        let [banned, wanted] = [(); 2].map(|()| {
+            let count = rules.arbitrary().map_or(0, u16::from_le_bytes);
+            (0..count).map_while(|_| rules.bytes(5).ok()?.first_chunk().map(decode)).collect()
+        });
+        let newest_shader_model = rules.arbitrary().unwrap_or(0).min(NEWEST_SHADER_MODEL);
+        (Self { swarm, banned, wanted, newest_shader_model }, rules.take_rest())
     }
 
     /// The inverse of [`split`](Self::split).
     pub fn join(&self, rest: &[u8]) -> Vec<u8> {
         let mut bytes = self.swarm.to_vec();
-        if !self.banned.is_empty() || rest.starts_with(BANS_FOLLOW) {
-            let count = u16::try_from(self.banned.len()).unwrap_or(u16::MAX);
-            bytes.extend(BANS_FOLLOW);
-            bytes.extend(count.to_le_bytes());
-            bytes.extend(self.banned.iter().take(count.into()).flat_map(encode));
+        if *self != self.without_rules() || rest.starts_with(RULES_FOLLOW) {
+            bytes.extend(RULES_FOLLOW);
+            for patterns in [&self.banned, &self.wanted] {
+                let count = u16::try_from(patterns.len()).unwrap_or(u16::MAX);
+                bytes.extend(count.to_le_bytes());
+                bytes.extend(patterns.iter().take(count.into()).flat_map(encode));
+            }
+            bytes.push(self.newest_shader_model);
         }
         bytes.extend(rest);
         bytes
+    }
+
+    /// A switch that the profile never has stays off.
+    pub(crate) fn set(&mut self, switch: Switch, is_on: bool) {
+        self.swarm[1 + switch as usize] = if is_on { u8::MAX } else { 0 };
     }
 
     /// Stands in for the bytes that short input lacks. Bans do not change it.
@@ -71,16 +106,17 @@ impl Mask {
         // From 40% to 140% of the usual chances: sparse programs get past shallow bugs.
         let density = 40 + u32::from(self.swarm[0]) * 100 / 255;
         let is_on = |&switch: &Switch| {
-            let usual = switch.chance(profile);
+            let (usual, byte) = (switch.chance(profile), self.swarm[1 + switch as usize]);
             let chance = if usual >= ESSENTIAL { usual } else { usual * density / 100 };
-            u32::from(!self.swarm[1 + switch as usize]) * 100 < chance * 256
+            u32::from(!byte) * 100 < chance * 256 && byte > 0 || byte == u8::MAX && usual > 0
         };
         let mut bans = FxHashMap::<_, Vec<_>>::default();
         for &pattern in &self.banned {
             bans.entry(pattern.construct).or_default().push(pattern);
         }
         let switches = Switch::iter().filter(is_on).map(|switch| 1 << switch as u32).sum();
-        Rules { switches, bans }
+        let wanted = self.wanted.iter().copied().take(u64::BITS as usize).collect();
+        Rules { switches, bans, wanted, newest_shader_model: self.newest_shader_model }
     }
 }
 
@@ -120,6 +156,8 @@ fn decode(&[low, high, element, shape, context]: &[u8; 5]) -> Pattern {
 pub struct Rules {
     switches: u128,
     bans: FxHashMap<Option<Construct>, Vec<Pattern>>,
+    pub wanted: Vec<Pattern>,
+    pub newest_shader_model: u8,
 }
 
 impl Rules {

@@ -6,7 +6,7 @@ use hlslsmith_hlsl::case::ResourceKind::{self, *};
 use hlslsmith_hlsl::feature::{Access, Construct, Part, Subject};
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{
-    self, BinaryOp, Block, Declaration, Expr, ExprKind, Path, TemplateArgument,
+    self, BinaryOp, Block, Declaration, Expr, ExprKind, Modifier, Path, TemplateArgument,
 };
 use hlslsmith_hlsl::typed::Intrinsic::NonUniformResourceIndex;
 use hlslsmith_hlsl::typed::{Layout, Type};
@@ -78,7 +78,7 @@ impl Generator<'_> {
         let is_raw = matches!(storage.kind, ByteAddressBuffer | RWByteAddressBuffer);
         let element = if is_raw { Scalar::Uint.into() } else { storage.element.clone() };
         self.permit_global(Construct::Resource(storage.kind), &element)?;
-        let spelled = (!is_raw).then(|| self.spell(&element));
+        let spelled = if is_raw { None } else { Some(self.element_of_resource(&element)?) };
         let mut declaration =
             resource_declaration(storage.kind, spelled, &storage.name, self.next_slot()?);
         let mut resource = Expr::name(&storage.name);
@@ -96,6 +96,20 @@ impl Generator<'_> {
         self.declarations.push(Declaration::Variable(declaration));
         self.buffers.push(storage);
         Some(resource)
+    }
+
+    fn element_of_resource(&mut self, element: &Type) -> Option<TemplateArgument> {
+        let spelled = self.spell(element);
+        let is_matrix = matches!(spelled, syntax::Type::Numeric(it) if it.shape.is_matrix());
+        if !is_matrix || !self.sometimes(Switch::Orientation, 60) {
+            return Some(TemplateArgument::Type(spelled));
+        }
+        let (modifier, construct) = self.choices.one_of([
+            (Modifier::RowMajor, Construct::RowMajor),
+            (Modifier::ColumnMajor, Construct::ColumnMajor),
+        ]);
+        self.permit_global(construct, element)?;
+        Some(TemplateArgument::Oriented(modifier, spelled))
     }
 
     /// An index into an array of `count` resources, which has one value throughout an invocation.
@@ -153,6 +167,12 @@ impl Generator<'_> {
                     self.retry(4, |g| g.member(Home::Memory, Construct::Uniform))?;
                 self.bind(uniform(&field.name, field.ty))?;
                 members.push(Declaration::Variable(member));
+                if self.sometimes(Switch::Constants, 50) {
+                    let kinds = [Construct::StaticInCbuffer, Construct::StaticConstGlobal];
+                    members.extend(
+                        self.attempt(|g| g.static_constant(&kinds)).map(Declaration::Variable),
+                    );
+                }
             }
             let annotations = vec![register(ConstantBuffer, self.next_slot()?)];
             self.buffers.push(Storage::new(name.clone(), ConstantBuffer, Type::Void, SMALL));
@@ -187,14 +207,17 @@ impl Generator<'_> {
         let shape = self.choices.one_of([Shape::Scalar, Shape::Vector(2), Shape::Vector(4)]);
         let ty = &Numeric::new(scalar, shape).into();
         let kind = self.choices.one_of([Buffer, RWBuffer]);
-        let (resource, contents) = self.buffer_of(kind, ty)?;
+        let mut block = Block::new();
+        let (resource, contents) = self.buffer_of(kind, ty, &mut block)?;
         let texel = resource.at(thread_id());
         if kind.is_writable() && self.choices.percent(70) {
             self.permit(Construct::Assign, ty)?;
-            return Some(vec![Expr::assign(None, texel, self.storable(kind, ty)?).into()]);
+            block.push(Expr::assign(None, texel, self.storable(kind, ty)?).into());
+        } else {
+            self.permit_buffer(Construct::Load(kind), ty.into())?;
+            block.extend(self.keep_result(texel, Some(contents))?);
         }
-        self.permit_buffer(Construct::Load(kind), ty.into())?;
-        self.keep_result(texel, Some(contents))
+        Some(block)
     }
 
     pub fn byte_buffer_access(&mut self) -> Option<Block> {
@@ -211,7 +234,8 @@ impl Generator<'_> {
         let layout = raw_layout(&ty);
         require(self.has_one_raw_layout(&ty) && layout.disputed.is_none())?;
         let kind = self.choices.one_of([ByteAddressBuffer, RWByteAddressBuffer]);
-        let (resource, contents) = self.buffer_of(kind, &ty)?;
+        let mut block = Block::new();
+        let (resource, contents) = self.buffer_of(kind, &ty, &mut block)?;
         let stride = Expr::uint(layout.stride);
         let mut arguments =
             vec![self.operate(BinaryOp::Multiply, (thread_id(), UINT), (stride, UINT))?];
@@ -228,7 +252,8 @@ impl Generator<'_> {
             method.name += &ty.components().to_string();
         }
         let call = ExprKind::MethodCall { object: Box::new(resource), method, arguments };
-        self.keep_result(call.into(), (!stores).then_some(contents))
+        block.extend(self.keep_result(call.into(), (!stores).then_some(contents))?);
+        Some(block)
     }
 
     /// In a byte-address buffer the compilers agree only on float matrices that are by columns.
@@ -242,15 +267,21 @@ impl Generator<'_> {
         }
     }
 
-    /// A new buffer for one statement of `main`, and what a load from it gives.
-    fn buffer_of(&mut self, kind: ResourceKind, ty: &Type) -> Option<(Expr, Returned)> {
+    /// A new buffer for one statement of `main`, and what a load from it gives. The statements that
+    /// hand it on are added to `block`.
+    pub fn buffer_of(
+        &mut self,
+        kind: ResourceKind,
+        ty: &Type,
+        block: &mut Block,
+    ) -> Option<(Expr, Returned)> {
         require(self.function.call_depth == 0 && ty.components() <= MAX_COMPONENTS)?;
         let (bits, name) = (self.some_bits(ty, SMALL), self.fresh_name("Data"));
         let resource = self.resource(Storage::new(name, kind, ty.clone(), bits))?;
-        Some((resource, Returned { ty: ty.clone(), bits }))
+        Some((self.hand_on(resource, block)?, Returned { ty: ty.clone(), bits }))
     }
 
-    fn storable(&mut self, kind: ResourceKind, ty: &Type) -> Option<Expr> {
+    pub fn storable(&mut self, kind: ResourceKind, ty: &Type) -> Option<Expr> {
         self.permit_buffer(Construct::Store(kind), ty.into())?;
         match ty.numeric() {
             Some(ty) if ty.scalar.is_float() => self.non_zero_float(ty, 1),

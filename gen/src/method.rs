@@ -59,7 +59,7 @@ impl Generator<'_> {
         let scoped = |name: &str| Path { scopes: vec![structure.name.clone()], ..Path::new(name) };
         let mut members = Members::default();
         if self.choices.percent(50) {
-            let mut constant = self.static_member()?;
+            let mut constant = self.static_constant(&[Construct::StaticMember])?;
             if self.choices.percent(40) && self.permit(Construct::OutOfLine, Scalar::Int).is_some()
             {
                 let (name, modifiers) = (scoped(&constant.name.name), vec![Modifier::Const]);
@@ -86,8 +86,9 @@ impl Generator<'_> {
         Some(members)
     }
 
-    fn static_member(&mut self) -> Option<Variable> {
-        self.permit(Construct::StaticMember, Scalar::Int)?;
+    /// A `static const int` of a struct or a `cbuffer`, which counts as `constructs`.
+    pub fn static_constant(&mut self, constructs: &[Construct]) -> Option<Variable> {
+        self.permit_all(constructs.into(), Scalar::Int.into())?;
         let name = self.fresh_name("constant");
         let value = self.literal(Goal::new(Scalar::Int, SMALL))?;
         self.bind(Binding::new(&name, Scalar::Int.into(), SMALL, Residence::Lasting).read_only())?;

@@ -32,18 +32,23 @@ pub fn register(kind: ResourceKind, slot: u32) -> Annotation {
 
 pub fn resource_declaration(
     kind: ResourceKind,
-    element: Option<Type>,
+    element: Option<TemplateArgument>,
     name: &str,
     slot: u32,
 ) -> Variable {
-    let arguments = Vec::from_iter(element.map(TemplateArgument::Type));
+    let arguments = Vec::from_iter(element);
     let ty = Type::Named(Path { arguments, ..Path::new(kind.to_string()) });
     Variable { annotations: vec![register(kind, slot)], ..Variable::new(ty, name, None) }
 }
 
 pub fn frame_declarations() -> Vec<Declaration> {
     let declare = |(slot, name)| {
-        resource_declaration(RWStructuredBuffer, Some(Scalar::Uint.into()), name, slot)
+        resource_declaration(
+            RWStructuredBuffer,
+            Some(TemplateArgument::Type(Scalar::Uint.into())),
+            name,
+            slot,
+        )
     };
     (0..).zip([INPUT, OUTPUT]).map(declare).map(Declaration::Variable).collect()
 }
@@ -88,7 +93,9 @@ impl Generator<'_> {
                 let (placements, stride) =
                     packed(storage).unwrap_or_else(|| (layout.components.clone(), layout.stride));
                 slots.extend(slots_of(storage, pipeline.resources.len(), &placements, stride));
-                pipeline.resources.push(resource(storage, slot_of(position), stride));
+                let mut bound = resource(storage, slot_of(position), stride);
+                bound.binding.counter = declared.binding.and_then(|binding| binding.counter);
+                pipeline.resources.push(bound);
             }
         }
         let inputs = Inputs::fill(&mut pipeline, slots, INVOCATIONS, self.choices.word());

@@ -9,7 +9,7 @@ use hlslsmith_hlsl::syntax::{
 };
 
 use crate::frame::{GROUP_INDEX, INPUT_BASE, OUTPUT_BASE, THREAD_ID, THREAD_ID_TYPE, thread_id};
-use crate::generator::Generator;
+use crate::generator::{FUEL, Generator, require};
 use crate::goal::{ANY, Goal, SMALL};
 use crate::inputs::Domain;
 use crate::pipeline::{SCALAR_LAYOUT, SHARED_LAYOUT};
@@ -17,11 +17,15 @@ use crate::profile::Switch;
 use crate::variables::{Binding, Residence};
 use crate::{Generated, Kind, pipeline};
 
+/// Statements that are tried, for each wanted pattern, until one has it.
+const SEARCH_LENGTH: u32 = 150;
+
 impl Generator<'_> {
     pub fn program(mut self) -> Generated {
         self.ledger.main_may_return = !self.cooperates();
         self.globals();
         let mut body = self.first_variables();
+        body.extend(self.wanted_statements());
         body.extend(self.logic());
         let fault =
             self.needs(Switch::IllFormed).and_then(|()| self.retry(4, Self::faulty_statement));
@@ -48,6 +52,9 @@ impl Generator<'_> {
             for _ in 0..self.choices.between(1, 2) {
                 self.retry(4, Self::static_global);
             }
+        }
+        if self.sometimes(Switch::Copies, 60) {
+            self.retry(4, Self::zeroed_statics);
         }
         if self.is_on(Switch::ConstantBuffers) {
             self.retry(4, Self::constant_buffer);
@@ -92,12 +99,29 @@ impl Generator<'_> {
         }
         self.choices.begin_section();
         for variable in 0..self.ledger.globals {
-            if self.variables[variable].is_writable {
+            if self.variables[variable].is_writable && !self.sometimes(Switch::Copies, 60) {
                 block.extend(self.change(variable).map(Into::into));
             }
         }
         block.extend(self.retry(3, Self::local).into_iter().flatten());
         self.ledger.lines += block.len() as u32;
+        block
+    }
+
+    fn wanted_statements(&mut self) -> Block {
+        let mut block = Block::new();
+        for position in 0..self.rules.wanted.len() {
+            let is_met = |g: &Self| g.met.get() >> position & 1 == 1;
+            if !is_met(self) {
+                self.frame.length = self.frame.length.max(self.ledger.lines + 10);
+                let search = |g: &mut Self| {
+                    g.fuel = FUEL;
+                    let statement = g.statement()?;
+                    require(is_met(g)).map(|()| statement)
+                };
+                block.extend(self.retry(SEARCH_LENGTH, search).into_iter().flatten());
+            }
+        }
         block
     }
 
@@ -107,7 +131,10 @@ impl Generator<'_> {
         let loop_position = self.choices.below(3);
         for position in 0..self.frame.length {
             self.choices.begin_section();
-            if position == loop_position && self.is_on(Switch::Loops) {
+            let has_paths = self.is_on(Switch::Paths) || self.is_on(Switch::DivergentWaves);
+            if position == loop_position && has_paths && self.choices.percent(70) {
+                block.extend(self.retry(3, Self::path).into_iter().flatten());
+            } else if position == loop_position && self.is_on(Switch::Loops) {
                 self.frame.length = self.frame.length.max(self.ledger.lines + 8);
                 block.extend(self.retry(6, Self::some_loop).into_iter().flatten());
             } else if self.ledger.lines < self.frame.length {
@@ -184,16 +211,23 @@ impl Generator<'_> {
             parameters.push(system_value(Scalar::Uint.into(), GROUP_INDEX, "SV_GroupIndex"));
         }
         let threads = [self.frame.group_size, 1, 1].map(Expr::count);
+        let wave_size =
+            self.frame.wave_size.map(|size| Attribute::new("WaveSize", vec![Expr::count(size)]));
         Function {
-            attributes: vec![Attribute::new("numthreads", threads.into())],
+            attributes: wave_size
+                .into_iter()
+                .chain([Attribute::new("numthreads", threads.into())])
+                .collect(),
             ..Function::new(syntax::Type::Void, "main", parameters, body)
         }
     }
 
     fn flags(&mut self) -> Flags {
         let mut arguments = Vec::new();
-        let is_narrow = self.is_on(Switch::SixteenBits);
-        if is_narrow {
+        if self.ledger.divergent_waves > 0 {
+            arguments.push(Flags::MAXIMAL_RECONVERGENCE);
+        }
+        if self.is_on(Switch::SixteenBits) {
             arguments.push("-enable-16bit-types");
         }
         if self.is_on(Switch::ConformingLiterals) {
@@ -207,6 +241,6 @@ impl Generator<'_> {
             let layouts = [SHARED_LAYOUT, SCALAR_LAYOUT, "-fvk-use-gl-layout"];
             arguments.push(layouts[self.choices.weighted(&[8, 1, 1]).unwrap_or(0)]);
         }
-        Flags::new(if is_narrow { "cs_6_2" } else { "cs_6_0" }, &arguments)
+        Flags::new(&Flags::compute_profile(self.frame.shader_model), &arguments)
     }
 }

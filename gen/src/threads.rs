@@ -1,7 +1,7 @@
 //! Invocations that work together, in the forms that have one answer under any schedule and at any
-//! wave size. All stand in the outermost block of `main`, where control flow is uniform.
+//! wave size. Barriers and wave operations here stand in the outermost block of `main`.
 
-use hlslsmith_hlsl::case::ResourceKind::RWStructuredBuffer;
+use hlslsmith_hlsl::case::ResourceKind::{RWByteAddressBuffer, RWStructuredBuffer};
 use hlslsmith_hlsl::feature::{Construct, Part, Subject};
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{BinaryOp, Block, Declaration, Expr, Modifier, Stmt, Variable};
@@ -9,11 +9,12 @@ use hlslsmith_hlsl::typed::Intrinsic::{self, *};
 use hlslsmith_hlsl::typed::{AtomicOp, Type};
 
 use crate::expr::{Spelling, literal_of};
-use crate::frame::{GROUP_INDEX, UINT};
+use crate::frame::{GROUP_INDEX, UINT, thread_id};
 use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal, ROOMY, SMALL};
 use crate::memory::Storage;
 use crate::profile::Switch;
+use crate::resource::method_call;
 use crate::types::Home;
 use crate::variables::{Binding, Residence};
 
@@ -36,7 +37,7 @@ fn lane() -> (Expr, Numeric) {
 
 impl Generator<'_> {
     pub fn cooperates(&self) -> bool {
-        [Switch::Groupshared, Switch::Atomics, Switch::Waves]
+        [Switch::Groupshared, Switch::Atomics, Switch::Waves, Switch::DivergentWaves]
             .into_iter()
             .any(|switch| self.is_on(switch))
     }
@@ -163,6 +164,27 @@ impl Generator<'_> {
                 Some(vec![reset, self.barrier()?, update, self.barrier()?, total.into()])
             }
         }
+    }
+
+    /// An atomic on the invocation's own word of a byte-address buffer.
+    pub fn byte_atomic(&mut self) -> Option<Block> {
+        use AtomicOp::*;
+        let op = self.choices.one_of([Add, And, Or, Xor, Min, Max, Exchange, CompareExchange]);
+        self.permit_buffer(Construct::Atomic(op), UINT.into())?;
+        let mut block = Block::new();
+        let buffer = self.buffer_of(RWByteAddressBuffer, &UINT.into(), &mut block)?.0;
+        let address =
+            self.operate(BinaryOp::Multiply, (thread_id(), UINT), (Expr::uint(4), UINT))?;
+        let compare = if op == CompareExchange { Some(self.below(3, 0)?) } else { None };
+        let value = self.expr(Goal::any(UINT), 1)?;
+        let mut arguments: Vec<_> = [address].into_iter().chain(compare).chain([value]).collect();
+        if matches!(op, Exchange | CompareExchange) || self.choices.percent(60) {
+            let original = self.declare(UINT.into(), ANY, &[], None)?;
+            arguments.push(Expr::name(&original.name.name));
+            block.push(original.into());
+        }
+        block.push(method_call(buffer, &format!("Interlocked{op}"), arguments).into());
+        Some(block)
     }
 
     /// An atomic on a word that no other invocation touches, so that its old value is certain too.

@@ -42,17 +42,21 @@ pub enum Home {
 impl Palette {
     pub fn choose(choices: &mut Choices, rules: &Rules) -> Self {
         use Scalar::*;
-        let optional: [(Switch, &[Scalar]); 7] = [
+        let optional: [(Switch, &[Scalar]); 8] = [
             (Switch::Bools, &[Bool]),
             (Switch::Signed, &[Int, Int]),
             (Switch::Floats, &[Float, Float]),
             (Switch::SixteenBits, &[Int16, Uint16, Half]),
             (Switch::LongIntegers, &[Int64, Uint64]),
             (Switch::Doubles, &[Double, Double]),
-            (Switch::Inexact, &[Float, Float, Min16Float, Min16Int, Min16Uint]),
+            (Switch::MinimumPrecision, &[Min16Float, Min16Int, Min16Uint]),
+            (Switch::Inexact, &[Float, Float]),
         ];
         let mut scalars = vec![Uint, Uint];
         scalars.extend(optional.iter().filter(|row| rules.is_on(row.0)).flat_map(|row| row.1));
+        let wanted = rules.wanted.iter().filter_map(|pattern| pattern.element);
+        let wanted: Vec<_> = wanted.filter(|element| scalars.contains(element)).collect();
+        scalars.extend(wanted.repeat(3));
 
         // With 16-bit types enabled, the minimum-precision ones are only other names for those.
         scalars.retain(|scalar| !(scalar.is_min_precision() && rules.is_on(Switch::SixteenBits)));
@@ -109,7 +113,7 @@ impl Generator<'_> {
             self.plain_type(home)?
         };
         require(ty.components() <= MAX_COMPONENTS)?;
-        if self.sometimes(Switch::Typedefs, 30) && self.name_of(&ty).is_none() {
+        if self.sometimes(Switch::Typedefs, 30) {
             self.attempt(|g| g.typedef(&ty));
         }
         Some(ty)
@@ -122,19 +126,26 @@ impl Generator<'_> {
         Some(ty.into())
     }
 
-    fn array_type(&mut self, home: Home) -> Option<Type> {
+    pub fn array_type(&mut self, home: Home) -> Option<Type> {
         let element = match self.choices.below(10) {
             0..4 if self.is_on(Switch::NestedArrays) => self.array_type(home)?,
             4 if self.is_on(Switch::Structs) => self.struct_type(home)?,
             5..7 => self.plain_type(home)?,
             _ => self.some_scalar().into(),
         };
+        require(
+            home == Home::Private || !scalars(&element).iter().any(|it| it.is_min_precision()),
+        )?;
         let room = (MAX_COMPONENTS / element.components()).min(4) as u32;
         let length = if self.choices.percent(5) { 1 } else { self.choices.between(2, room) };
         Some(Type::array(element, Some(length)))
     }
 
-    fn typedef(&mut self, ty: &Type) -> Option<()> {
+    /// Gives a type a name, unless it has one.
+    pub fn typedef(&mut self, ty: &Type) -> Option<()> {
+        if self.name_of(ty).is_some() {
+            return Some(());
+        }
         self.permit_global(Construct::Typedef, Subject::NONE)?;
         let (name, spelled) = (self.fresh_name("Alias"), self.spell(ty));
         self.types.push(NamedType { name: name.clone(), ty: ty.clone() });
@@ -226,6 +237,8 @@ impl Generator<'_> {
         let widths = match (scalar, home) {
             (Scalar::Bool, Home::Private) => vec![1],
             (Scalar::Int | Scalar::Uint, Home::Private) => vec![width()],
+            (Scalar::Int16 | Scalar::Uint16, Home::Private) => vec![width()],
+            (Scalar::Int64 | Scalar::Uint64, Home::Private) => vec![5 * width()],
             // The compilers pad a word differently, but agree on one that is full.
             (Scalar::Int | Scalar::Uint, Home::Memory) => {
                 let mut widths = vec![width(), width()];
@@ -319,6 +332,18 @@ fn field(name: String, ty: Type) -> Field {
         row_major: false,
         placement: None,
     }
+}
+
+/// The value of a bit-field. C++ promotes a narrow one to `int`, and DXC does not.
+pub fn unpromoted(field: Expr, ty: &Type) -> Expr {
+    match ty.numeric() {
+        Some(ty) if !matches!(ty.scalar, Scalar::Int | Scalar::Bool) => field.cast(ty),
+        _ => field,
+    }
+}
+
+pub fn is_aggregate(ty: &Type) -> bool {
+    matches!(ty, Type::Array(_) | Type::Struct(_))
 }
 
 pub fn is_matrix(ty: &Type) -> bool {

@@ -2,13 +2,13 @@
 
 use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::feature::{Access, Construct, Part, Subject};
-use hlslsmith_hlsl::numeric::{Numeric, Scalar};
-use hlslsmith_hlsl::syntax::Expr;
+use hlslsmith_hlsl::numeric::Numeric;
+use hlslsmith_hlsl::syntax::{Expr, ExprKind, Path};
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal, SMALL, ceiling};
-use crate::types::{is_matrix, named_fields};
+use crate::types::{is_matrix, named_fields, unpromoted};
 
 /// Anything with a value that the program can name.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Binding {
     pub bits: u32,
     pub residence: Residence,
     pub is_writable: bool,
-    /// Of a loop counter: it is certainly from 0 up to but excluding this.
+    /// Of a loop counter or a constant: it is certainly from 0 up to but excluding this.
     pub below: Option<u32>,
 }
 
@@ -93,6 +93,7 @@ impl Generator<'_> {
     /// The size for a new variable: often the whole range, where the type allows it.
     pub fn some_bits(&mut self, ty: &Type, limited: u32) -> u32 {
         let chance = match ty.innermost() {
+            Type::Numeric(numeric) if numeric.scalar.is_min_precision() => 0,
             Type::Numeric(numeric) if numeric.scalar.is_unsigned_integer() => 80,
             Type::Numeric(numeric) if numeric.scalar.is_signed_integer() => 30,
             _ => 0,
@@ -152,13 +153,22 @@ impl Generator<'_> {
 
     /// The whole of a variable.
     pub fn root(&mut self, variable: usize, access: Access) -> Option<Place> {
-        let Binding { root, ty, residence, .. } = self.variables[variable].clone();
+        let Binding { mut root, ty, residence, .. } = self.variables[variable].clone();
         let depth = match residence {
             Residence::Local { depth } => Some(depth),
             Residence::Output => Some(0),
             Residence::Lasting => None,
             Residence::Buffer(kind) => {
                 self.permit_buffer(access.to_buffer(kind), (&ty).into())?;
+                if let ExprKind::Index { object, index } = root.kind.clone()
+                    && kind != ResourceKind::ConstantBuffer
+                    && access == Access::Read
+                    && self.choices.percent(20)
+                    && self.permit(Construct::LoadMethod, &ty).is_some()
+                {
+                    let (method, arguments) = (Path::new("Load"), vec![*index]);
+                    root = ExprKind::MethodCall { object, method, arguments }.into();
+                }
                 None
             }
         };
@@ -247,9 +257,7 @@ impl Generator<'_> {
             self.permit(Construct::ReshapeFrom(Subject::ENUM.shape), ty)?;
             return Some((place.expr.cast(ty), Goal::new(ty, 2)));
         }
-        // C++ promotes a narrow unsigned bit-field to `int`, and DXC does not.
-        let is_promoted = place.is_bit_field && ty.scalar == Scalar::Uint;
-        let expr = if is_promoted { place.expr.cast(ty) } else { place.expr };
+        let expr = if place.is_bit_field { unpromoted(place.expr, &place.ty) } else { place.expr };
         Some((expr, Goal::new(ty, self.variables[place.variable].bits)))
     }
 

@@ -1,4 +1,4 @@
-//! `hlslsmith.toml`: more compilers and devices, and time limits.
+//! `hlslsmith.toml`: more compilers and devices, time limits, and what to generate.
 
 use std::{
     collections::BTreeMap,
@@ -31,9 +31,26 @@ pub(crate) struct Config {
     /// Checked by [`Header`].
     #[serde(rename = "version")]
     _version: Option<u32>,
+    focus: Vec<String>,
+    without: Vec<String>,
     pub time_limits: TimeLimits,
     pub compilers: BTreeMap<Name, CompilerConfig>,
     pub devices: BTreeMap<Name, DeviceConfig>,
+}
+
+/// The feature patterns that generated programs should have and lack, as the user wrote them.
+#[derive(Default)]
+pub struct Generation {
+    pub focus: Vec<String>,
+    pub without: Vec<String>,
+}
+
+impl Generation {
+    /// As the toolchain finds its file.
+    pub fn load(file: Option<&Path>) -> Result<Self, Error> {
+        let Config { focus, without, .. } = Config::load(file)?;
+        Ok(Self { focus, without })
+    }
 }
 
 /// Read first and alone, so that a later format is not refused for its new keys.

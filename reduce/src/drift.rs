@@ -51,6 +51,7 @@ fn is_frame(feature: Feature) -> bool {
         }
         ConvertFrom(from) => is_on_words(feature) || (is_scalar && is_word(from)),
         ImplicitConversion | ComparisonAsNumber => is_scalar,
+        construct if construct.is_incidental() => true,
         Local | Assign | Carried | Merged | Field => true,
         Constructor | InitialiserList | ConstantInitialiser => true,
         Read(Part::Field | Part::Index | Part::Element) => true,

@@ -1,6 +1,6 @@
-//! Drops the compiler flags that a reduced case can do without.
+//! Drops the compiler flags that a reduced case can do without, and lowers its shader model.
 
-use hlslsmith_hlsl::case::{Case, ResourceKind};
+use hlslsmith_hlsl::case::{Case, Flags, ResourceKind};
 use hlslsmith_hlsl::feature::{Construct, Feature, ShapeClass, features};
 
 use super::Judgement;
@@ -9,7 +9,8 @@ use super::specimen::Specimen;
 
 /// Those that our front end understands, so that the case gets the right values without them.
 /// A layout flag stays while there is a buffer that it could matter to: compilers differ without one.
-const OPTIONAL: [&[&str]; 3] = [&["-Zpr"], &["-HV", "202x"], &["-enable-16bit-types"]];
+const OPTIONAL: [&[&str]; 4] =
+    [&["-Zpr"], &["-HV", "202x"], &["-enable-16bit-types"], &[Flags::MAXIMAL_RECONVERGENCE]];
 
 pub(super) fn drop_needless(mut best: Specimen, judging: &mut Judging) -> Specimen {
     let arguments = best.case.flags.arguments.clone();
@@ -23,17 +24,46 @@ pub(super) fn drop_needless(mut best: Specimen, judging: &mut Judging) -> Specim
             continue;
         };
         flags.arguments.drain(at..at + flag.len());
-        if !judging.must_stop()
-            && let Ok(mut candidate) =
-                Specimen::read(&Case { flags, ..best.case.clone() }, judging.goal)
-            && candidate.case.expectation == best.case.expectation
-            && let Judgement::Same(mismatches) = judging.judge(&candidate.case)
-        {
-            candidate.mismatches = mismatches;
-            best = candidate;
-        }
+        best = with_flags(best, flags, judging);
+    }
+    let least = least_shader_model(&best);
+    let profile = Flags::compute_profile(least);
+    let minor = best.case.flags.profile.strip_prefix("cs_6_").and_then(|it| it.parse::<u8>().ok());
+    if minor.is_some_and(|minor| minor > least) {
+        let flags = Flags { profile, ..best.case.flags.clone() };
+        best = with_flags(best, flags, judging);
     }
     best
+}
+
+fn with_flags(best: Specimen, flags: Flags, judging: &mut Judging) -> Specimen {
+    if !judging.must_stop()
+        && let Ok(mut candidate) =
+            Specimen::read(&Case { flags, ..best.case.clone() }, judging.goal)
+        && candidate.case.expectation == best.case.expectation
+        && let Judgement::Same(mismatches) = judging.judge(&candidate.case)
+    {
+        candidate.mismatches = mismatches;
+        return candidate;
+    }
+    best
+}
+
+/// By the language's rules. A compiler's word is not enough, since SPIR-V has no shader models.
+fn least_shader_model(specimen: &Specimen) -> u8 {
+    let Specimen { program, checked, .. } = specimen;
+    let of_waves =
+        checked.entry_points.iter().map(|entry| match (entry.wave_size, entry.fixed_wave_size) {
+            (None, _) => 0,
+            (_, Some(_)) => 6,
+            _ => 8,
+        });
+    let features = features(program, checked).into_iter();
+    features
+        .map(|(_, feature)| feature.construct.least_shader_model(feature.element))
+        .chain(of_waves)
+        .chain([2 * u8::from(checked.dialect.native_16_bit)])
+        .fold(0, u8::max)
 }
 
 /// Whether it has any buffer but those of the frame, which hold plain words.

@@ -154,6 +154,21 @@ fn a_template_that_plays_no_part_goes() {
 }
 
 #[test]
+fn an_overload_that_plays_no_part_goes() {
+    let helpers = "static uint top(float a) { return 2u; } static uint top(uint a, uint b) { return (a + 9u) / (b | 2u); }";
+    let source = helpers.to_string() + &SHORT.replace("max(", "top(1.0f) + top(");
+    let judge = |case: &Case| {
+        if case.source.split("void main").next().is_some_and(|helpers| helpers.contains(" / ")) {
+            miscompiles(case)
+        } else {
+            Judgement::Passes
+        }
+    };
+    let reduced = code(&reduced(&source, Goal::Execution, &judge).case);
+    assert_eq!(reduced.matches("static").count(), 1, "{reduced}");
+}
+
+#[test]
 fn bases_widths_and_arrays_of_resources_go_unless_they_are_needed() {
     let source = "
         RWStructuredBuffer<uint> Out : register(u0);

@@ -47,14 +47,15 @@ fn what_a_compiler_burns_is_charged_to_it_and_to_the_total_in_every_way() {
 fn detection_is_repeatable_and_most_mutants_are_noticed() {
     let run = || {
         Project::new()
-            .run("--json bench --only detection --programs 2 --compiler dxc")
+            .run("--json bench --only detection --programs 5 --compiler dxc")
             .exits(0)
             .record()
     };
     let record = run();
     let count = |value: &serde_json::Value| value.as_f64().unwrap();
     let mutants = &record["mutants"];
-    assert_eq!(mutants["tried"], 2 * 20, "{record}");
+    // A program on which the compiler fails has no mutants.
+    assert!([40.0, 60.0, 80.0, 100.0].contains(&count(&mutants["tried"])), "{record}");
     assert!(count(&mutants["changed_outputs"]) > 0.0, "{record}");
     assert!((0.5..=1.0).contains(&count(&record["detection"])), "{record}");
     assert_eq!(run(), record);

@@ -43,7 +43,7 @@ fn seeds_that_are_not_there_are_an_error() {
 #[test]
 fn a_mutant_finds_a_fault_that_neither_its_seed_nor_the_generator_reaches() {
     let project = Project::new();
-    let script = "grep -q Landmark source.hlsl && grep -Eq 'if|for|switch' source.hlsl && kill -SEGV $$; compile";
+    let script = "grep -q Landmark source.hlsl && grep -Eq 'if|for|switch' source.hlsl && kill -SEGV $$; (compile) || exit 1";
     project.wrapper("x", "glslang", script);
     project.write(
         "seeds/a.test",

@@ -11,7 +11,7 @@ use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal};
 use crate::helper::Returned;
 use crate::profile::Switch;
-use crate::types::{ENUMERATORS, scalars};
+use crate::types::{ENUMERATORS, is_aggregate, scalars};
 use crate::variables::{Binding, Residence};
 
 /// Whether each leading component of a variable can be cast to that of a `to` of size `bits`.
@@ -19,10 +19,6 @@ fn flattens_to(from: &Binding, to: &Type, bits: u32) -> bool {
     let mut pairs = scalars(&from.ty).into_iter().zip(scalars(to));
     from.ty.components() >= to.components()
         && pairs.all(|(own, wanted)| Goal::new(own, from.bits).casts_to(Goal::new(wanted, bits)))
-}
-
-fn is_aggregate(ty: &Type) -> bool {
-    matches!(ty, Type::Array(_) | Type::Struct(_))
 }
 
 impl Generator<'_> {
@@ -33,7 +29,8 @@ impl Generator<'_> {
             Type::Enum(enumeration) => self.enumerator(ty, enumeration),
             _ => {
                 let casts = u32::from(self.is_on(Switch::FlatCasts));
-                let calls = u32::from(self.is_on(Switch::Helpers) && matches!(ty, Type::Struct(_)));
+                let may_be_result = matches!(ty, Type::Struct(_)) || self.is_on(Switch::Copies);
+                let calls = u32::from(self.is_on(Switch::Helpers) && may_be_result);
                 self.first_success(vec![4, 4 * casts, 3 * calls, casts], |g, way| match way {
                     0 => g.copy(ty, bits),
                     1 => g.flat_cast(ty, bits),
@@ -61,14 +58,7 @@ impl Generator<'_> {
     /// An initialiser of literals alone, which is sometimes all zeros.
     pub fn constant_initialiser(&mut self, ty: &Type, bits: u32) -> Option<Expr> {
         if self.choices.percent(if is_aggregate(ty) { 45 } else { 15 }) {
-            let zeros: Vec<Expr> =
-                scalars(ty).into_iter().map(|scalar| literal_of(scalar, 0)).collect();
-            return match ty {
-                Type::Array(_) => self
-                    .permit(Construct::InitialiserList, ty)
-                    .map(|()| ExprKind::List(zeros).into()),
-                _ => self.recast(literal_of(Scalar::Int, 0), &Scalar::Int.into(), ty),
-            };
+            return self.zeros(ty);
         }
         let was_folding = std::mem::replace(&mut self.function.is_folding, true);
         let initialiser = match ty {
@@ -78,6 +68,15 @@ impl Generator<'_> {
         };
         self.function.is_folding = was_folding;
         Some(initialiser)
+    }
+
+    pub fn zeros(&mut self, ty: &Type) -> Option<Expr> {
+        if matches!(ty, Type::Array(_)) && self.choices.percent(50) {
+            self.permit(Construct::InitialiserList, ty)?;
+            let zeros = scalars(ty).into_iter().map(|scalar| literal_of(scalar, 0));
+            return Some(ExprKind::List(zeros.collect()).into());
+        }
+        self.recast(literal_of(Scalar::Int, 0), &Scalar::Int.into(), ty)
     }
 
     fn list(&mut self, ty: &Type, bits: u32) -> Option<Expr> {

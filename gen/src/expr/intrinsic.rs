@@ -1,6 +1,6 @@
 //! Calls of intrinsic functions, on every type and shape that the checker's signatures allow.
 
-use hlslsmith_hlsl::feature::Construct;
+use hlslsmith_hlsl::feature::{Construct, rules};
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{BinaryOp, Expr};
 use hlslsmith_hlsl::typed::Intrinsic::{self, *};
@@ -108,8 +108,6 @@ fn may_yield(intrinsic: Intrinsic, wanted: Numeric) -> bool {
 fn has_one_bit_pattern(intrinsic: Intrinsic, scalar: Scalar) -> bool {
     match (intrinsic, scalar) {
         _ if !scalar.is_integer() || scalar.is_min_precision() => false,
-        // It has only unsigned overloads, and clang will not choose one.
-        (ReverseBits, _) => scalar.is_unsigned_integer(),
         // Slang extends it to 32 bits.
         (CountBits, Scalar::Int16) => false,
         _ => true,
@@ -125,6 +123,9 @@ impl Generator<'_> {
         arguments: Vec<Expr>,
     ) -> Option<Expr> {
         self.permit(Construct::Intrinsic(intrinsic), ty)?;
+        if rules::is_constant_call(&arguments) {
+            self.permit(Construct::ConstantCall, ty)?;
+        }
         Some(Expr::call(intrinsic.to_string(), arguments))
     }
 
@@ -223,7 +224,7 @@ impl Generator<'_> {
             require(rule == Rule::Multiplies || !arguments.contains(&argument))?;
             arguments.push(argument);
         }
-        let call = Expr::call(intrinsic.to_string(), arguments);
+        let call = self.call_intrinsic(intrinsic, ty, arguments)?;
         // Compilers disagree on the type of these, though not on their value.
         let needs_cast = matches!(intrinsic, Sign | FirstBitHigh | FirstBitLow | CountBits);
         Some(if needs_cast { call.cast(goal.ty) } else { call })
@@ -267,7 +268,13 @@ impl Generator<'_> {
                 self.has_type(own.ty) && (!own.shape().is_matrix() || self.is_on(Switch::Matrices)),
             )?;
             self.permit(Construct::Intrinsic(Mul), own.ty)?;
-            arguments.push(self.operand(own, depth)?);
+            let stored = self
+                .sometimes(Switch::StructuredBuffers, 40)
+                .then(|| self.attempt(|g| g.stored_value(own)));
+            arguments.push(stored.flatten().or_else(|| self.operand(own, depth))?);
+        }
+        if rules::is_constant_call(&arguments) {
+            self.permit(Construct::ConstantCall, factor.with_shape(shapes[0]).ty)?;
         }
         Some(Expr::call(Mul.to_string(), arguments))
     }

@@ -76,6 +76,9 @@ impl Generator<'_> {
         let width = if scalar.is_min_precision() { 15 } else { scalar.bits() };
         let bits = goal.bits.min(width - u32::from(scalar.is_signed_integer()));
         let greatest = (1_i128 << bits) - 1;
+        if let Some(related) = self.related_number(goal, greatest) {
+            return related;
+        }
         let magnitude = match self.choices.below(10) {
             0..2 if goal.is_any() => greatest - i128::from(self.choices.below(3)),
             2 if goal.is_any() => (greatest >> 1) + i128::from(self.choices.below(3)),
@@ -86,6 +89,7 @@ impl Generator<'_> {
             _ => self.choices.between(1, 9).into(),
         };
         let magnitude = magnitude.clamp(1, greatest);
+        self.constants.push(magnitude);
         match goal.may_be_negative() && self.choices.percent(35) {
             true if goal.is_any() && magnitude == greatest => -greatest - 1,
             true => -magnitude,

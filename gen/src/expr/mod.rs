@@ -3,10 +3,14 @@
 mod aggregate;
 mod construct;
 mod convert;
+mod idiom;
+mod idioms;
 mod intrinsic;
 mod literal;
 mod operator;
+mod packed;
 mod part;
+mod policy;
 
 use hlslsmith_hlsl::feature::{Access, Construct};
 use hlslsmith_hlsl::numeric::{Scalar, Shape};
@@ -17,6 +21,7 @@ use hlslsmith_hlsl::syntax::{Expr, ExprKind};
 pub use self::convert::Spelling;
 pub use self::literal::{float_literal, literal_of};
 pub use self::part::component_name;
+pub use self::policy::{Family, Subexpression};
 use crate::generator::{Generator, Production, productions, require};
 use crate::goal::Goal;
 use crate::profile::Switch;
@@ -50,10 +55,13 @@ const OPERATIONS: &[Production<Request, Expr>] = productions! {
     6 if Conditionals => |g, r| g.short_circuit(LogicalOr, r),
     6 if Conditionals => |g, r| g.conditional(r),
     9 if Folding => |g, r| g.chain(r),
+    30 if Idioms => |g, r| g.idiom(r),
     4 if BoolArithmetic => |g, r| g.bool_arithmetic(r),
     24 => |g, r| g.intrinsic(r),
     9 => |g, r| g.product(r),
     8 if BitCasts => |g, r| g.through_bits(r),
+    6 if Doubles => |g, r| g.double_from_words(r),
+    14 if SixteenBits => |g, r| g.half_dot_product(r),
     9 => |g, r| g.element_cast(r),
     4 => |g, r| g.reshaped(r),
     5 if FlatCasts => |g, r| g.flat_cast(&r.goal.ty.into(), r.goal.bits),
@@ -65,12 +73,19 @@ impl Generator<'_> {
     /// An expression of exactly the goal's type that depends on a run-time value, with at most
     /// `depth` levels of operations.
     pub fn expr(&mut self, goal: Goal, depth: u32) -> Option<Expr> {
-        let operation = |g: &mut Self, depth| g.produce(OPERATIONS, Request { goal, depth });
-        if depth > 0
-            && self.fuel > 0
-            && let Some(expr) = operation(self, depth - 1)
-        {
-            return Some(expr);
+        if let Some(reused) = self.reuse(goal) {
+            return Some(reused);
+        }
+        if depth > 0 && self.fuel > 0 {
+            let (request, has_effect) =
+                (Request { goal, depth: depth - 1 }, self.function.effect.is_some());
+            let of_family = self.operation_of_family(request);
+            if let Some(expr) = of_family.or_else(|| self.produce(OPERATIONS, request)) {
+                if !has_effect {
+                    self.remember(&expr, goal);
+                }
+                return Some(expr);
+            }
         }
         self.leaf(goal)
     }
@@ -94,12 +109,14 @@ impl Generator<'_> {
     }
 
     /// A literal, or an operation on literals for the compiler to fold.
-    fn constant(&mut self, goal: Goal) -> Option<Expr> {
-        if self.function.is_folding || !self.sometimes(Switch::Folding, 30) {
+    pub fn constant(&mut self, goal: Goal) -> Option<Expr> {
+        if self.function.is_folding || !self.sometimes(Switch::Folding, 40) {
             return self.literal(goal);
         }
         self.function.is_folding = true;
-        let folded = self.expr(goal, 1)?;
+        let depth = u32::from(self.sometimes(Switch::Policies, 50));
+        let call = self.choices.percent(40).then(|| self.intrinsic(Request { goal, depth }));
+        let folded = call.flatten().or_else(|| self.expr(goal, 1 + depth))?;
         self.function.is_folding = false;
         Some(folded)
     }
@@ -145,6 +162,9 @@ impl Generator<'_> {
 
     /// A `bool` that is true for some inputs and false for others.
     pub fn condition(&mut self, depth: u32) -> Option<Expr> {
+        if let Some(decision) = self.attempt(Self::decision) {
+            return Some(decision);
+        }
         if self.sometimes(Switch::ImplicitCasts, 8) {
             return self.converted(Goal::new(Scalar::Bool, 1), 0, Spelling::Implicit);
         }
@@ -165,6 +185,11 @@ impl Generator<'_> {
         let masks = bound.is_power_of_two() && self.choices.percent(60);
         let (op, constant) = if masks { (BitAnd, bound - 1) } else { (Remainder, bound) };
         self.operate(op, (value, ty), (Expr::uint(constant), ty))
+    }
+
+    /// An idiom as the whole of an expression.
+    pub fn some_idiom(&mut self, goal: Goal) -> Option<Expr> {
+        self.idiom(Request { goal, depth: 1 })
     }
 
     fn conditional(&mut self, Request { goal, depth }: Request) -> Option<Expr> {

@@ -56,7 +56,7 @@ impl Generator<'_> {
             BitAnd | BitOr | BitXor => has_bits,
             _ if goal.is_bool() => false,
             Subtract => goal.wraps() || goal.may_be_negative(),
-            // DXC refuses these by design.
+            // The language has neither.
             Divide | Remainder if goal.scalar() == Scalar::Min16Int => false,
             Remainder if goal.scalar() == Scalar::Double => false,
             Divide | Remainder => goal.scalar().is_integer() || self.is_on(Switch::Inexact),

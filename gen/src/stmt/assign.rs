@@ -1,7 +1,7 @@
 //! Statements that change a variable.
 
 use hlslsmith_hlsl::feature::{Access, Construct, Subject};
-use hlslsmith_hlsl::numeric::{Numeric, Shape};
+use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::BinaryOp::*;
 use hlslsmith_hlsl::syntax::{self, Block, Expr, ExprKind, StepOp};
 use hlslsmith_hlsl::typed::Type;
@@ -78,6 +78,17 @@ impl Generator<'_> {
         self.permit_operator(op, true, ty, right.operand.1)?;
         self.wrote(variable);
         Some((Expr::assign(Some(op), place.expr, right.operand.0), goal))
+    }
+
+    /// A new variable that holds an idiom whole, so that no other operation absorbs its result.
+    pub(super) fn idiom_statement(&mut self) -> Option<Block> {
+        let (scalar, shape) = (self.some_scalar(), self.some_shape());
+        let scalar = if self.choices.percent(35) { Scalar::Bool } else { scalar };
+        let goal =
+            Goal::any(Numeric::new(scalar, if shape.is_matrix() { Shape::Scalar } else { shape }));
+        require(goal.is_any() || goal.is_bool())?;
+        let value = self.retry(3, |g| g.some_idiom(goal))?;
+        Some(vec![self.declare(goal.ty.into(), goal.bits, &[], Some(value))?.into()])
     }
 
     pub(super) fn step(&mut self) -> Option<Block> {

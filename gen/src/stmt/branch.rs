@@ -1,15 +1,16 @@
-//! `if`, `switch`, and the jumps that they guard.
+//! `if`, and the jumps and dead blocks that it guards.
 
 use hlslsmith_hlsl::feature::rules::Region;
 use hlslsmith_hlsl::feature::{Construct, Enclosure, Subject};
 use hlslsmith_hlsl::numeric::Scalar;
-use hlslsmith_hlsl::syntax::{Block, Expr, Stmt, StmtKind, SwitchArm};
+use hlslsmith_hlsl::syntax::{BinaryOp, Block, Expr, Literal, Stmt, StmtKind};
 
-use crate::expr::Spelling;
+use crate::frame::UINT;
 use crate::generator::{Generator, require};
-use crate::goal::Goal;
+use crate::goal::{ANY, Goal};
+use crate::inputs::Domain;
 
-const HINTS: &[(&str, Construct)] =
+pub(super) const HINTS: &[(&str, Construct)] =
     &[("branch", Construct::BranchHint), ("flatten", Construct::FlattenHint)];
 
 impl Generator<'_> {
@@ -19,7 +20,9 @@ impl Generator<'_> {
         self.permit(if has_else { Construct::IfElse } else { Construct::If }, Subject::NONE)?;
         let depth = self.choices.one_of([1, 1, 2]);
         let condition = self.condition(depth)?;
-        let shared = self.some_target().filter(|_| has_else && self.choices.percent(35));
+        let shared = self
+            .some_target()
+            .filter(|_| has_else && self.function.path.is_none() && self.choices.percent(35));
         let arm = |g: &mut Self| match shared {
             Some(variable) => {
                 let change = g.change(variable)?.into();
@@ -46,41 +49,32 @@ impl Generator<'_> {
         Some(StmtKind::If { condition, then, otherwise: Block::new() }.into())
     }
 
-    pub(super) fn switch(&mut self) -> Option<Block> {
+    /// A block behind a test that no input passes, and that the compiler knows nothing of.
+    pub(super) fn dead_block(&mut self) -> Option<Block> {
         self.may_nest()?;
-        self.permit(Construct::Switch, Subject::NONE)?;
-        let count = self.choices.between(2, 4);
-        let mut selector = self.below(count + 1, 1)?;
-        let mut label: fn(u32) -> Expr = Expr::uint;
-        if self.choices.percent(40) {
-            selector =
-                self.cast(selector, Scalar::Uint.into(), Scalar::Int.into(), Spelling::Cast)?;
-            label = Expr::count;
-        }
-        let mut labels: Vec<Option<Expr>> = (0..=count).map(|value| Some(label(value))).collect();
-        self.choices.shuffle(&mut labels);
-        labels.pop();
-        if self.choices.percent(70) {
-            let position =
-                if self.choices.percent(60) { count - 1 } else { self.choices.below(count) };
-            labels[position as usize] = None;
-        }
-        let may_fall = self.permit(Construct::Fallthrough, Subject::NONE).is_some();
-        let mut arms = Vec::new();
-        for label in labels {
-            let mut body = self.within(Region::Switch, |g| g.block(1, 2))?;
-            // A label may not be followed by a declaration, nor jump over one.
-            if body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Variable(_))) {
-                body = vec![StmtKind::Block(body).into()];
-            }
-            if !may_fall || arms.len() + 1 == count as usize || self.choices.percent(70) {
-                body.push(StmtKind::Break.into());
-                self.ledger.lines += 1;
-            }
-            arms.push(SwitchArm { label, body });
-        }
-        let attributes = self.hint(HINTS);
-        Some(vec![Stmt { attributes, ..StmtKind::Switch { selector, arms }.into() }])
+        let word = self.input(Domain::Between(0, 3))?;
+        let op = self.choices.one_of([BinaryOp::Greater, BinaryOp::Equal]);
+        let limit = Expr::uint(self.choices.between(4, 9));
+        let test = |g: &mut Self| g.operate(op, (word.clone(), UINT), (limit.clone(), UINT));
+        let (condition, unread) = (test(self)?, self.ledger.unread);
+        let guarded = self.guarded(condition, |g| {
+            let block = g.block(1, 2)?;
+            let endless = g.choices.percent(50).then(|| g.retry(2, |g| g.endless_loop(test)));
+            Some(block.into_iter().chain(endless.flatten()).collect())
+        })?;
+        self.ledger.unread |= unread;
+        Some(vec![guarded])
+    }
+
+    /// It has no exit, or one that is shut wherever `holds` has let it be reached.
+    fn endless_loop(&mut self, holds: impl Fn(&mut Self) -> Option<Expr>) -> Option<Stmt> {
+        self.permit(Construct::While, Subject::NONE)?;
+        let endless = self.within(Region::Loop, |g| {
+            let condition =
+                if g.choices.percent(50) { Literal::Bool(true).into() } else { holds(g)? };
+            Some(StmtKind::While { condition, body: g.block(0, 1)? }.into())
+        })?;
+        self.permit_traits(&endless).map(|()| endless)
     }
 
     /// A guarded `break` or `continue`.
@@ -100,6 +94,9 @@ impl Generator<'_> {
         if self.function.call_depth > 0 {
             return self.jump(construct, 3, |g| {
                 let value = match g.function.result.clone() {
+                    Some(result) if result.ty == UINT.into() && result.bits == ANY => {
+                        Some(g.path_so_far().or_else(|| g.value(&result.ty, ANY, 1))?)
+                    }
                     Some(result) => Some(g.value(&result.ty, result.bits, 1)?),
                     None => None,
                 };
@@ -110,7 +107,7 @@ impl Generator<'_> {
         require(self.ledger.main_may_return && self.function.repeats <= 8 && !self.is_outermost())?;
         self.ledger.main_may_return = false;
         self.jump(construct, 11, |g| {
-            let value = g.expr(Goal::any(Scalar::Uint), 1)?;
+            let value = g.path_so_far().or_else(|| g.expr(Goal::any(Scalar::Uint), 1))?;
             Some(vec![g.output(None, value)?, StmtKind::Return(None).into()])
         })
     }
@@ -127,8 +124,10 @@ impl Generator<'_> {
         let condition = if is_plain { self.condition(1)? } else { self.rare_condition(odds)? };
         let guarded = self.guarded(condition, |g| {
             g.permit(construct, Subject::NONE)?;
-            let before =
-                if g.choices.percent(40) { g.compound_assignment()? } else { Block::new() };
+            let mut before = Block::from_iter(g.attempt(Self::mark));
+            if g.choices.percent(if before.is_empty() { 40 } else { 15 }) {
+                before.extend(g.compound_assignment()?);
+            }
             // What is read on the way out is still unused for those who stay.
             let unread = g.ledger.unread;
             let jump = leave(g)?;

@@ -5,10 +5,11 @@ use hlslsmith_hlsl::feature::{Construct, Subject};
 use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Modifier, StmtKind, Variable};
 use hlslsmith_hlsl::typed::Type;
 
+use crate::frame::UINT;
 use crate::generator::{Generator, require};
 use crate::goal::{Goal, ROOMY, SMALL};
 use crate::profile::Switch;
-use crate::types::{Home, prefix};
+use crate::types::{Home, MAX_COMPONENTS, prefix};
 use crate::variables::{Binding, Residence};
 
 /// Past this many components in scope, new variables are scalars: each may cost a line of output.
@@ -27,6 +28,10 @@ impl Generator<'_> {
         let mut variable = Variable::new(self.spell_here(&ty), &name, value);
         variable.modifiers.extend(modifiers);
         self.orient(&mut variable, &ty);
+        let is_float = ty.numeric().is_some_and(|ty| ty.scalar.is_float());
+        if is_float && modifiers.is_empty() && self.sometimes(Switch::Precise, 50) {
+            variable.modifiers.insert(0, Modifier::Precise);
+        }
         self.permit_all(rules::declaration(&variable, (&ty).into(), true), (&ty).into())?;
         let residence = if variable.has(Modifier::Static) {
             Residence::Lasting
@@ -63,6 +68,23 @@ impl Generator<'_> {
         let local =
             self.declare(ty, bits, if is_const { &[Modifier::Const] } else { &[] }, Some(value))?;
         if is_table { self.and_then_change(local) } else { Some(vec![local.into()]) }
+    }
+
+    /// A local that holds a constant, which only the optimiser sees. A small one serves as an index.
+    pub(super) fn constant_local(&mut self) -> Option<Block> {
+        let index = self.choices.percent(40).then(|| self.choices.below(3));
+        let goal = match index {
+            Some(_) => Goal::new(UINT, SMALL),
+            None => {
+                let ty = self.some_numeric();
+                Goal::new(ty, self.some_bits(&ty.into(), 2 * SMALL))
+            }
+        };
+        let value = index.map(Expr::uint).or_else(|| self.constant(goal))?;
+        let local = self.declare(goal.ty.into(), goal.bits, &[], Some(value))?;
+        let binding = self.variables.last_mut()?;
+        (binding.is_writable, binding.below) = (false, index.map(|index| index + 1));
+        Some(vec![local.into()])
     }
 
     /// Follows the declaration of the newest variable with a change that depends on the inputs.
@@ -107,9 +129,8 @@ impl Generator<'_> {
 
     /// One that is initialised once, by constants or by the first values to reach it.
     pub(super) fn static_local(&mut self) -> Option<Block> {
-        require(
-            !self.function.is_pure && (self.function.repeats > 1 || self.function.call_depth > 0),
-        )?;
+        let is_reached_again = self.function.repeats > 1 || self.function.call_depth > 0;
+        require(!self.function.is_pure && (is_reached_again || self.choices.percent(40)))?;
         let ty = self.some_local_type()?.0;
         let bits = self.some_bits(&ty, ROOMY);
         let is_const = self.sometimes(Switch::Constants, 60);
@@ -128,9 +149,34 @@ impl Generator<'_> {
         let ty = self.some_local_type()?.0;
         let is_const = self.sometimes(Switch::Constants, 35);
         let bits = if is_const { SMALL } else { self.some_bits(&ty, ROOMY) };
+        let value = self.constant_initialiser(&ty, SMALL)?;
+        self.declare_global(ty, bits, is_const, Some(value))
+    }
+
+    /// Two aggregates of one type, for copies between them.
+    pub fn zeroed_statics(&mut self) -> Option<()> {
+        let ty = if self.sometimes(Switch::Structs, 40) {
+            self.struct_type(Home::Private)?
+        } else {
+            self.array_type(Home::Private)?
+        };
+        require(ty.components() <= MAX_COMPONENTS / 2)?;
+        let bits = self.some_bits(&ty, ROOMY);
+        (0..2).try_for_each(|_| {
+            let value = if self.choices.percent(75) { Some(self.zeros(&ty)?) } else { None };
+            self.declare_global(ty.clone(), bits, false, value)
+        })
+    }
+
+    fn declare_global(
+        &mut self,
+        ty: Type,
+        bits: u32,
+        is_const: bool,
+        value: Option<Expr>,
+    ) -> Option<()> {
         let name = self.fresh_name("global");
-        let mut global =
-            Variable::new(self.spell(&ty), &name, Some(self.constant_initialiser(&ty, SMALL)?));
+        let mut global = Variable::new(self.spell(&ty), &name, value);
         global.modifiers =
             [Modifier::Static, Modifier::Const][..1 + usize::from(is_const)].to_vec();
         self.permit_all(rules::declaration(&global, (&ty).into(), false), (&ty).into())?;

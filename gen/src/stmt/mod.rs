@@ -2,13 +2,18 @@
 
 mod assign;
 mod branch;
+mod copy;
 mod declare;
+mod induction;
 mod loops;
+mod path;
+mod switch;
 
 use hlslsmith_hlsl::feature::{Access, Construct, Subject};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{Attribute, BinaryOp, Block, Expr, Stmt};
 
+pub use self::loops::MAX_TRIPS;
 use crate::expr::Spelling;
 use crate::generator::{Generator, Production, productions, require};
 use crate::goal::Goal;
@@ -17,6 +22,7 @@ use crate::variables::Residence;
 
 /// How deeply branches and loops may nest within one function.
 const MAX_NESTING: usize = 4;
+const MAX_NESTING_OF_PATHS: usize = 7;
 
 /// Every kind of statement. One production may give several, such as a counter and its loop.
 const STATEMENTS: &[Production<(), Block>] = productions! {
@@ -24,6 +30,12 @@ const STATEMENTS: &[Production<(), Block>] = productions! {
     30 => |g, ()| g.compound_assignment(),
     3 => |g, ()| g.step(),
     10 => |g, ()| g.local(),
+    4 if Folding => |g, ()| g.constant_local(),
+    22 if Idioms => |g, ()| g.idiom_statement(),
+    16 if Copies => |g, ()| g.copy_statement(),
+    6 if Copies => |g, ()| g.round_trip(),
+    5 if Copies => |g, ()| g.twin(),
+    6 if Doubles => |g, ()| g.split_double(),
     3 if Branches => |g, ()| g.local_set_by_branch(),
     5 if StaticLocals => |g, ()| g.static_local(),
     9 if Helpers => |g, ()| g.call_statement(),
@@ -31,6 +43,10 @@ const STATEMENTS: &[Production<(), Block>] = productions! {
     3 if ScatteredAccess => |g, ()| g.store(),
     14 if Branches => |g, ()| g.branch(),
     6 if Switches => |g, ()| g.switch(),
+    5 if WideSwitches => |g, ()| g.switch(),
+    6 if WideSwitches => |g, ()| g.table(),
+    3 if Paths => |g, ()| g.path(),
+    4 if DeadCode => |g, ()| g.dead_block(),
     11 if Loops => |g, ()| g.some_loop(),
     16 if Jumps => |g, ()| g.loop_exit(),
     7 if EarlyReturns => |g, ()| g.early_return(),
@@ -38,33 +54,50 @@ const STATEMENTS: &[Production<(), Block>] = productions! {
     2 if Inheritance => |g, ()| g.object_with_two_bases(),
     6 if TypedBuffers => |g, ()| g.typed_buffer_access(),
     6 if ByteBuffers => |g, ()| g.byte_buffer_access(),
+    3 if ByteBuffers => |g, ()| g.byte_atomic(),
+    9 if ResourceValues => |g, ()| g.access_through_parameter(),
+    8 if Counters => |g, ()| g.counting(),
     9 if Groupshared => |g, ()| g.exchange(),
     9 if Groupshared => |g, ()| g.broadcast(),
     12 if Atomics => |g, ()| g.atomic(),
     12 if Waves => |g, ()| g.wave_operation(),
+    14 if DivergentWaves => |g, ()| g.divergent_wave_operation(),
+    7 if DivergentWaves => |g, ()| g.waterfall(),
 };
 
 impl Generator<'_> {
     pub fn statement(&mut self) -> Option<Block> {
-        let block = self.produce(STATEMENTS, ())?;
+        let outer = self.function.family;
+        self.function.family = outer.or_else(|| self.some_family());
+        let block = self.step_of_path().or_else(|| self.produce(STATEMENTS, ()));
+        self.function.family = outer;
+        let block = block?;
         self.ledger.lines += block.len() as u32;
         Some(block)
     }
 
     /// How many levels of operations the expression of a statement has.
     pub fn some_depth(&mut self) -> u32 {
-        self.choices.one_of([1, 1, 2, 2, 2, 3])
+        self.choices.one_of([1, 1, 2, 2, 2, 3]).max(2 * u32::from(self.function.family.is_some()))
     }
 
     /// From `least` to `most` statements, fewer once the program is long enough, and then whatever
     /// it takes to use the variables from `first` on.
     pub fn block_from(&mut self, first: usize, least: u32, most: u32) -> Option<Block> {
-        let mut block = Block::new();
+        let mut block = Block::from_iter(self.attempt(Self::mark));
+        let least = least.saturating_sub(block.len() as u32);
         for position in 0..self.choices.between(least, most) {
             if position < least || self.has_room() {
                 block.extend(self.statement()?);
             }
         }
+        block.extend(self.use_up(first)?);
+        Some(block)
+    }
+
+    /// Whatever it takes to use the variables from `first` on.
+    pub fn use_up(&mut self, first: usize) -> Option<Block> {
+        let mut block = Block::new();
         for variable in (first..self.variables.len()).rev() {
             if self.is_unread(variable) && self.variables[variable].residence != Residence::Output {
                 block.push(self.retry(6, |g| g.fold_away(variable, first))?);
@@ -110,9 +143,9 @@ impl Generator<'_> {
     /// Whether a branch or loop may begin here.
     fn may_nest(&mut self) -> Option<()> {
         let depth = self.function.nesting.depth();
-        require(
-            depth < MAX_NESTING && self.has_room() && self.choices.percent(100 - 20 * depth as u32),
-        )
+        let most = if self.function.path.is_some() { MAX_NESTING_OF_PATHS } else { MAX_NESTING };
+        let chance = 100 - 80 * depth.min(most) / most;
+        require(depth < most && self.has_room() && self.choices.percent(chance as u32))
     }
 
     /// Whether this is the outermost block of `main`, which every invocation runs in step.

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use hlslsmith_gen::{Profile, bytes_for_seed, generate};
+use hlslsmith_gen::{Mask, Profile, bytes_for_seed, generate};
 use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::feature::{Feature, Pattern};
-use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::print;
 
-use crate::{Kind, Mask, checked, features_of, valid_programs};
+use crate::{checked, features_of, valid_programs};
 
 fn any_is(features: &BTreeSet<Feature>, pattern: &str) -> bool {
     let pattern: Pattern = pattern.parse().unwrap();
@@ -41,26 +40,40 @@ fn buffers_come_in_every_form() {
 }
 
 #[test]
-fn what_a_compiler_refuses_by_design_is_left_out() {
-    let mut features = BTreeSet::new();
-    // The types at stake are rare, so most switches are forced on, but not the last: ill-formed.
-    for seed in 0..150 {
-        let mut bytes = bytes_for_seed(seed, None);
-        let switches = Mask::for_seed(seed).join(&[]).len();
-        for (position, byte) in bytes[..switches - 1].iter_mut().enumerate() {
-            *byte |= if (seed as usize + position).is_multiple_of(5) { 0 } else { 0xFF };
-        }
-        let generated = generate(Profile::All, &bytes);
-        if generated.kind != Kind::IllFormed {
-            features.extend(features_of(&generated));
-        }
+fn matrix_ops_has_rich_loops_switches_and_copies() {
+    let programs = valid_programs(Profile::MatrixOps, 300, &[]);
+    let features = programs.iter().flat_map(|(_, generated)| features_of(generated)).collect();
+    for pattern in [
+        "unconditional-loop",
+        "endless-loop",
+        "empty-loop",
+        "binary(,) * * loop",
+        "step(x--) * scalar loop",
+        "compound(>>) uint scalar loop",
+        "many-arms",
+        "negative-label",
+        "sparse-labels",
+        "stacked-labels",
+        "return-in(nested-loop)",
+        "constant-call",
+        "self-assignment",
+        "static-helper * array *",
+    ] {
+        assert!(any_is(&features, pattern), "{pattern}");
     }
-    for scalar in [Scalar::Double, Scalar::Min16Int] {
-        assert!(any_is(&features, &format!("binary(*) {scalar} * *")), "no {scalar} was tried");
-        for form in ["binary", "binary-with-scalar", "compound", "compound-with-scalar"] {
-            assert!(!any_is(&features, &format!("{form}(%) {scalar} * *")), "{form} {scalar}");
-        }
+}
+
+#[test]
+fn shader_models_are_drawn_up_to_the_newest_that_is_allowed() {
+    let profiles = |newest_shader_model| -> BTreeSet<String> {
+        let profile = |seed| {
+            let mut mask = Mask::for_seed(seed);
+            mask.newest_shader_model = newest_shader_model;
+            generate(Profile::Threads, &bytes_for_seed(seed, Some(&mask))).flags.profile
+        };
+        (0..150).map(profile).collect()
+    };
+    for newest in [6, 9] {
+        assert_eq!(profiles(newest), (0..=newest).map(|minor| format!("cs_6_{minor}")).collect());
     }
-    assert!(any_is(&features, "intrinsic(reversebits) uint * *"));
-    assert!(!any_is(&features, "intrinsic(reversebits) int * *"));
 }

@@ -1,6 +1,6 @@
 //! Programs are defined for their inputs, and those inputs reach nearly all of them.
 
-use hlslsmith_gen::{Generated, Kind, Profile, bare_frame};
+use hlslsmith_gen::{Generated, Kind, MAX_TRIPS, Profile, bare_frame};
 use hlslsmith_hlsl::feature::Pattern;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::{NodeId, Stmt};
@@ -21,7 +21,11 @@ impl Visit<'_> for Statements {
 /// Runs a program, replacing the inputs that are undefined, unless that does not help.
 fn run(generated: &mut Generated) -> Option<Evaluation> {
     let checked = checked(generated);
-    let options = Options { trace: Tracing::Coverage, ..Options::default() };
+    let options = Options {
+        trace: Tracing::Coverage,
+        max_trips: u64::from(MAX_TRIPS) + 1,
+        ..Options::default()
+    };
     for attempt in 0..5 {
         let evaluation = evaluate(&checked, &generated.pipeline, &options);
         match &evaluation.outcome {
@@ -48,7 +52,7 @@ pub fn assert_alive(profile: Profile, count: u64, banned: &[Pattern]) {
             continue;
         };
         assert!(generated.invocations() >= 64);
-        assert!(loop_iterations < 10_000, "{profile} seed {seed}: {loop_iterations} iterations");
+        assert!(loop_iterations < 40_000, "{profile} seed {seed}: {loop_iterations} iterations");
         let mut all = Statements(Vec::new());
         all.program(&generated.program);
         reached += all.0.iter().filter(|&&id| trace.reached(id)).count();

@@ -108,6 +108,8 @@ pub(crate) struct Facts {
     /// Bugs in earlier versions may well have been fixed.
     pub oldest_current_version: [u32; 2],
     pub(super) messages: &'static LazyLock<Messages>,
+    /// The feature patterns that it refuses by design.
+    pub refused_features: fn(Target) -> Vec<&'static str>,
     pub lit_feature: Option<&'static str>,
     pub is_reference: bool,
     pub tracker: Option<Upstream>,

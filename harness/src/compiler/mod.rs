@@ -17,7 +17,7 @@ mod spec;
 
 use std::{path::Path, time::Duration};
 
-use hlslsmith_hlsl::case::Flags;
+use hlslsmith_hlsl::{case::Flags, feature::Pattern};
 
 pub(crate) use self::spec::Spec;
 use self::{
@@ -79,6 +79,12 @@ impl Compiler {
 
     pub fn name(&self) -> &str {
         &self.spec.name
+    }
+
+    /// What it refuses by design, and so is never asked for by its own stream of programs.
+    pub fn refused_features(&self) -> Vec<Pattern> {
+        let names = (self.kind.facts().refused_features)(self.target());
+        names.iter().map(|name| name.parse().expect("it is in the vocabulary")).collect()
     }
 
     pub fn kind(&self) -> Kind {

@@ -65,6 +65,7 @@ impl<'a> BoundModule<'a> {
             words: module.words.clone(),
             entry: entry.clone(),
             group_count: pipeline.group_count,
+            subgroup_size: None,
             descriptors,
             push_constants: pipeline.push_constants.clone(),
             specialization: pipeline.specialization.clone(),
@@ -82,6 +83,12 @@ impl<'a> BoundModule<'a> {
         let result = interpreter(&self.dispatch.words, self.pipeline);
         self.ended_on_cpu = result.is_ok();
         result
+    }
+
+    /// A device that cannot run it at this size answers that it is unsupported.
+    pub fn with_subgroup_size(mut self, size: Option<u32>) -> Self {
+        self.dispatch.subgroup_size = size;
+        self
     }
 
     pub(crate) fn ended_on_cpu(&self) -> bool {

@@ -11,6 +11,8 @@ pub(crate) struct Dispatch {
     pub reflection: Reflection,
     pub entry: EntryPoint,
     pub group_count: [u32; 3],
+    /// What the source's `[WaveSize]` asks for, which SPIR-V has no way to say.
+    pub subgroup_size: Option<u32>,
     /// In order of set and binding.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Vec<u8>,

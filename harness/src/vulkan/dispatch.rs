@@ -78,7 +78,7 @@ fn run_in(scope: &mut Scope, driver: &Driver, dispatch: &Dispatch) -> Result<Ans
         .map(|set| set_layout(scope, dispatch, set))
         .collect::<Result<_, _>>()?;
     let layout = pipeline_layout(scope, dispatch, &set_layouts)?;
-    let pipeline = compile(scope, dispatch, layout)?;
+    let pipeline = compile(scope, driver, dispatch, layout)?;
     let sets = allocate_sets(scope, dispatch, &set_layouts)?;
     for (descriptor, buffers) in dispatch.descriptors.iter().zip(&buffers) {
         write_descriptor(scope.device, sets[descriptor.set as usize], descriptor, buffers);
@@ -134,6 +134,7 @@ fn pipeline_layout(
 
 fn compile(
     scope: &mut Scope,
+    driver: &Driver,
     dispatch: &Dispatch,
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline, Failure> {
@@ -150,11 +151,21 @@ fn compile(
     let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
     let entry =
         CString::new(&*dispatch.entry.name).expect("a SPIR-V string ends at its first zero");
-    let stage = vk::PipelineShaderStageCreateInfo::default()
+    let mut stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(COMPUTE)
         .module(module)
         .name(&entry)
         .specialization_info(&specialization);
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    if let Some(size) = dispatch.subgroup_size {
+        if dispatch.entry.local_size[0].is_multiple_of(size) {
+            stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+        }
+        if driver.properties.can_require_subgroup_size() {
+            required.required_subgroup_size = size;
+            stage = stage.push_next(&mut required);
+        }
+    }
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
     let no_cache = vk::PipelineCache::null();
     let made = unsafe { scope.device.create_compute_pipelines(no_cache, &[info], None) };

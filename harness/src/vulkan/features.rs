@@ -111,6 +111,7 @@ pub(super) struct Properties {
     pub v10: vk::PhysicalDeviceProperties,
     pub v11: vk::PhysicalDeviceVulkan11Properties<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
+    pub v13: vk::PhysicalDeviceVulkan13Properties<'static>,
 }
 
 impl Properties {
@@ -118,11 +119,24 @@ impl Properties {
         let mut all = Self::default();
         let mut chain = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut all.v11)
-            .push_next(&mut all.v12);
+            .push_next(&mut all.v12)
+            .push_next(&mut all.v13);
         // SAFETY: the device has Vulkan 1.3, and so knows these structures.
         unsafe { api.get_physical_device_properties2(device, &mut chain) };
         all.v10 = chain.properties;
         all
+    }
+
+    /// Whether a compute pipeline may name its subgroup size.
+    pub fn can_require_subgroup_size(&self) -> bool {
+        self.v13.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE)
+    }
+
+    /// Those that a compute shader can be certain to get.
+    pub fn subgroup_sizes(&self) -> Vec<u32> {
+        let (least, most) = (self.v13.min_subgroup_size, self.v13.max_subgroup_size);
+        let sizes = (0..8).map(|power| 1 << power).filter(|size| (least..=most).contains(size));
+        sizes.filter(|_| least == most || self.can_require_subgroup_size()).collect()
     }
 }
 

@@ -26,13 +26,14 @@ pub struct Identity {
 impl Identity {
     pub(super) fn of(driver: &Driver) -> Self {
         let Driver { properties, features, .. } = driver;
-        let Properties { v10, v11, v12 } = properties;
+        let Properties { v10, v11, v12, .. } = properties;
         let extensions = features.extension_names().map(|name| name.to_string_lossy().into_owned());
         let mut lit_features: BTreeSet<String> = extensions.collect();
         lit_features.extend(fixed_lit_features(driver).map(String::from));
         // Vulkan has no shader models. What is optional in these has a feature of its own.
         lit_features.extend((0..=6).map(|minor| format!("SM_6_{minor}")));
-        lit_features.insert(format!("WaveSize_{}", v11.subgroup_size));
+        lit_features
+            .extend(properties.subgroup_sizes().iter().map(|size| format!("WaveSize_{size}")));
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()].map(text).join(" ");
         Self {
             model: text(v10.device_name_as_c_str()),

@@ -22,6 +22,15 @@ pub(super) fn check(driver: &Driver, dispatch: &Dispatch) -> Result<(), String> 
     if let Some(name) = extensions.find(|name| !driver.features.allows_spirv_extension(name)) {
         return Err(format!("the device lacks the extension {name}"));
     }
+    if let Some(size) = dispatch.subgroup_size {
+        if !driver.properties.subgroup_sizes().contains(&size) {
+            return Err(format!("the device cannot be held to waves of {size} lanes"));
+        }
+        let invocations =
+            dispatch.entry.local_size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        let most = driver.properties.v13.max_compute_workgroup_subgroups;
+        within("maxComputeWorkgroupSubgroups", invocations.div_ceil(size.into()), most)?;
+    }
     check_limits(&driver.properties.v10.limits, dispatch)?;
     dispatch
         .descriptors

@@ -34,9 +34,18 @@ pub struct Dialect {
     /// `-fspv-use-legacy-buffer-matrix-order`: byte-address buffers hold matrices row by row.
     pub legacy_matrix_order: bool,
     pub layout: LayoutRule,
+    /// [`Flags::MAXIMAL_RECONVERGENCE`]: the lanes of a wave are active as the source shows.
+    pub reconverges: bool,
 }
 
 impl Flags {
+    pub const MAXIMAL_RECONVERGENCE: &str = "-fspv-enable-maximal-reconvergence";
+
+    /// The profile of compute shaders in shader model 6.`minor`.
+    pub fn compute_profile(minor: u8) -> String {
+        format!("cs_6_{minor}")
+    }
+
     pub fn new(profile: &str, arguments: &[&str]) -> Self {
         Self { profile: profile.into(), arguments: arguments.iter().map(|&a| a.into()).collect() }
     }
@@ -82,6 +91,7 @@ impl Flags {
             row_major: self.has("-Zpr"),
             legacy_matrix_order: self.has("-fspv-use-legacy-buffer-matrix-order"),
             layout: layout.unwrap_or(LayoutRule::CompilerDefault),
+            reconverges: self.has(Self::MAXIMAL_RECONVERGENCE),
         }
     }
 }

@@ -1,11 +1,15 @@
 //! Writes a case in the subset of the `.test` format that upstream's tools accept.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::keywords::{self, FORMAT_VERSION, VERSION_KEY};
 use super::{Buffer, Case, DenormMode, Format, Resource, ResourceKind, Rule, names_a_type};
 
 const LINE_WIDTH: usize = 100;
+const RECONVERGENCE: &str = "VK_KHR_shader_maximal_reconvergence";
 
 impl Case {
     pub fn to_test_file(&self) -> String {
@@ -151,12 +155,17 @@ impl TestFile<'_> {
         let stated: Vec<_> = annotations.requires.iter().map(ToString::to_string).collect();
         let implied = self
             .implied_features()
-            .filter(|feature| !stated.iter().any(|line| line.contains(feature)));
-        for condition in stated.iter().cloned().chain(implied.map(String::from)) {
+            .filter(|feature| !stated.iter().any(|line| line.contains(feature.as_str())));
+        for condition in stated.iter().cloned().chain(implied) {
             writeln!(f, "# REQUIRES: {condition}")?;
         }
         for condition in &annotations.unsupported {
             writeln!(f, "# UNSUPPORTED: {condition}")?;
+        }
+        let is_stated = (annotations.requires.iter().chain(&annotations.unsupported))
+            .any(|line| line.to_string().contains(RECONVERGENCE));
+        if self.0.flags.dialect().reconverges && !is_stated {
+            writeln!(f, "# UNSUPPORTED: Vulkan && !{RECONVERGENCE}")?;
         }
         for failure in &annotations.xfail {
             for link in &failure.links {
@@ -167,8 +176,12 @@ impl TestFile<'_> {
         Ok(())
     }
 
-    /// The lit features that a device needs for the types that the source names.
-    fn implied_features(&self) -> impl Iterator<Item = &'static str> {
+    /// The lit features that a device needs for the types and the wave size that the source names.
+    fn implied_features(&self) -> impl Iterator<Item = String> {
+        static WAVE_SIZE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^\s*\[WaveSize\((\d+)\)\]").expect("a valid pattern")
+        });
+        let wave_size = WAVE_SIZE.captures(&self.0.source).map(|it| format!("WaveSize_{}", &it[1]));
         let native = self.0.flags.dialect().native_16_bit;
         let types: [(_, &[_], _); 4] = [
             ("Int16", &["int16_t", "uint16_t"], native),
@@ -180,6 +193,8 @@ impl TestFile<'_> {
         types
             .into_iter()
             .filter_map(move |(feature, names, counts)| is_needed(names, counts).then_some(feature))
+            .map(String::from)
+            .chain(wave_size)
     }
 
     fn commands(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -40,7 +40,16 @@ impl<'a> Checker<'a> {
             }
             self.inputs(written, &parameter.ty, parameter.slot.offset, &mut inputs)?;
         }
-        self.out.entry_points.push(EntryPoint { function, threads, wave_size, inputs });
+        let is_fixed =
+            attribute(&syntax.attributes, "WaveSize").is_some_and(|it| it.arguments.len() == 1);
+        let fixed_wave_size = wave_size.filter(|_| is_fixed);
+        self.out.entry_points.push(EntryPoint {
+            function,
+            threads,
+            wave_size,
+            fixed_wave_size,
+            inputs,
+        });
         Ok(())
     }
 

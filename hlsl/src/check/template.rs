@@ -61,6 +61,9 @@ impl<'a> Checker<'a> {
             }
             (Some((Symbol::Type(_), path)), _) => Bound::Type(self.named_type(path, node)?),
             (_, TemplateArgument::Type(ty)) => Bound::Type(self.qualified(ty, &[], node)?),
+            (_, TemplateArgument::Oriented(modifier, ty)) => {
+                Bound::Type(self.qualified(ty, &[*modifier], node)?)
+            }
             (_, TemplateArgument::Value(value)) => {
                 Bound::Value(self.integer(value, Scalar::Int64, WHAT)?)
             }

@@ -30,6 +30,7 @@ pub enum Construct {
     InitialiserList,
     RowMajor,
     ColumnMajor,
+    Precise,
     Field,
     BitField,
     StaticMember,
@@ -51,6 +52,8 @@ pub enum Construct {
     Prototype,
     EntryPrototype,
     DefaultArgument,
+    /// A function with the name of an earlier one, and other parameters.
+    Overload,
     #[strum(disabled)]
     Parameter(Direction),
     #[strum(disabled)]
@@ -63,11 +66,20 @@ pub enum Construct {
     ResourceArray,
     /// A `cbuffer` block's member, or a global without `static`.
     Uniform,
+    /// A `static` among the members of a `cbuffer` block.
+    StaticInCbuffer,
     #[strum(disabled)]
     Load(ResourceKind),
     #[strum(disabled)]
     Store(ResourceKind),
+    /// Goes with a load by `Load` where `[]` would do.
+    LoadMethod,
     ResourceInExportedHelper,
+    ResourceLocal,
+    ResourceParameter,
+    ResourceResult,
+    /// `IncrementCounter` or `DecrementCounter`.
+    Counter,
     #[strum(disabled)]
     Atomic(AtomicOp),
 
@@ -86,12 +98,16 @@ pub enum Construct {
     #[strum(disabled)]
     CompoundWithScalar(BinaryOp),
     Assign,
+    /// Goes with an assignment whose two sides are the same.
+    SelfAssignment,
     /// An assignment, `++` or `--` whose value is used.
     SideEffect,
     Conditional,
     /// Its subject is its first argument, or for `select` its second.
     #[strum(disabled)]
     Intrinsic(Intrinsic),
+    /// Goes with an intrinsic whose arguments are all constants.
+    ConstantCall,
     Constructor,
     /// A part of a constructor or initialiser list that is no scalar.
     #[strum(disabled)]
@@ -127,10 +143,24 @@ pub enum Construct {
     IfElse,
     Switch,
     Fallthrough,
+    /// More than four labels.
+    ManyArms,
+    NegativeLabel,
+    /// Labels that cover less than half of their range.
+    SparseLabels,
+    /// A label with no statement of its own.
+    StackedLabels,
     For,
     While,
     DoWhile,
+    /// `while (true)` or `for (;;)`.
+    UnconditionalLoop,
+    /// One of those with no way out.
+    EndlessLoop,
+    EmptyLoop,
     UnrollHint,
+    /// Goes with `[unroll]` on a loop that has no constant bound.
+    RunTimeUnroll,
     LoopHint,
     BranchHint,
     FlattenHint,
@@ -211,6 +241,39 @@ pub enum Enclosure {
 }
 
 impl Construct {
+    /// Whether it only says what form another construct has, which reduction may change by the way.
+    pub fn is_incidental(self) -> bool {
+        use Construct::*;
+        matches!(
+            self,
+            ConstantCall | EmptyLoop | RunTimeUnroll | NegativeLabel | SparseLabels | StackedLabels
+        )
+    }
+
+    /// The minor number of the first shader model that has it, for a subject of this element type.
+    pub fn least_shader_model(self, element: Option<Scalar>) -> u8 {
+        use Intrinsic::*;
+        match (self, element) {
+            (Self::Intrinsic(QuadAny | QuadAll), _) => 7,
+            (Self::Atomic(_), Some(scalar)) if scalar.bits() == 64 || scalar.is_float() => 6,
+            (Self::Intrinsic(Dot2Add | Dot4AddI8 | Dot4AddU8), _) => 4,
+            _ => 0,
+        }
+    }
+
+    fn can_be_written(self) -> bool {
+        use BinaryOp::*;
+        match self {
+            Self::Compound(op) | Self::CompoundWithScalar(op) => {
+                !op.is_comparison() && !matches!(op, LogicalAnd | LogicalOr | Comma)
+            }
+            Self::BinaryWithScalar(op) => op != Comma,
+            Self::Store(kind) => kind.is_writable(),
+            Self::ConstructFrom(shape) => shape != ShapeClass::Scalar,
+            _ => true,
+        }
+    }
+
     /// Every construct, in order.
     pub fn all() -> &'static [Self] {
         fn each<T: IntoEnumIterator>(constructs: &[fn(T) -> Construct]) -> Vec<Construct> {
@@ -233,6 +296,7 @@ impl Construct {
                 each(&[Break, Continue, Return]),
             ]
             .concat();
+            all.retain(|construct| construct.can_be_written());
             all.sort();
             all
         });

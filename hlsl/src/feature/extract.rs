@@ -1,6 +1,6 @@
 //! The features of declarations and statements.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::rules::{self, Nesting, Region};
 use super::{Access, Construct, Feature, Subject};
@@ -14,6 +14,7 @@ pub fn features(program: &Program, checked: &Checked) -> Vec<(NodeId, Feature)> 
         found: Vec::new(),
         nesting: Nesting::default(),
         depths: HashMap::new(),
+        defined: HashSet::new(),
         result: None,
         is_exported: false,
     };
@@ -30,6 +31,8 @@ pub(super) struct Extractor<'a> {
     pub nesting: Nesting,
     /// How deeply nested the declaration of each parameter and non-static local is.
     pub depths: HashMap<NodeId, usize>,
+    /// The names of the functions so far.
+    defined: HashSet<String>,
     /// Of the function being walked, as is the next.
     result: Option<&'a typed::Type>,
     pub is_exported: bool,
@@ -46,7 +49,7 @@ impl<'a> Extractor<'a> {
         self.found.push((node.id, Feature::new(construct, subject, self.nesting.context())));
     }
 
-    fn note_if(&mut self, holds: bool, node: Node, construct: Construct, subject: Subject) {
+    pub fn note_if(&mut self, holds: bool, node: Node, construct: Construct, subject: Subject) {
         if holds {
             self.note(node, construct, subject);
         }
@@ -58,6 +61,10 @@ impl<'a> Extractor<'a> {
 
     pub fn subject(&self, node: Node) -> Subject {
         self.type_of(node).map_or(Subject::NONE, Subject::from)
+    }
+
+    fn is_resource(&self, node: Node) -> bool {
+        matches!(self.type_of(node), Some(typed::Type::Resource(_)))
     }
 
     fn declarations(&mut self, declarations: &[Declaration], owner: Owner) {
@@ -88,6 +95,13 @@ impl<'a> Extractor<'a> {
                 self.declarations(declarations, Owner::Program);
             }
             Declaration::ConstantBuffer(ConstantBuffer { members, .. }) => {
+                for member in members {
+                    if let Declaration::Variable(it) = member {
+                        let (is_static, subject) =
+                            (it.has(Modifier::Static), self.subject(it.node));
+                        self.note_if(is_static, it.node, Construct::StaticInCbuffer, subject);
+                    }
+                }
                 self.declarations(members, Owner::Program);
             }
         }
@@ -109,6 +123,9 @@ impl<'a> Extractor<'a> {
         if let Some(typed::Type::Resource(resource)) = ty.map(typed::Type::innermost) {
             let element = Subject::from(&resource.element);
             self.note(global.node, Construct::Resource(resource.kind), element);
+            if let Some(orientation) = rules::element_orientation(&global.ty) {
+                self.note(global.node, orientation, element);
+            }
             if let Type::Array { length, .. } = &global.ty {
                 self.note(global.node, Construct::ResourceArray, element);
                 self.note_if(length.is_none(), global.node, Construct::UnboundedArray, element);
@@ -160,6 +177,9 @@ impl<'a> Extractor<'a> {
         self.result = self.type_of(*node);
         self.is_exported = kind == Construct::ExportedHelper && !is_entry;
         self.note_if(!is_entry, *node, kind, self.subject(*node));
+        self.note_if(self.is_resource(*node), *node, Construct::ResourceResult, Subject::NONE);
+        let is_overload = kind != Construct::Method && !self.defined.insert(name.name.clone());
+        self.note_if(is_overload, *node, Construct::Overload, Subject::NONE);
         self.note_if(!name.scopes.is_empty(), *node, Construct::OutOfLine, Subject::NONE);
         for parameter in &function.parameters {
             self.depths.insert(parameter.node.id, 0);
@@ -177,6 +197,7 @@ impl<'a> Extractor<'a> {
             Some(Construct::Parameter(direction)),
             self.is_exported.then_some(Construct::ExportedParameter(direction)),
             parameter.initializer.is_some().then_some(Construct::DefaultArgument),
+            self.is_resource(parameter.node).then_some(Construct::ResourceParameter),
         ];
         self.variable(parameter, constructs.into_iter().flatten());
     }
@@ -205,7 +226,7 @@ impl<'a> Extractor<'a> {
             "flatten" => Some(Construct::FlattenHint),
             _ => None,
         });
-        for construct in hints.chain(self.control(&stmt.kind)) {
+        for construct in hints.chain(self.control(&stmt.kind)).chain(rules::traits(stmt)) {
             self.note(stmt.node, construct, Subject::NONE);
         }
         match &stmt.kind {
@@ -213,6 +234,8 @@ impl<'a> Extractor<'a> {
                 if !local.has(Modifier::Static) {
                     self.depths.insert(local.node.id, self.nesting.depth());
                 }
+                let is_resource = self.is_resource(local.node);
+                self.note_if(is_resource, local.node, Construct::ResourceLocal, Subject::NONE);
                 self.variable(local, rules::declaration(local, self.subject(local.node), true));
             }
             StmtKind::Declaration(declaration) => self.declaration(declaration, Owner::Program),
@@ -227,9 +250,6 @@ impl<'a> Extractor<'a> {
             StmtKind::Switch { selector, arms } => {
                 self.expr(selector, Access::Read);
                 self.within(Region::Switch, |this| arms.iter().for_each(|a| this.block(&a.body)));
-                let falls = |arm: &SwitchArm| !arm.body.last().is_none_or(ends_arm);
-                let falls_through = arms.iter().rev().skip(1).any(falls);
-                self.note_if(falls_through, stmt.node, Construct::Fallthrough, Subject::NONE);
             }
             StmtKind::For { init, condition, step, body } => self.within(Region::Loop, |this| {
                 this.block(init);
@@ -265,12 +285,5 @@ impl<'a> Extractor<'a> {
             StmtKind::Return(_) if self.nesting.depth() > 0 => Construct::Return(enclosure),
             _ => return None,
         })
-    }
-}
-
-fn ends_arm(stmt: &Stmt) -> bool {
-    match &stmt.kind {
-        StmtKind::Block(block) => block.last().is_some_and(ends_arm),
-        kind => matches!(kind, StmtKind::Break | StmtKind::Continue | StmtKind::Return(_)),
     }
 }

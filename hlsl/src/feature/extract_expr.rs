@@ -3,6 +3,7 @@
 use super::extract::Extractor;
 use super::rules::{self, is_constant};
 use super::{Access, Construct, Part, ShapeClass, Subject};
+use crate::case::ResourceKind::{ByteAddressBuffer, RWByteAddressBuffer};
 use crate::numeric::Scalar;
 use crate::syntax::{BinaryOp, Expr, ExprKind, Node};
 use crate::typed::{AtomicOp, Direction, Intrinsic, Type};
@@ -16,7 +17,9 @@ impl Extractor<'_> {
                 self.expr(target, Access::Write);
             }
             ExprKind::Assign { op: None, target, value } => {
-                self.note(expr.node, Construct::Assign, self.subject(target.node));
+                let subject = self.subject(target.node);
+                self.note(expr.node, Construct::Assign, subject);
+                self.note_if(target == value, expr.node, Construct::SelfAssignment, subject);
                 self.expr(target, Access::Write);
                 self.value_as(value, self.type_of(target.node));
             }
@@ -206,6 +209,7 @@ impl Extractor<'_> {
         let operand = arguments.get(usize::from(intrinsic == Intrinsic::Select));
         let subject = operand.map_or(Subject::NONE, |operand| self.subject(operand.node));
         self.note(node, Construct::Intrinsic(intrinsic), subject);
+        self.note_if(rules::is_constant_call(arguments), node, Construct::ConstantCall, subject);
         if let (Intrinsic::Mul, [_, right]) = (intrinsic, arguments) {
             self.note(node, Construct::Intrinsic(intrinsic), self.subject(right.node));
         }
@@ -226,10 +230,14 @@ impl Extractor<'_> {
         let value = arguments.last().map_or(Subject::NONE, |value| self.subject(value.node));
         if name.starts_with("Load") {
             self.note(node, Construct::Load(resource.kind), self.subject(node));
+            let is_raw = matches!(resource.kind, ByteAddressBuffer | RWByteAddressBuffer);
+            self.note_if(!is_raw, node, Construct::LoadMethod, self.subject(node));
         } else if name.starts_with("Store") {
             self.note(node, Construct::Store(resource.kind), value);
         } else if let Some(op) = AtomicOp::of_function(name.trim_end_matches("64")) {
             self.note(node, Construct::Atomic(op), value);
+        } else if name.ends_with("Counter") {
+            self.note(node, Construct::Counter, Subject::NONE);
         }
         self.arguments(arguments, |_| false);
     }

@@ -1,9 +1,11 @@
 //! What a program is made of, in the one vocabulary of masks, triggers, steering and reports.
 //!
 //! A [`Feature`] is written as four words, `binary(*) float matrix2x2 loop`, with `-` where there
-//! is no element type. A [`Pattern`] is written the same way, with `*` for any.
+//! is no element type. A [`Pattern`] is written the same way, with `*` for any, or as a
+//! construct's name alone.
 
 mod construct;
+mod control;
 mod extract;
 mod extract_expr;
 pub mod rules;
@@ -70,6 +72,17 @@ impl Pattern {
             && self.element.is_none_or(|element| Some(element) == feature.element)
             && self.shape.is_none_or(|shape| shape == feature.shape)
             && self.context.is_none_or(|context| context == feature.context)
+    }
+
+    /// Whether it matches all that `other` matches.
+    pub fn covers(&self, other: &Self) -> bool {
+        fn field<T: PartialEq>(wide: Option<T>, narrow: Option<T>) -> bool {
+            wide.is_none() || wide == narrow
+        }
+        field(self.construct, other.construct)
+            && field(self.element, other.element)
+            && field(self.shape, other.shape)
+            && field(self.context, other.context)
     }
 }
 
@@ -150,6 +163,9 @@ impl FromStr for Pattern {
     type Err = UnknownFeature;
 
     fn from_str(text: &str) -> Result<Self, UnknownFeature> {
+        if let Ok(construct) = text.trim().parse::<Construct>() {
+            return Ok(construct.into());
+        }
         parse_words(text, |[construct, element, shape, context]| {
             Some(Self {
                 construct: field_or(construct, ANY)?,
@@ -200,6 +216,7 @@ mod tests {
         let matches = |pattern: &str| pattern.parse::<Pattern>().unwrap().matches(feature);
         assert!(matches("* * * *") && matches("binary(*) * matrix2x2 *"));
         assert!(!matches("binary(+) * * *") && !matches("* int * *"));
+        assert!(matches("binary(*)") && !matches("switch"));
         assert!(!matches("* * vector *") && !matches("* * * branch"));
     }
 

@@ -1,9 +1,12 @@
 //! Which constructs a piece of syntax counts as. The generator asks before it builds the piece and
 //! [`features`](super::features) afterwards, so the two cannot drift apart.
 
+pub use super::control::traits;
 use super::{Construct, Context, Enclosure, ShapeClass, Subject};
 use crate::syntax::visit::Visit;
-use crate::syntax::{BinaryOp, Expr, ExprKind, Literal, Modifier, Variable};
+use crate::syntax::{
+    BinaryOp, Expr, ExprKind, Literal, Modifier, TemplateArgument, Type, Variable,
+};
 
 /// A statement that holds others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,15 +117,36 @@ pub fn declaration(variable: &Variable, subject: Subject, is_local: bool) -> Vec
         Some(Operands { non_zero: false, .. }) => Some(Construct::ZeroInitialiser),
         Some(_) => Some(Construct::ConstantInitialiser),
     };
-    [Some(storage), initialiser, orientation(variable)].into_iter().flatten().collect()
+    let precise = variable.has(Modifier::Precise).then_some(Construct::Precise);
+    [Some(storage), initialiser, orientation(variable), precise].into_iter().flatten().collect()
 }
 
 pub fn orientation(variable: &Variable) -> Option<Construct> {
-    variable.modifiers.iter().find_map(|modifier| match modifier {
+    variable.modifiers.iter().find_map(oriented_by)
+}
+
+/// Of the element of a resource, or of an array of resources.
+pub fn element_orientation(resource: &Type) -> Option<Construct> {
+    match resource {
+        Type::Array { element, .. } => element_orientation(element),
+        Type::Named(path) => match path.arguments.first()? {
+            TemplateArgument::Oriented(modifier, _) => oriented_by(modifier),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn oriented_by(modifier: &Modifier) -> Option<Construct> {
+    match modifier {
         Modifier::RowMajor => Some(Construct::RowMajor),
         Modifier::ColumnMajor => Some(Construct::ColumnMajor),
         _ => None,
-    })
+    }
+}
+
+pub fn is_constant_call(arguments: &[Expr]) -> bool {
+    !arguments.is_empty() && arguments.iter().all(is_constant)
 }
 
 /// Whether an expression is made of literals alone.

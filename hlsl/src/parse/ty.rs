@@ -170,6 +170,12 @@ impl Parser<'_> {
     }
 
     fn template_argument(&mut self) -> Parsed<TemplateArgument> {
+        if let Ok(modifier @ (Modifier::RowMajor | Modifier::ColumnMajor)) =
+            self.peek().text.parse()
+        {
+            self.advance();
+            return Ok(TemplateArgument::Oriented(modifier, self.unnamed_type()?));
+        }
         let is_type = self.after_type(0).is_some_and(|after| self.ahead(after).text != "(");
         if is_type || self.at_modifier() {
             self.unnamed_type().map(TemplateArgument::Type)

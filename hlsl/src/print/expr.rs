@@ -146,6 +146,7 @@ impl Display for TemplateArgument {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
             Self::Type(ty) => ty.fmt(f),
+            Self::Oriented(modifier, ty) => write!(f, "{modifier} {ty}"),
             Self::Value(value) => at_least(Precedence::Sum, value).fmt(f),
         }
     }

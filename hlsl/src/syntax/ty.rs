@@ -1,6 +1,6 @@
 //! Types and names as they are written.
 
-use super::Expr;
+use super::{Expr, Modifier};
 use crate::numeric::{Numeric, Scalar};
 
 /// A name such as `x`, `Outer::Inner` or `RWStructuredBuffer<uint>`.
@@ -21,6 +21,8 @@ impl Path {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TemplateArgument {
     Type(Type),
+    /// A matrix type after `row_major` or `column_major`.
+    Oriented(Modifier, Type),
     Value(Expr),
 }
 

@@ -248,7 +248,7 @@ macro_rules! visitor {
             fn walk_path(&mut self, path: &$($tree)? $($mutable)? Path) {
                 for argument in &$($mutable)? path.arguments {
                     match argument {
-                        TemplateArgument::Type(ty) => self.ty(ty),
+                        TemplateArgument::Type(ty) | TemplateArgument::Oriented(_, ty) => self.ty(ty),
                         TemplateArgument::Value(value) => self.expr(value),
                     }
                 }

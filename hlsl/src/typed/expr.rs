@@ -243,7 +243,7 @@ pub enum AtomicOp {
 
 impl AtomicOp {
     /// What a function such as `InterlockedAdd` does.
-    pub(crate) fn of_function(name: &str) -> Option<Self> {
+    pub fn of_function(name: &str) -> Option<Self> {
         match name.strip_prefix("Interlocked")? {
             "CompareStore" => Some(Self::CompareExchange),
             op => op.parse().ok(),

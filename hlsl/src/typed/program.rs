@@ -116,6 +116,8 @@ pub struct EntryPoint {
     pub threads: [u32; 3],
     /// What `[WaveSize]` asks for, or the least that it allows.
     pub wave_size: Option<u32>,
+    /// The same, if it allows no other.
+    pub fixed_wave_size: Option<u32>,
     pub inputs: Vec<Input>,
 }
 

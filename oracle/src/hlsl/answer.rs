@@ -24,6 +24,8 @@ pub struct Options {
     pub max_steps: u64,
     /// Loop iterations, summed over all loops and invocations.
     pub max_loop_iterations: u64,
+    /// A loop that goes round more often in one invocation is a fault of that invocation.
+    pub max_trips: u64,
     pub trace: Tracing,
 }
 
@@ -43,6 +45,7 @@ impl Default for Options {
             mode: Mode::Exact,
             max_steps: 5_000_000,
             max_loop_iterations: u64::MAX,
+            max_trips: u64::MAX,
             trace: Tracing::Off,
         }
     }

@@ -24,7 +24,7 @@ pub fn evaluate(program: &Checked, pipeline: &Pipeline, options: &Options) -> Ev
     if let (Mode::Exact, Some(node), Ok(outputs)) = (options.mode, waves.used, &evaluation.outcome)
     {
         let dependent = Undefined { reason: Reason::WaveDependent, node, invocation: 0 };
-        let objection = Waves::trials().find_map(|mut waves| {
+        let objection = Waves::trials(dispatch.entry.fixed_wave_size).find_map(|mut waves| {
             let trial = dispatch.run(Options { trace: Tracing::Off, ..*options }, &mut waves);
             evaluation.reliances.extend(trial.reliances);
             evaluation.loop_iterations = evaluation.loop_iterations.max(trial.loop_iterations);

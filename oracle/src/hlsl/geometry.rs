@@ -79,7 +79,14 @@ pub fn function(intrinsic: Intrinsic) -> Option<Function> {
             rules.approximate(t, minor(t, a, &columns))
         },
         Intrinsic::Dot2Add => |rules, t, [a, b, sum], _| {
-            rules.approximate(Scalar::Float, real_dot(t, a, b) + sum.cells[0].float(Scalar::Float))
+            // The sum is in `float`, but a device may round each product to the operands' type.
+            a.iter().zip(b.iter()).try_fold(sum.cells[0], |sum, (a, b)| {
+                let product = Cell::from_float(Scalar::Float, a.float(t) * b.float(t));
+                let is_exact = product.float(Scalar::Float) == a.float(t) * b.float(t);
+                let fits = is_exact && product.is_value_of(Scalar::Float, t);
+                rules.require(fits, Reason::InexactFloat)?;
+                rules.binary(Add, Scalar::Float, sum, product)
+            })
         },
         Intrinsic::AddUint64 => |rules, t, [a, b, _], index| {
             let carries = index % 2 == 1

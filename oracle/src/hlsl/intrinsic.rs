@@ -149,6 +149,7 @@ fn component(
             Err(Reason::Disputed("`countbits` of a negative int16_t may count 16 bits or 32"))
         }
         CountBits | FirstBitHigh | FirstBitLow | ReverseBits => {
+            rules.require(!t.is_min_precision(), Reason::MinimumPrecision)?;
             Ok(bit_function(intrinsic, t, to, a))
         }
         AsInt | AsUint | AsFloat | AsInt16 | AsUint16 | AsFloat16 if t == to => Ok(a),

@@ -53,10 +53,15 @@ pub enum Reason {
     DivergentBarrier,
     #[strum(to_string = "a wave operation is not reached by the whole group")]
     DivergentWave,
+    #[strum(to_string = "a wave operation is in a switch whose lanes need not stay together")]
+    WaveInSwitch,
     #[strum(to_string = "the result depends on the wave size or the order of lanes")]
     WaveDependent,
     #[strum(to_string = "a wave operation reads a lane that is not active")]
     InactiveLane,
+
+    #[strum(to_string = "a loop does not end")]
+    EndlessLoop,
 
     #[strum(to_string = "a float result depends on rounding or on regrouping")]
     InexactFloat,
@@ -89,7 +94,9 @@ impl Reason {
             }
             InexactPacking => Some(Assumption::PackingToNearest),
             MinimumPrecision => Some(Assumption::FullPrecision),
-            DivergentWave | WaveDependent | NonUniformResource => Some(Assumption::NaturalWaves),
+            DivergentWave | WaveInSwitch | WaveDependent | NonUniformResource => {
+                Some(Assumption::NaturalWaves)
+            }
             RedundantRace | SharedVector => Some(Assumption::HarmlessRaces),
             AtomicOrder => Some(Assumption::AtomicsInOrder),
             DisputedLayout => Some(Assumption::LayoutOfDxc),
@@ -153,6 +160,8 @@ pub enum Reliance {
     WidenedLiteral,
     #[strum(to_string = "an integer or bool matrix in a buffer is stored by columns")]
     NonFloatColumns,
+    #[strum(to_string = "the lanes of a wave reconverge wherever the source's control flow joins")]
+    Reconvergence,
 }
 
 impl Reliance {
@@ -174,7 +183,8 @@ impl Reliance {
             | RoundTiesToEven
             | MixedCompoundAssignment
             | WidenedLiteral
-            | NonFloatColumns => false,
+            | NonFloatColumns
+            | Reconvergence => false,
         }
     }
 

@@ -43,7 +43,10 @@ impl<'a> Machine<'a> {
             StmtKind::Switch { selector, arms } => self.switch(selector, arms)?,
             StmtKind::Loop { init, condition, test_first, step, body, unroll } => {
                 self.block(init)?;
-                let limit = unroll.map(|times| (times, stmt.node));
+                let limit = match unroll.map(u64::from) {
+                    Some(times) => (times, stmt.node, Reason::UnrollLimit),
+                    None => (self.options.max_trips, stmt.node, Reason::EndlessLoop),
+                };
                 self.repeat(condition.as_ref(), *test_first, step.as_ref(), body, limit)?;
             }
             StmtKind::Break => self.frame.broke |= take(&mut self.active),
@@ -108,7 +111,7 @@ impl<'a> Machine<'a> {
         test_first: bool,
         step: Option<&'a Expr>,
         body: &'a [Stmt],
-        limit: Option<(u32, Node)>,
+        (most_trips, node, excess): (u64, Node, Reason),
     ) -> Run {
         let outer = (take(&mut self.frame.broke), take(&mut self.frame.continued));
         let top = self.stack.top;
@@ -117,8 +120,8 @@ impl<'a> Machine<'a> {
                 let finished = self.test(condition)?;
                 self.frame.broke |= finished;
             }
-            if let Some((_, node)) = limit.filter(|&(times, _)| iteration == u64::from(times)) {
-                self.fault_all(node, Reason::UnrollLimit);
+            if iteration == most_trips {
+                self.fault_all(node, excess);
             }
             if self.active.is_empty() {
                 break;
@@ -153,6 +156,11 @@ impl<'a> Machine<'a> {
         let labels = arms.iter().filter_map(|arm| arm.label);
         let mut unmatched = labels.fold(entering, |rest, label| rest - selecting(self, label));
         let (outer_broke, outer_continued) = (take(&mut self.frame.broke), self.frame.continued);
+        let first =
+            entering.iter().next().map(|lane| self.stack.get(value, lane, 0).integer(scalar));
+        let diverges = first.is_some_and(|first| selecting(self, first) != entering);
+        let was_in_divergent_switch = self.waves.in_divergent_switch;
+        self.waves.in_divergent_switch |= diverges;
         let mut fell = false;
         for arm in arms {
             if fell {
@@ -163,6 +171,7 @@ impl<'a> Machine<'a> {
             self.block(&arm.body)?;
             fell = !arm.body.is_empty() && !self.active.is_empty();
         }
+        self.waves.in_divergent_switch = was_in_divergent_switch;
         if self.frame.continued != outer_continued {
             self.rules.rely_on(Reliance::SwitchAsInC);
         }

@@ -4,11 +4,11 @@ use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::{BinaryOp, Node};
 use hlslsmith_hlsl::typed::{EntryPoint, Expr, Intrinsic};
 
-use super::machine::{Machine, Run};
+use super::machine::{Halt, Machine, Run};
 use super::number::{self, Cell, Computed};
 use super::rules::Rules;
 use super::stack::Value;
-use super::{Mode, Reason};
+use super::{Mode, Reason, Reliance};
 
 /// The sizes that HLSL allows are the powers of two in this range.
 const SMALLEST: usize = 4;
@@ -28,6 +28,8 @@ pub struct Waves {
     order: Order,
     /// The first wave operation that was run.
     pub used: Option<Node>,
+    /// Even maximal reconvergence leaves it open whether lanes with different selectors share an arm.
+    pub in_divergent_switch: bool,
 }
 
 impl Waves {
@@ -35,14 +37,23 @@ impl Waves {
     pub fn natural(size: Option<u32>, group_size: usize) -> Self {
         let holding = group_size.next_power_of_two().max(32);
         let size = size.map_or(holding, |size| size as usize).clamp(SMALLEST, LARGEST);
-        Self { size, order: Order::Natural, used: None }
+        Self { size, order: Order::Natural, used: None, in_divergent_switch: false }
     }
 
     /// A result counts as independent of the device if it is the same under all of these.
-    pub fn trials() -> impl Iterator<Item = Self> {
+    pub fn trials(fixed: Option<u32>) -> impl Iterator<Item = Self> {
+        let fixed = fixed.map(|size| (size as usize).clamp(SMALLEST, LARGEST));
         let sizes = (SMALLEST.ilog2()..=LARGEST.ilog2()).map(|power| (1 << power, Order::Natural));
-        let arrangements = sizes.chain([(8, Order::Reversed), (4, Order::Dealt)]);
-        arrangements.map(|(size, order)| Self { size, order, used: None })
+        let arrangements = sizes.filter(move |_| fixed.is_none()).chain([
+            (fixed.unwrap_or(8), Order::Reversed),
+            (fixed.unwrap_or(SMALLEST), Order::Dealt),
+        ]);
+        arrangements.map(|(size, order)| Self {
+            size,
+            order,
+            used: None,
+            in_divergent_switch: false,
+        })
     }
 
     /// The group's lanes, wave after wave.
@@ -153,6 +164,21 @@ fn operate(rules: &mut Rules, intrinsic: Intrinsic, column: &Column, seat: Seat)
 }
 
 impl Machine<'_> {
+    /// Checks that it is certain which lanes take part in a wave operation.
+    fn gather_wave(&mut self, node: Node) -> Run {
+        if !self.program.dialect.reconverges {
+            return self.gather(node, Reason::DivergentWave);
+        }
+        if self.alive.len() < self.group_size as u64 {
+            return Err(Halt::LaneMissing);
+        }
+        if self.active != self.alive {
+            self.rules.rely_on(Reliance::Reconvergence);
+        }
+        self.require_of_all(node, !self.waves.in_divergent_switch, Reason::WaveInSwitch);
+        Ok(())
+    }
+
     pub fn wave(
         &mut self,
         expr: &Expr,
@@ -165,7 +191,7 @@ impl Machine<'_> {
             self.require_of_all(expr.node, false, Reason::WaveDependent);
         }
         if !matches!(intrinsic, Intrinsic::WaveGetLaneIndex | Intrinsic::WaveGetLaneCount) {
-            self.gather(expr.node, Reason::DivergentWave)?;
+            self.gather_wave(expr.node)?;
         }
         let scalar =
             operand.and_then(|operand| operand.ty.numeric()).map_or(Scalar::Bool, |n| n.scalar);

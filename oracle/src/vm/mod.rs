@@ -30,6 +30,8 @@ pub struct Options {
     pub max_invocation_steps: u64,
     /// A power of two up to 128.
     pub subgroup_size: u32,
+    /// Every device will run the module at that size, so no other is tried.
+    pub is_subgroup_size_fixed: bool,
     /// A load that is out of range gives an undefined value, and is no fault.
     pub robust_loads: bool,
 }
@@ -40,6 +42,7 @@ impl Default for Options {
             max_steps: 200_000_000,
             max_invocation_steps: 4_000_000,
             subgroup_size: 8,
+            is_subgroup_size_fixed: false,
             robust_loads: false,
         }
     }
@@ -63,7 +66,7 @@ impl Execution {
     /// Whether the outputs miss the expectation by more than any latitude could explain, so that no
     /// correct device would meet it with this module.
     pub fn contradicts(&self, pipeline: &Pipeline, expectation: &Expectation) -> bool {
-        let Latitude { inexact_floats, subgroups, scheduling } = self.latitude;
+        let Latitude { inexact_floats, subgroups, scheduling, .. } = self.latitude;
         if subgroups || scheduling || expectation.compare(pipeline, &self.outputs).is_empty() {
             return false;
         }
@@ -78,6 +81,8 @@ pub struct Latitude {
     pub inexact_floats: bool,
     /// The outputs depend on the subgroup size, or on reconvergence that the module did not ask for.
     pub subgroups: bool,
+    /// The second of those.
+    pub reconvergence: bool,
     /// Invocations touched one location in ways whose order matters.
     pub scheduling: bool,
 }
@@ -111,7 +116,7 @@ pub(crate) fn execute(
         machine::dispatch(program, describe, pipeline, &Options { subgroup_size, ..*options })
     };
     let mut execution = run(size)?;
-    if program.uses_subgroups && !execution.latitude.subgroups {
+    if program.uses_subgroups && !options.is_subgroup_size_fixed && !execution.latitude.subgroups {
         let differs = |other| {
             !run(other)
                 .is_ok_and(|again| again.outputs == execution.outputs && !again.latitude.subgroups)

@@ -21,6 +21,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         }
         if let Declaration::Function(function) = declaration {
             edits.extend(instantiate(specimen, function));
+            edits.extend(own_name(specimen, function));
         }
         let ty = match declaration {
             Declaration::Typedef(typedef) => Some(typedef.ty.clone()),
@@ -33,6 +34,22 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
         edits.push(Edit::rewrite(name, draft));
     }
     edits
+}
+
+/// Gives an overload a name of its own, after which it can go if nothing calls it.
+fn own_name(specimen: &Specimen, function: &Function) -> Option<Edit> {
+    let (all, id) = (specimen.nodes(), function.node.id);
+    let is_namesake = |other: &&Function| other.node.id != id && other.name == function.name;
+    all.functions.iter().copied().filter(is_namesake).find(|it| it.body.is_some())?;
+    let name = Path::new(format!("{}_{}", function.name.name, specimen.lineage(id).0));
+    let renamed = Function { name: name.clone(), ..function.clone() };
+    let mut changes = vec![Change::Function(id, Box::new(renamed))];
+    for call in specimen.uses(&all, function.node) {
+        let ExprKind::Call { arguments, .. } = call.kind.clone() else { return None };
+        let kind = ExprKind::Call { function: name.clone(), arguments };
+        changes.push(Change::Expr(call.node.id, Expr { node: call.node, kind }));
+    }
+    function.body.is_some().then(|| Edit::at(id, "without an overload", changes))
 }
 
 /// Makes a function template into its last instance.

@@ -40,6 +40,10 @@ fn with_threads(
         specimen.nodes().functions.into_iter().rfind(|it| specimen.is_entry(it))?.clone();
     let size = entry.attributes.iter_mut().find(|it| it.name.eq_ignore_ascii_case("numthreads"))?;
     size.arguments = threads.map(Expr::count).into();
+    // So few lanes are one wave at any size.
+    if threads[0] <= 4 {
+        entry.attributes.retain(|it| it.name != "WaveSize");
+    }
     adapt(&mut entry)?;
     let mut draft: Draft = specimen.draft();
     draft.pipeline.group_count = [1; 3];

@@ -32,6 +32,14 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
             let change = Change::Variable(id, Box::new(whole));
             edits.push(Edit::at(id, "without a bit-field", vec![change]));
         }
+        if let Type::Named(resource) = &variable.ty
+            && let [TemplateArgument::Oriented(modifier, element)] = &resource.arguments[..]
+        {
+            let arguments = vec![TemplateArgument::Type(element.clone())];
+            let ty = Type::Named(Path { arguments, ..resource.clone() });
+            let change = Change::Variable(id, Box::new(Variable { ty, ..(*variable).clone() }));
+            edits.push(Edit::at(id, format!("without `{modifier}`"), vec![change]));
+        }
         for &modifier in &variable.modifiers {
             let mut plain = (*variable).clone();
             plain.modifiers.retain(|&other| other != modifier);

@@ -41,6 +41,11 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
                 let postfix = ExprKind::Step { op, target: target.clone() };
                 propose("with a postfix operator", postfix.into());
             }
+            ExprKind::MethodCall { object, method, arguments } if method.name == "Load" => {
+                if let [index] = &arguments[..] {
+                    propose("with `[]` for `Load`", (**object).clone().at(index.clone()));
+                }
+            }
             ExprKind::Binary { op, left, right } => {
                 if let Some([left, right]) = of_one_type(specimen, *op, [left, right]) {
                     propose("with operands of one type", Expr::binary(*op, left, right));

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::compiler::log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns};
+use crate::compiler::spec::Target;
 
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
@@ -21,3 +22,12 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         ..Patterns::default()
     })
 });
+
+/// The features of the programs that get those refusals.
+pub(super) fn refused_features(_: Target) -> Vec<&'static str> {
+    vec![
+        "intrinsic(reversebits) int * *",
+        "intrinsic(reversebits) int16_t * *",
+        "intrinsic(reversebits) int64_t * *",
+    ]
+}

@@ -52,6 +52,7 @@ static FACTS: Facts = Facts {
     remedy: "give --llvm-build",
     oldest_current_version: [23, 0],
     messages: &MESSAGES,
+    refused_features: messages::refused_features,
     lit_feature: Some("Clang"),
     is_reference: true,
     tracker: Some(Upstream { repository: "llvm/llvm-project", takes_reports: true }),

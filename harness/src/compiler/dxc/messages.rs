@@ -8,6 +8,7 @@ use crate::{
     compiler::{
         compilation::CompileFailure,
         log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns},
+        spec::Target,
     },
     text::{any_of, pattern, tidy},
 };
@@ -28,6 +29,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"([Uu]nknown argument.*)",
             r"(-\S+ is not supported with -spirv)",
             r"(invalid profile.*)",
+            r"(unknown shader module.*)",
         ],
         intended_refusal: &[
             r"multiple concrete base types specified",
@@ -36,11 +38,21 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"is currently limited to 32-bit width components",
             r"modulo cannot be used with doubles",
             r"signed integer division is not supported on minimum-precision types",
+            r"Could not unroll loop",
         ],
         refusal: Some(refusal),
         ..Patterns::default()
     })
 });
+
+/// The features of the programs that get those refusals, and the validator's below. What our own
+/// checker refuses too is no part of the language, and is never generated.
+pub(super) fn refused_features(target: Target) -> Vec<&'static str> {
+    match target {
+        Target::Spirv => vec!["several-bases"],
+        Target::Dxil => vec!["several-bases", "run-time-unroll", "endless-loop"],
+    }
+}
 
 /// The rules of DXIL's validator that a source can break with no help from the compiler.
 static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {

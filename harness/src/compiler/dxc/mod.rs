@@ -57,6 +57,7 @@ static FACTS: Facts = Facts {
     remedy: "put dxc on PATH, or give --dxc-dir",
     oldest_current_version: [1, 9],
     messages: &MESSAGES,
+    refused_features: messages::refused_features,
     lit_feature: Some("DXC"),
     is_reference: true,
     tracker: Some(Upstream { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),

@@ -37,6 +37,7 @@ static FACTS: Facts = Facts {
     remedy: "put glslang on PATH",
     oldest_current_version: [16, 0],
     messages: &MESSAGES,
+    refused_features: |_| Vec::new(),
     lit_feature: None,
     is_reference: false,
     tracker: Some(Upstream { repository: "KhronosGroup/glslang", takes_reports: false }),

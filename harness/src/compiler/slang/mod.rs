@@ -42,6 +42,7 @@ static FACTS: Facts = Facts {
     remedy: "put slangc on PATH",
     oldest_current_version: [2026, 0],
     messages: &MESSAGES,
+    refused_features: |_| Vec::new(),
     lit_feature: None,
     is_reference: false,
     tracker: Some(Upstream { repository: "shader-slang/slang", takes_reports: true }),

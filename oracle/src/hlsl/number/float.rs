@@ -37,7 +37,7 @@ impl Grid {
     /// A double gets the limits of a float: Vulkan promises no more precision for it.
     fn fits(self, scalar: Scalar) -> bool {
         let (precision, steps, largest) = match scalar {
-            Scalar::Half => (11, -14..=15, 65504.0),
+            Scalar::Half | Scalar::Min16Float => (11, -14..=15, 65504.0),
             _ => (24, -126..=127, f32::MAX.into()),
         };
         steps.contains(&self.step) && self.bound <= power_of_two(self.step + precision).min(largest)
@@ -194,8 +194,9 @@ impl Rules {
             return if fits { Ok(integer) } else { Err(Reason::FloatOutOfRange) };
         }
         let converted = Cell { bits: to.encode_float(value), ..cell };
+        let narrows = to.bits() < from.bits() || to.is_min_precision();
         // An optimiser may do the operations that made the value in the narrower type.
-        let regroups = cell.has_history() && to.bits() < from.bits() && !cell.grid().fits(to);
+        let regroups = cell.has_history() && narrows && !cell.grid().fits(to);
         self.require(converted.float(to) == value && !regroups, Reason::InexactFloat)?;
         self.ordinary(to, converted)
     }

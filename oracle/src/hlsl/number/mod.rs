@@ -161,11 +161,13 @@ impl Rules {
             UnaryOp::Not => {
                 Ok(Cell::from_bool(!self.convert(scalar, Scalar::Bool, operand)?.is_true()))
             }
-            UnaryOp::Complement => Ok(Cell::from_bits(scalar, !operand.bits)),
+            UnaryOp::Complement => {
+                self.at_any_width(scalar, Cell::from_bits(scalar, !operand.bits))
+            }
             UnaryOp::Negate if scalar.is_float() => Ok(operand.negated(scalar)),
             UnaryOp::Negate => {
                 let negated = integer::checked(scalar, -operand.integer(scalar))?;
-                Ok(Cell { origin: operand.origin, ..negated })
+                self.at_any_width(scalar, Cell { origin: operand.origin, ..negated })
             }
         }
     }
@@ -175,6 +177,12 @@ impl Rules {
     pub fn binary(&mut self, op: BinaryOp, scalar: Scalar, left: Cell, right: Cell) -> Computed {
         if scalar.is_float() {
             self.float_binary(op, scalar, left, right)
+        } else if scalar.is_min_precision() {
+            // The width decides how a count is masked.
+            let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
+            self.require(!is_shift || right.bits < 16, Reason::MinimumPrecision)?;
+            let result = self.integer_binary(op, scalar, left, right)?;
+            self.at_any_width(scalar, result)
         } else {
             self.integer_binary(op, scalar, left, right)
         }
@@ -182,7 +190,24 @@ impl Rules {
 
     #[inline]
     pub fn convert(&mut self, from: Scalar, to: Scalar, cell: Cell) -> Computed {
-        self.require(!to.is_min_precision(), Reason::MinimumPrecision)?;
+        let converted = self.convert_at_full_width(from, to, cell)?;
+        self.at_any_width(to, converted)
+    }
+
+    /// A value of minimum precision has one meaning only if 16 bits hold it too.
+    #[inline]
+    fn at_any_width(&mut self, scalar: Scalar, cell: Cell) -> Computed {
+        let fits = match scalar {
+            Scalar::Min16Int => cell.integer(scalar).abs() <= i16::MAX.into(),
+            Scalar::Min16Uint => cell.integer(scalar) <= u16::MAX.into(),
+            Scalar::Min16Float => cell.is_value_of(Scalar::Float, Scalar::Half),
+            _ => true,
+        };
+        self.require(fits, Reason::MinimumPrecision).map(|()| cell)
+    }
+
+    #[inline]
+    fn convert_at_full_width(&mut self, from: Scalar, to: Scalar, cell: Cell) -> Computed {
         if from.is_float() {
             return self.convert_float(from, to, cell);
         }
@@ -205,6 +230,7 @@ impl Rules {
 
     /// The bits of a value, for a buffer or a bit cast.
     pub fn bits_of(&mut self, scalar: Scalar, cell: Cell) -> Result<u64, Reason> {
+        self.require(!scalar.is_min_precision(), Reason::MinimumPrecision)?;
         if scalar.is_float() {
             self.require(!cell.is_zero_of_open_sign(scalar), Reason::SignOfZero)?;
         }

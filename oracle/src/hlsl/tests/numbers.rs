@@ -56,7 +56,29 @@ fn undefined_integer_operations() {
     ] {
         expression(text).is_undefined(reason);
     }
-    expression("(min16int)In[1]").flags(&[]).is_undefined(Reason::MinimumPrecision);
+}
+
+#[test]
+fn minimum_precision_is_defined_where_every_width_agrees() {
+    let narrow = |text| expression(text).flags(&[]);
+    narrow("(min16int)In[2] * (min16int)-9").gives(&[-18]);
+    narrow("(int)((min16float)In[3] * (min16float)0.5f + (min16float)0.5f)").gives(&[2]);
+    for text in [
+        "(min16uint)In[1] - (min16uint)2",
+        "(min16int)(In[2] * 20000)",
+        "~(min16uint)In[1]",
+        "(min16uint)0 << (min16uint)(In[1] + 16)",
+        "(int)(min16float)(In[1] + 2048)",
+    ] {
+        narrow(text).is_undefined(Reason::MinimumPrecision);
+    }
+}
+
+#[test]
+fn dot2add_sums_in_float_what_half_cannot_hold() {
+    let dot = |text| expression(text).flags(&["-enable-16bit-types"]);
+    dot("(int)dot2add(half2(16384, 16384), half2(3, 3), 0.0f)").gives(&[98304]);
+    dot("(int)dot2add(half2(47, 0), half2(47, 0), 0.0f)").is_undefined(Reason::InexactFloat);
 }
 
 #[test]

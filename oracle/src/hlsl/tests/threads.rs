@@ -78,6 +78,19 @@ fn wave_results_must_hold_at_every_size_and_order() {
 }
 
 #[test]
+fn divergent_waves_have_an_answer_where_reconvergence_is_promised() {
+    let wave = |body| group(body).flags(&["-fspv-enable-maximal-reconvergence"]);
+    wave("Out[t] = 0; for (uint i = 0; i < t; i++) Out[t] += WaveActiveCountBits(true);")
+        .gives(&[0, 3, 5, 6]);
+    wave("for (;;) if (t / 3 == WaveReadLaneFirst(t / 3)) { Out[t] = WaveActiveSum(t); break; }")
+        .gives(&[3; 4]);
+    wave("Out[t] = 0; if (t) Out[t] = WaveReadLaneFirst(t);").is_undefined(Reason::WaveDependent);
+    wave("switch (t) { case 0: case 1: Out[t] = WaveActiveSum(1); }")
+        .is_undefined(Reason::WaveInSwitch);
+    wave("if (t < 5) Out[t] = WaveActiveSum(1);").threads(8).is_undefined(Reason::WaveDependent);
+}
+
+#[test]
 fn approximate_waves_follow_the_active_mask() {
     let wave = |body| group(body).approximate();
     wave("if (t == 1) Out[t] = WaveActiveSum(t); else Out[t] = WavePrefixSum(t + 1);")

@@ -150,8 +150,9 @@ impl Machine<'_> {
             let (state, lane_count) = (earliest.state.clone(), lanes.len());
             let instruction = self.program.sites[earliest.next].instruction;
             let mut active: Vec<_> = lanes.iter_mut().filter(|lane| lane.state == state).collect();
-            self.latitude.subgroups |=
+            self.latitude.reconvergence |=
                 active.len() < lane_count && !self.program.maximal_reconvergence;
+            self.latitude.subgroups |= self.latitude.reconvergence;
             self.steps += lane_count as u64;
             let results = subgroup::exchange(exchange, *from, &active, instruction);
             for (lane, result) in active.iter_mut().zip(results) {
