@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::measure::{Measured, text_of};
 use crate::signature::Keys;
+use crate::signature::trigger::Trigger;
 use crate::store::{
     Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Status, Variant,
     WrongValue, now,
@@ -105,6 +106,7 @@ impl Evidence {
         let Self { finding, attachments } = self;
         let Variant { trigger, keys, .. } = (&measured.signature).into();
         (finding.reduced, finding.trigger, finding.keys) = (true, trigger, keys);
+        finding.carriers = Trigger::carriers(&reduced.features).names();
         finding.stage = passes::describe(finding.verdict, finding.component(), finding.passes());
         finding.twin = twin.map(|twin| twin.description.clone());
         attachments.extend(twin.map(|twin| (Attachment::Twin, twin.case.to_test_file())));
@@ -160,6 +162,7 @@ impl Evidence {
             compiler: provenance.build,
             arguments: provenance.arguments,
             ir_command: None,
+            carriers: Vec::new(),
             target: trial.compiler.target,
             blame: blame.unwrap_or(Blame::Unknown),
             contrast: failure.contrast.clone(),

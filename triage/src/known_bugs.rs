@@ -16,7 +16,7 @@ use crate::explain::{Cause, suspected_trigger, test_suspects};
 use crate::signature::Signature;
 use crate::signature::trigger::Trigger;
 use crate::store::{
-    Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer,
+    Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer, related,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -95,6 +95,12 @@ impl KnownBugs {
             .filter(|it| !it.reduced)
             .cloned()
             .collect()
+    }
+
+    /// Whether another finding may share the cause of this one.
+    pub fn has_related(&self, id: &str) -> bool {
+        let findings: Vec<_> = self.catalogue().entries().map(|it| it.finding.clone()).collect();
+        related(&findings).iter().any(|group| group.len() > 1 && group.iter().any(|it| it.id == id))
     }
 
     /// Whether a compiler is known to hang on programs that our front end refuses for this reason.
@@ -266,7 +272,7 @@ impl KnownBugs {
     ) -> Result<Option<Trigger>> {
         let mutes = self.folder.mutes().into_iter().flat_map(|mutes| mutes.signatures());
         let suspects = mutes.filter_map(|mute| {
-            Some((mute.trigger.clone()?, suspected_trigger(&mute, signature, test)?))
+            Some((mute.trigger.clone()?, suspected_trigger(mute, signature, test)?))
         });
         Ok(match test_suspects(reproducer, test, suspects.collect())? {
             Cause::Known(trigger) => Some(trigger),

@@ -28,6 +28,7 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         message: String::new(),
     };
     Finding {
+        carriers: Vec::new(),
         id: id.into(),
         compiler: CompilerBuild {
             name: compiler.into(),

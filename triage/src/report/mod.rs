@@ -1,6 +1,7 @@
 //! Findings told to people: the report page, drafts of bug reports, and their filing.
 
 mod draft;
+pub mod feature_map;
 pub mod filing;
 mod fingerprint;
 mod markdown;

@@ -25,6 +25,11 @@ impl<T> SignatureIndex<T> {
         self.entries.push((signature, value));
     }
 
+    /// In the order of insertion.
+    pub fn signatures(&self) -> impl DoubleEndedIterator<Item = &Signature> + ExactSizeIterator {
+        self.entries.iter().map(|(signature, _)| signature)
+    }
+
     /// The measured matches come first, each kind in the order of insertion.
     pub fn same_bugs<'a>(&'a self, signature: &'a Signature) -> impl Iterator<Item = &'a T> {
         let positions =

@@ -1,5 +1,6 @@
 //! What tells one bug from another, and the one rule that says when two failures are one bug.
 
+mod cause;
 pub mod diagnosed;
 mod index;
 mod related;
@@ -16,6 +17,7 @@ use hlslsmith_difftest::{
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::cause::accounts_for;
 pub use self::index::SignatureIndex;
 pub use self::related::groups;
 use self::trigger::Trigger;

@@ -81,7 +81,10 @@ fn theme(trigger: &Trigger, sees_source: bool) -> Option<String> {
         return Some("loops".into());
     }
     let rearranges = |it: &Pattern| {
-        matches!(it.construct, Some(Read(_) | Write(_) | Pass(_) | Splat | ReshapeFrom(_)))
+        matches!(
+            it.construct,
+            Some(Read(_) | Write(_) | Pass(_) | Splat | ReshapeFrom(_) | LoadMethod)
+        )
     };
     let pattern = trigger.patterns().max_by_key(|it| (rearranges(it), unusualness(it)))?;
     let is_of_matrix = pattern.shape.is_some_and(ShapeClass::is_matrix);

@@ -97,3 +97,32 @@ fn one_report_relates_findings_that_nothing_else_does() {
     let items = findings.into_iter().zip(reports).map(|(it, report)| (it, "x", report));
     assert_eq!(groups(items), [vec![0, 2], vec![1]]);
 }
+
+#[test]
+fn a_known_bug_accounts_for_a_failure_that_needs_its_trigger_and_no_other_operation() {
+    const LOOP: &str = "for * none *";
+    let with = |known: &Signature, more: &str| {
+        let names = [known.trigger.as_ref().unwrap().names(), vec![more.into()]].concat();
+        Signature { trigger: Some(Trigger::from_names(&names)), ..known.clone() }
+    };
+    let accounts =
+        |known: &Signature, failure: &Signature| accounts_for(known, failure, &Trigger::default());
+    let [scalar, matrix] = [SCALAR, MATRIX].map(|trigger| wrong(trigger, Keys::default()));
+    assert!(accounts(&matrix, &with(&matrix, LOOP)));
+    assert!(!accounts(&matrix, &with(&matrix, "intrinsic(transpose) uint matrix2x2 *")));
+    assert!(!accounts(&matrix, &scalar) && !accounts(&scalar, &matrix));
+    assert!(!accounts(&matrix, &with(&matrix, SCALAR)));
+    // Any bug may need a plain multiplication, or a jump.
+    let jump = wrong("break-in(loop) * none loop", Keys::default());
+    assert!(!accounts(&jump, &with(&jump, LOOP)));
+    assert!(!accounts(&scalar, &with(&scalar, LOOP)));
+    let in_pass = Some(Keys { passes: vec!["gvn".into()], ..Keys::default() });
+    assert!(!accounts(&matrix, &Signature { keys: in_pass, ..with(&matrix, LOOP) }));
+
+    let refusal =
+        |symptom, trigger| signature(Verdict::Rejected, symptom, trigger, Keys::default());
+    let other_form = "binary-with-scalar(*) float wide-square loop";
+    assert!(accounts(&refusal("no `*`", MATRIX), &refusal("no `*`", other_form)));
+    assert!(!accounts(&refusal("no `*`", MATRIX), &refusal("no `*`", "binary(*) uint vector *")));
+    assert!(!accounts(&refusal("no `*`", MATRIX), &refusal("no overload", other_form)));
+}

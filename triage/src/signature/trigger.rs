@@ -41,6 +41,11 @@ impl Trigger {
         Self { patterns, unknown: BTreeSet::new() }
     }
 
+    /// What a reduced program has besides its trigger, to get values into and out of composites.
+    pub fn carriers(features: &[Feature]) -> Self {
+        Self::of(features.iter().copied().filter(|feature| weight(feature) == Weight::Carrier))
+    }
+
     /// `reduced` fails in this way, and holds nothing that it does not need.
     pub fn of_failure(failure: &Failure, reduced: &TestCase) -> Self {
         let mut trigger = Self::of(reduced.features.iter().copied());
@@ -134,6 +139,7 @@ fn weight(feature: &Feature) -> Weight {
             Weight::Frame
         }
         Local | Assign | ImplicitConversion | Constructor if word => Weight::Frame,
+        construct if construct.is_incidental() => Weight::Frame,
         Local
         | Assign
         | ImplicitConversion

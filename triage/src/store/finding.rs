@@ -49,6 +49,9 @@ pub struct Finding {
     /// The feature patterns that the reduced program needs. Until it is reduced they are none, or
     /// those of a mute without which the failure goes away.
     pub trigger: Vec<String>,
+    /// Its other patterns, which only get values into and out of composites.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carriers: Vec<String>,
     /// `None` in what release 0.2 stored.
     #[serde(default)]
     pub keys: Option<Keys>,

@@ -153,7 +153,7 @@ impl Folder {
         kept.any(|kept| kept.source.trim() == case.source.trim() && kept.flags == case.flags)
     }
 
-    pub(crate) fn mutes(&self) -> Option<&Mutes> {
+    pub fn mutes(&self) -> Option<&Mutes> {
         self.mutes.as_deref()
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Status};
 use crate::signature::trigger::Trigger;
-use crate::signature::{Keys, Signature, SignatureIndex, in_0_2_wording};
+use crate::signature::{Keys, Signature, SignatureIndex, accounts_for, in_0_2_wording};
 use hlslsmith_difftest::Contrast;
 use hlslsmith_difftest::Verdict;
 
@@ -106,8 +106,8 @@ impl Mutes {
         add().map_err(|cause| MuteError { path: path.into(), cause })
     }
 
-    pub(crate) fn signatures(&self) -> impl Iterator<Item = Signature> {
-        self.entries.iter().map(Mute::signature)
+    pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
+        self.index.signatures()
     }
 
     /// Mutes a finding that needs attention, and unmutes one whose entry has gone.
@@ -118,16 +118,24 @@ impl Mutes {
             finding.status = Status::BackAgain;
         }
         if matches!(finding.status, Status::New | Status::BackAgain)
-            && let Some(mute) = self.entry_for(&finding.signature())
+            && let Some(mute) = self.entry_for(finding)
         {
             (finding.status, finding.link) = (Status::Muted, Some(mute.link.clone()));
         }
     }
 
     /// The latest, if there are several.
-    fn entry_for(&self, signature: &Signature) -> Option<&Mute> {
+    fn entry_for(&self, finding: &Finding) -> Option<&Mute> {
+        let signature = &finding.signature();
         let exact = self.index.same_bugs(signature).max().map(|&position| &self.entries[position]);
-        exact.or_else(|| self.entries.iter().rfind(|mute| mute.is_for_every(signature)))
+        exact.or_else(|| {
+            let carriers = Trigger::from_names(&finding.carriers);
+            let is_cause = |known| finding.reduced && accounts_for(known, signature, &carriers);
+            let entries = self.entries.iter().zip(self.index.signatures());
+            let mut covering =
+                entries.filter(|(mute, known)| mute.is_for_every(signature) || is_cause(known));
+            covering.next_back().map(|(mute, _)| mute)
+        })
     }
 
     fn cover(&mut self, finding: &Finding, link: &str) -> Muting {

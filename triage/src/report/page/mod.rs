@@ -1,7 +1,6 @@
 //! `report.html`: one page, with nothing outside it, on everything in a findings folder.
 
 mod entry;
-mod feature_map;
 mod plot;
 #[cfg(test)]
 mod tests;
@@ -15,8 +14,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::entry::Entry;
-use self::feature_map::FeatureMap;
 use self::plot::Plot;
+use super::feature_map::{self, FeatureMap};
 use crate::store::{Finding, Folder, FolderError, related};
 
 const SHORT_LIST: usize = 6;

@@ -8,17 +8,17 @@ use crate::store::{CompilerTally, HuntLog, Tally};
 
 #[derive(Serialize)]
 pub struct FeatureMap<'a> {
-    compiler: &'a str,
-    programs: Tally,
-    constructs: Vec<Construct<'a>>,
+    pub compiler: &'a str,
+    pub programs: Tally,
+    pub constructs: Vec<ConstructUse<'a>>,
 }
 
 #[derive(Serialize)]
-struct Construct<'a> {
-    name: &'a str,
-    programs: Tally,
+pub struct ConstructUse<'a> {
+    pub name: &'a str,
+    pub programs: Tally,
     /// The patterns of it that steering avoids.
-    blocked: Vec<&'a str>,
+    pub blocked: Vec<&'a str>,
 }
 
 /// Every map lists the same constructs, so that a gap in one shows.
@@ -33,7 +33,7 @@ pub fn by_compiler(hunts: &[HuntLog]) -> Vec<FeatureMap<'_>> {
     let maps = compilers.into_iter().map(|(compiler, tallies)| {
         // Earlier hunts may have avoided bugs that are fixed by now.
         let blocked = tallies.last().map_or(&[][..], |latest| &latest.blocked);
-        let constructs = names.iter().map(|&name| Construct {
+        let constructs = names.iter().map(|&name| ConstructUse {
             name,
             programs: sum(tallies.iter().filter_map(|tally| tally.constructs.get(name))),
             blocked: blocked
