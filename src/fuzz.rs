@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use hlslsmith_difftest::{Runner, Trial};
 pub use hlslsmith_gen::Profile;
 use hlslsmith_gen::{Mask, generate};
+use hlslsmith_harness::config::Generation;
 use hlslsmith_harness::{process, toolchain};
 use hlslsmith_triage::store::{self, Attachment, Finding, Folder, Mutes, Status};
 
@@ -18,7 +19,7 @@ use crate::campaign::reduction::Reducer;
 use crate::campaign::{Campaign, Policy, Shard};
 use crate::stream::program::TestProgram;
 use crate::stream::steering::SteeringMode;
-use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream};
+use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream, focus};
 
 /// As the program's exit status for bad usage, input or toolchain.
 const BAD_INPUT: i32 = 2;
@@ -28,7 +29,11 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// Its seeds decide what an input stands for, so printing and replaying need them as fuzzing does.
 fn stream(profile: Profile) -> &'static Stream {
     static STREAM: OnceLock<Stream> = OnceLock::new();
-    STREAM.get_or_init(|| Stream::new(profile, seeds()))
+    STREAM.get_or_init(|| {
+        let config = env::var_os("HLSLSMITH_CONFIG").map(PathBuf::from);
+        let focus = or_exit(focus::read(profile, &Generation::default(), config.as_deref()));
+        Stream::new(profile, seeds()).with_focus(focus)
+    })
 }
 
 fn seeds() -> Seeds {
@@ -47,6 +52,8 @@ pub struct Fuzzer {
     keep_going: bool,
     /// Of the input that was steered last, which libFuzzer runs next.
     mode: SteeringMode,
+    /// The position of the compiler that it was steered for. They take turns.
+    turn: Option<usize>,
     started: Instant,
     saved: Instant,
 }
@@ -88,17 +95,24 @@ impl Fuzzer {
 
     /// `bytes` without the bans of its mask, on which a mutation would be wasted.
     pub fn unsteer(bytes: &[u8]) -> Vec<u8> {
-        let (mut mask, rest) = Mask::split(bytes);
-        mask.banned.clear();
-        mask.join(rest)
+        let (mask, rest) = Mask::split(bytes);
+        mask.without_rules().join(rest)
     }
 
     /// `bytes` with a mask that avoids known bugs, and at times as a mutant if there are seeds.
     pub fn steer(&mut self, bytes: &[u8], seed: u32) -> Vec<u8> {
-        let guidance = Guidance { steering: Some(&self.campaign.steering), ..Guidance::default() };
+        self.turn = Some(
+            self.turn.map_or(0, |turn| turn + 1) % self.campaign.runner.toolchain.compilers.len(),
+        );
+        let (steering, compiler) = (Some(&self.campaign.steering), self.compiler());
+        let guidance = Guidance { steering, compiler, ..Guidance::default() };
         let steered;
         (steered, self.mode) = self.stream.guide(bytes.to_vec(), seed.into(), &guidance);
         steered
+    }
+
+    fn compiler(&self) -> Option<&str> {
+        Some(self.campaign.runner.toolchain.compilers[self.turn?].name())
     }
 
     fn open(profile: Profile) -> Result<Self> {
@@ -129,6 +143,7 @@ impl Fuzzer {
             replaying: env::args_os().skip(1).any(|argument| Path::new(&argument).is_file()),
             keep_going: env::var_os("HLSLSMITH_KEEP_GOING").is_some_and(|value| value == "1"),
             mode: SteeringMode::Steered,
+            turn: None,
             started: Instant::now(),
             saved: Instant::now(),
         })
@@ -136,7 +151,7 @@ impl Fuzzer {
 
     fn fuzz(&mut self, prepared: &TestProgram) -> Result<Report> {
         let before = self.campaign.known_bugs.unreduced();
-        let feedback = self.campaign.test(prepared, self.mode)?;
+        let feedback = self.campaign.test(prepared, self.compiler(), self.mode)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
         for name in feedback.queued {

@@ -9,6 +9,7 @@ mod queue;
 pub mod reduction;
 mod scheduler;
 mod shard;
+mod shares;
 mod tally;
 
 use std::collections::BTreeSet;
@@ -82,7 +83,7 @@ struct Sighting {
 
 impl Campaign {
     pub fn open(runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
-        let steering = Steering::load(&folder, &runner.toolchain.compilers)?;
+        let steering = Steering::load(&folder, &runner)?;
         let known_bugs = KnownBugs::open(folder, log.id.clone())?;
         Ok(Self {
             runner,
@@ -107,13 +108,25 @@ impl Campaign {
         Ok(())
     }
 
-    /// Takes a program through the compilers and devices, and deals with its failures.
-    pub fn test(&self, prepared: &TestProgram, mode: SteeringMode) -> Result<Feedback> {
+    /// Takes a program through its `own` compiler, or with none through all, and deals with its
+    /// failures. The other compilers get it too if blame needs their word.
+    pub fn test(
+        &self,
+        prepared: &TestProgram,
+        own: Option<&str>,
+        mode: SteeringMode,
+    ) -> Result<Feedback> {
         let test = &prepared.test;
         let patterns = PatternSet::of(&test.features);
         let mut feedback = Feedback::default();
         let (mut trials, mut foreseen) = (Vec::new(), Vec::new());
-        for (index, compiler) in self.runner.toolchain.compilers.iter().enumerate() {
+        let mut compilers: Vec<_> = self.runner.toolchain.compilers.iter().enumerate().collect();
+        compilers.sort_by_key(|(_, compiler)| own != Some(compiler.name()));
+        for (index, compiler) in compilers {
+            let is_witness = own.is_some_and(|own| own != compiler.name());
+            if is_witness && !trials.first().is_some_and(needs_witnesses) {
+                break;
+            }
             if self.runner.devices().rule_out(&compiler.into(), &test.case).is_some() {
                 continue;
             }
@@ -125,17 +138,15 @@ impl Campaign {
                 continue;
             }
             let risk = self.steering.risk(compiler.name(), &patterns);
-            // A failure that is foreseen in one build may be just what the other has fixed.
-            if self.runner.baseline.is_none()
-                && self.steering.skips(compiler.name(), mode, &test.features, risk)
-            {
-                continue;
-            }
             trials.push(self.trial(compiler, index as u32, test, &trials, &mut feedback)?);
-            foreseen.push((compiler, risk >= FORESEEN_RISK));
+            foreseen.push((compiler, risk >= FORESEEN_RISK, is_witness));
         }
         blame::assign(&mut trials, test);
-        for (trial, (compiler, foreseen)) in trials.iter().zip(foreseen) {
+        for (trial, (compiler, foreseen, is_witness)) in trials.iter().zip(foreseen) {
+            // The program was not made to get past this compiler's known bugs.
+            if is_witness && foreseen {
+                continue;
+            }
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared);
             let failures = failures_in(trial, test);
             self.teach_steering(trial, &failures, test, &patterns);
@@ -394,10 +405,19 @@ impl Campaign {
         )?)
     }
 
-    /// Whether so many failures wait that no more programs should be tested.
-    pub fn is_backlogged(&self) -> bool {
-        self.policy.reduce && self.queue.lock().unwrap().is_backlogged()
+    /// Whether so many failures of a compiler, or of all, wait that no more programs should be tested.
+    fn is_backlogged(&self, compiler: Option<&str>) -> bool {
+        self.queue.lock().unwrap().is_backlogged(compiler)
     }
+
+    fn next_job(&self, compiler: Option<&str>, closing: bool) -> Option<ReductionJob> {
+        self.policy.reduce.then(|| self.queue.lock().unwrap().pop(compiler, closing))?
+    }
+}
+
+/// A refusal may be right, and a wrong result may be our interpreter's. A crash speaks for itself.
+fn needs_witnesses(trial: &Trial) -> bool {
+    trial.faults().any(|seen| matches!(seen.run.verdict, Verdict::Rejected | Verdict::WrongResult))
 }
 
 fn failure_class(failure: &Failure) -> FailureClass {

@@ -12,8 +12,8 @@ const MAX_WAITING: usize = 2;
 /// Wrong results are one class, in which many bugs hide.
 const MAX_WAITING_WRONG_RESULTS: usize = 16;
 
-/// So many failures that may be new bugs stop a hunt from testing more programs.
-const BACKLOG: usize = 48;
+/// So many failures that may be new bugs stop a stream from testing more programs.
+const BACKLOG: usize = 16;
 
 /// Puts one audit level with a first finding, and three with a wrong result.
 const AUDIT_URGENCY: f64 = 10.0;
@@ -92,22 +92,30 @@ impl Queue {
         self.waiting.len()
     }
 
+    /// Those of one compiler, or of all.
+    fn jobs_of(&self, compiler: Option<&str>) -> impl Iterator<Item = (usize, &ReductionJob)> {
+        let is_its = move |(_, job): &(_, &ReductionJob)| {
+            compiler.is_none_or(|it| it == job.failure.compiler)
+        };
+        self.waiting.iter().enumerate().filter(is_its)
+    }
+
     pub fn may_hold_new_bug(&self) -> bool {
         self.waiting.iter().any(|job| job.purpose.may_be_new())
     }
 
-    pub fn is_backlogged(&self) -> bool {
-        self.waiting.iter().filter(|job| job.purpose.may_be_new()).count() >= BACKLOG
+    pub fn is_backlogged(&self, compiler: Option<&str>) -> bool {
+        self.jobs_of(compiler).filter(|(_, job)| job.purpose.may_be_new()).count() >= BACKLOG
     }
 
     /// When `closing`, unreduced findings come first, and then whatever else may be new.
-    pub fn pop(&mut self, closing: bool) -> Option<ReductionJob> {
-        let only_new = closing || self.is_backlogged();
+    pub fn pop(&mut self, compiler: Option<&str>, closing: bool) -> Option<ReductionJob> {
+        let only_new = closing || self.is_backlogged(compiler);
         let rank = |job: &ReductionJob| {
             let is_finding = closing && matches!(job.purpose, Purpose::Finding(_));
             ((is_finding, only_new && job.purpose.may_be_new()), self.urgency(job))
         };
-        let ranks = self.waiting.iter().map(rank).enumerate();
+        let ranks = self.jobs_of(compiler).map(|(index, job)| (index, rank(job)));
         let (index, _) = ranks.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
         let job = self.waiting.remove(index);
         if job.purpose == Purpose::Audit {
@@ -205,7 +213,7 @@ mod tests {
             (true, ["finding", "wrong", "audit", "lesson"]),
         ] {
             let mut queue = queue();
-            assert_eq!([(); 4].map(|()| queue.pop(closing).unwrap().name), expected);
+            assert_eq!([(); 4].map(|()| queue.pop(None, closing).unwrap().name), expected);
         }
     }
 
@@ -214,6 +222,6 @@ mod tests {
         let mut queue = queue();
         let failure = queue.waiting[3].failure.clone();
         (0..5).for_each(|_| _ = queue.has_room(&failure, &Purpose::Audit));
-        assert_eq!(queue.pop(false).unwrap().name, "audit");
+        assert_eq!(queue.pop(None, false).unwrap().name, "audit");
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hlslsmith_difftest::TestCase;
-use hlslsmith_difftest::{Reproducer, configuration};
+use hlslsmith_difftest::{Component, Failure, Reproducer, TestCase, configuration};
+use hlslsmith_harness::artifact::Stage;
+use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Reduction};
 use hlslsmith_triage::evidence::Evidence;
@@ -36,7 +37,7 @@ pub struct Reducer<'a> {
 impl Reducer<'_> {
     /// Reduces the most urgent failure, and gives the finding that it led to, if any.
     pub fn reduce_next(&self) -> Result<Option<Recorded>> {
-        let job = self.campaign.queue.lock().unwrap().pop(false);
+        let job = self.campaign.queue.lock().unwrap().pop(None, false);
         job.map_or(Ok(None), |job| self.reduce(job))
     }
 
@@ -146,6 +147,27 @@ impl Reducer<'_> {
         Ok(reproducer.reduce(&start, options)?.ok())
     }
 
+    /// A front end that hands on LLVM IR serves every target of its build alike.
+    fn teach_steering(
+        &self,
+        Reproducer { runner, compiler, failure }: Reproducer,
+        trigger: &Trigger,
+    ) {
+        let is_shared = failure.component == Some(Component::FrontEnd)
+            && compiler.yields_llvm_ir(Stage::FrontEnd);
+        let has_it = |other: &&Compiler| {
+            other.name() == compiler.name()
+                || is_shared
+                    && other.target() != compiler.target()
+                    && other.identity() == compiler.identity()
+        };
+        for other in runner.toolchain.compilers.iter().filter(has_it) {
+            let class =
+                failure_class(&Failure { compiler: other.name().into(), ..failure.clone() });
+            self.campaign.steering.with_model(other.name(), |model| model.learn(&class, trigger));
+        }
+    }
+
     fn conclude(
         &self,
         reproducer: Reproducer,
@@ -155,9 +177,7 @@ impl Reducer<'_> {
         let failure = reproducer.failure;
         let test = TestCase::recomputed(reduction.case);
         if failure.is_the_compilers() {
-            self.campaign.steering.with_model(&failure.compiler, |model| {
-                model.learn(&failure_class(failure), &Trigger::of_failure(failure, &test))
-            });
+            self.teach_steering(reproducer, &Trigger::of_failure(failure, &test));
         }
         if !is_reportable(reproducer) {
             return Ok(None);

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hlslsmith_difftest::symptom;
+use hlslsmith_difftest::{Runner, symptom};
 use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::known_bugs::Recorded;
@@ -18,13 +18,15 @@ use rand::{RngExt, SeedableRng};
 use rayon::ThreadPool;
 
 use super::progress::Progress;
+use super::queue::ReductionJob;
 use super::reduction::Reducer;
+use super::shares::{Shares, Work};
 use super::{Campaign, Policy, Shard};
 use crate::stream::program::Dropped;
 use crate::stream::steering::SteeringMode;
 use crate::stream::{Guidance, Stream};
 
-/// The most of a hunt's time that reduction may take while there are programs to generate, unless the
+/// The most of a stream's time that reduction may take while there are programs to generate, unless its
 /// queue is backlogged.
 const REDUCTION_SHARE: f64 = 0.65;
 /// In this last part of a timed hunt, failures that may be new bugs come before all else.
@@ -33,6 +35,9 @@ const CLOSING_SHARE: f64 = 0.15;
 const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
 /// A gate begins no program this near its end, so that the last failures can be explained.
 const GATE_MARGIN: Duration = Duration::from_secs(60);
+/// Of a finding, where a wrong result like no other is worth 1.
+const WORTH_OF_LOUD_FAILURE: f64 = 0.3;
+const WORTH_OF_RELATED: f64 = 0.2;
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 const SAVES_PER_STEERING: u32 = 6;
@@ -59,13 +64,9 @@ struct Scheduler<'a> {
     begun: AtomicU64,
     /// How far this toolchain has got with the cases that come before any mutant.
     unmutated: AtomicUsize,
-    clock: Mutex<Clock>,
-}
-
-#[derive(Default)]
-struct Clock {
-    generating: Duration,
-    reducing: Duration,
+    /// The compiler of each stream, or a single `None` if every program goes to all.
+    streams: Vec<Option<&'a str>>,
+    shares: Mutex<Shares>,
 }
 
 /// Returns when the plan is fulfilled, on Ctrl-C, or on the first error.
@@ -77,6 +78,11 @@ pub fn work(
     pool: &ThreadPool,
 ) -> Result<()> {
     let begun = AtomicU64::new(campaign.log.lock().unwrap().programs);
+    let Runner { toolchain, baseline, .. } = &campaign.runner;
+    let streams: Vec<_> = match plan.steer && baseline.is_none() {
+        true => toolchain.compilers.iter().map(|compiler| Some(compiler.name())).collect(),
+        false => vec![None],
+    };
     let scheduler = Scheduler {
         campaign,
         plan,
@@ -85,7 +91,8 @@ pub fn work(
         failed: AtomicBool::new(false),
         begun,
         unmutated: AtomicUsize::new(0),
-        clock: Mutex::default(),
+        shares: Mutex::new(Shares::new(streams.len())),
+        streams,
     };
     let (ended, end) = mpsc::channel();
     std::thread::scope(|scope| {
@@ -165,17 +172,18 @@ impl Scheduler<'_> {
 
     fn thread(&self) -> Result<()> {
         while !self.should_stop() {
-            let began = Instant::now();
-            let waiting = self.campaign.waiting() > 0;
-            if !(waiting && self.is_time_to_reduce()) && self.claim_program() {
-                self.test_next()?;
-                self.clock.lock().unwrap().generating += began.elapsed();
-            } else if waiting {
-                self.reduce_next()?;
-                self.clock.lock().unwrap().reducing += began.elapsed();
+            let (stream, began) = (self.shares.lock().unwrap().next(), Instant::now());
+            let work = if let Some(job) = self.due_job(stream) {
+                Work::Reducing(self.reduce(job)?)
+            } else if self.claim_program() {
+                self.test_next(self.streams[stream])?;
+                Work::Generating
+            } else if let Some(job) = self.campaign.next_job(None, self.is_closing()) {
+                Work::Reducing(self.reduce(job)?)
             } else {
                 break;
-            }
+            };
+            self.shares.lock().unwrap().charge(stream, work, began.elapsed());
         }
         Ok(())
     }
@@ -186,11 +194,15 @@ impl Scheduler<'_> {
             .is_some_and(|limit| self.started.elapsed() >= limit.mul_f64(1.0 - CLOSING_SHARE))
     }
 
-    fn is_time_to_reduce(&self) -> bool {
-        let Clock { generating, reducing } = *self.clock.lock().unwrap();
-        reducing <= (generating + reducing).mul_f64(REDUCTION_SHARE)
-            || self.campaign.is_backlogged()
-            || (self.is_closing() && self.campaign.may_have_new_bug())
+    /// The failure to reduce in this turn, if it is not the turn of a new program.
+    fn due_job(&self, stream: usize) -> Option<ReductionJob> {
+        let (campaign, compiler) = (self.campaign, self.streams[stream]);
+        if self.is_closing() && campaign.may_have_new_bug() {
+            return campaign.next_job(None, true);
+        }
+        let has_time = self.shares.lock().unwrap().spent_reducing(stream) <= REDUCTION_SHARE;
+        (has_time || campaign.is_backlogged(compiler))
+            .then(|| campaign.next_job(compiler, false))?
     }
 
     fn claim_program(&self) -> bool {
@@ -205,22 +217,22 @@ impl Scheduler<'_> {
     }
 
     /// Passes over programs that are dropped as undefined.
-    fn test_next(&self) -> Result<()> {
+    fn test_next(&self, compiler: Option<&str>) -> Result<()> {
         let Self { campaign, plan, .. } = self;
         if let Some(unmutated) =
             plan.stream.seeds.unmutated(self.unmutated.fetch_add(1, Ordering::Relaxed))
         {
-            return campaign.test(&unmutated, SteeringMode::Unsteered).map(drop);
+            return campaign.test(&unmutated, None, SteeringMode::Unsteered).map(drop);
         }
         while !self.should_stop() {
             let seed = self.next_seed();
             let (mut bytes, mut case) = (Vec::new(), None);
             let attempt = survive(|| {
                 let mode;
-                (bytes, mode) = plan.stream.bytes(seed, &self.guidance(seed));
+                (bytes, mode) = plan.stream.bytes(seed, &self.guidance(seed, compiler));
                 let prepared = plan.stream.program(&bytes)?;
                 case = Some(prepared.test.case.clone());
-                Ok(campaign.test(&prepared, mode))
+                Ok(campaign.test(&prepared, compiler, mode))
             });
             match attempt {
                 Some(Ok(feedback)) => {
@@ -244,7 +256,7 @@ impl Scheduler<'_> {
         self.plan.shard.seed(log.seed, log.next_index - 1)
     }
 
-    fn guidance(&self, seed: u64) -> Guidance<'_> {
+    fn guidance<'a>(&'a self, seed: u64, compiler: Option<&'a str>) -> Guidance<'a> {
         let Campaign { runner, steering, novelty, log, .. } = self.campaign;
         let compares_builds = runner.baseline.is_some();
         let sweeps =
@@ -252,25 +264,26 @@ impl Scheduler<'_> {
         if !self.plan.steer || (compares_builds && sweeps()) {
             return Guidance::default();
         }
-        let executed =
-            log.lock().unwrap().compilers.values().map(|it| it.executed_measures).collect();
-        let executed = (!compares_builds).then_some(executed);
-        Guidance { steering: Some(steering), novelty: Some(novelty), executed }
+        let executed = (!compares_builds).then(|| {
+            let tallies = &log.lock().unwrap().compilers;
+            compiler.and_then(|it| tallies.get(it)).iter().map(|it| it.executed_measures).collect()
+        });
+        Guidance { steering: Some(steering), compiler, novelty: Some(novelty), executed }
     }
 
-    fn reduce_next(&self) -> Result<()> {
-        let Some(job) = self.campaign.queue.lock().unwrap().pop(self.is_closing()) else {
-            return Ok(());
-        };
+    /// Gives the worth of what it found.
+    fn reduce(&self, job: ReductionJob) -> Result<f64> {
         let (name, case) = (format!("reduction-{}", job.name), job.original.clone());
         let reducer = Reducer { campaign: self.campaign, should_stop: &|| self.should_stop() };
         let Some(recorded) = survive(|| reducer.reduce(job)) else {
-            return self.report_panic(&name, &[], Some(&case));
+            return self.report_panic(&name, &[], Some(&case)).map(|()| 0.0);
         };
-        if let Some(Recorded { finding, new: true }) = recorded? {
-            self.progress.say(format_args!("{}  {}", finding.id, finding.signature_line()));
-        }
-        Ok(())
+        let Some(Recorded { finding, new: true }) = recorded? else { return Ok(0.0) };
+        self.progress.say(format_args!("{}  {}", finding.id, finding.signature_line()));
+        let of_verdict =
+            if finding.verdict.needs_execution() { 1.0 } else { WORTH_OF_LOUD_FAILURE };
+        let is_related = self.campaign.known_bugs.has_related(&finding.id);
+        Ok(of_verdict * if is_related { WORTH_OF_RELATED } else { 1.0 })
     }
 
     /// A bug of ours is kept with what it takes to show it, and does not cost the rest of the night.

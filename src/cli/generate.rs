@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use hlslsmith_triage::store::ProgramSizes;
 use serde_json::json;
 
-use super::options::ProfileArg;
+use super::options::{FocusArgs, ProfileArg};
 use super::output::{Exit, Output};
 use crate::stream::Stream;
 
@@ -17,21 +17,27 @@ use crate::stream::Stream;
     after_help = "Example:\n  hlslsmith gen --seed 1 --profile matrix_ops --count 100 --out cases"
 )]
 pub struct Args {
-    /// With the version of hlslsmith and the profile, names the program on any machine
+    /// With the version of hlslsmith and the other options, names the program on any machine
     #[arg(long, value_name = "N")]
     seed: u64,
     #[command(flatten)]
     profile: ProfileArg,
+    #[command(flatten)]
+    focus: FocusArgs,
     /// Write this many, for consecutive seeds
     #[arg(long, value_name = "K", default_value_t = 1, requires = "out")]
     count: u64,
     /// Write DIR/<seed>.test and not to stdout
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Read `focus` and `without` from this file in place of ./hlslsmith.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
-    let stream = Stream::generated(args.profile.profile);
+    let focus = args.focus.read(args.profile.profile, args.config.as_deref())?;
+    let stream = Stream::generated(args.profile.profile).with_focus(focus);
     let Some(folder) = args.out else {
         let test = stream.first_defined(args.seed).0.test.case.to_test_file();
         output.print(&json!({ "seed": args.seed, "test": test }), test.trim_end());

@@ -13,7 +13,7 @@ use hlslsmith_triage::store::Folder;
 use serde_json::json;
 
 use super::findings::overview;
-use super::options::{DEFAULT_FOLDER, Jobs, MuteArg, ProfileArg, ToolchainArgs};
+use super::options::{DEFAULT_FOLDER, FocusArgs, Jobs, MuteArg, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::campaign::gate::Gate;
 use crate::campaign::hunt::hunt;
@@ -40,11 +40,13 @@ pub struct Args {
     seed: Option<u64>,
     #[command(flatten)]
     profile: ProfileArg,
+    #[command(flatten)]
+    focus: FocusArgs,
     /// Make half of the programs by mutating the .test and .hlsl files in this folder
     #[arg(long, value_name = "DIR")]
     seeds: Option<PathBuf>,
     /// Test this .test or .hlsl file, and then only mutants of it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["seeds", "profile"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seeds", "profile", "focus", "without"])]
     like: Option<PathBuf>,
     /// Report only regressions and fixes between this build and the one that --compiler names
     #[arg(long, value_name = "NAME")]
@@ -106,6 +108,7 @@ impl Args {
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let seeds = args.read_seeds()?;
+    let focus = args.focus.read(args.profile.profile, args.toolchain.config.as_deref())?;
     let steer = !args.no_steering && args.like.is_none();
     let filer = args.file_to.clone().map(|to| Filer::unattended(to, args.api.as_deref()));
     let (filer, mutes) = (filer.transpose()?, args.mutes.load()?);
@@ -119,7 +122,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         programs: args.programs,
         seed: args.seed,
         shard: args.shard,
-        stream: Stream::new(args.profile.profile, seeds),
+        stream: Stream::new(args.profile.profile, seeds).with_focus(focus),
         steer,
         is_gate: args.fail_on_new,
         policy: Policy {

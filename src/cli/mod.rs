@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod doctor;
 mod eval;
+mod features;
 mod file;
 mod findings;
 mod generate;
@@ -54,6 +55,7 @@ enum Command {
     Check(check::Args),
     Reduce(reduce::Args),
     Findings(findings::Args),
+    Features(features::Args),
     Report(report::Args),
     File(file::Args),
     Recheck(recheck::Args),
@@ -96,6 +98,7 @@ fn run(command: Command, output: Output) -> Result<Exit> {
         Command::Check(args) => check::run(args, output),
         Command::Reduce(args) => reduce::run(args, output),
         Command::Findings(args) => findings::run(args, output),
+        Command::Features(args) => features::run(args, output),
         Command::Report(args) => report::run(args, output),
         Command::File(args) => file::run(args, output),
         Command::Recheck(args) => recheck::run(args, output),

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hlslsmith_difftest::Runner;
-use hlslsmith_gen::Profile;
+use hlslsmith_gen::{Focus, Profile};
+use hlslsmith_harness::config::Generation;
 use hlslsmith_harness::toolchain;
 use hlslsmith_triage::store::{Folder, Mutes};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -28,7 +29,7 @@ pub struct ToolchainArgs {
     pub devices: Vec<String>,
     /// Read this file in place of ./hlslsmith.toml
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Take `clang` from this LLVM build tree
     #[arg(long, value_name = "DIR")]
     llvm_build: Option<PathBuf>,
@@ -99,6 +100,23 @@ pub struct ProfileArg {
     /// Which part of the language to generate
     #[arg(long, default_value_t = Profile::All, value_parser = profile_parser())]
     pub profile: Profile,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct FocusArgs {
+    /// Put this feature in every generated program (repeatable; `features` lists the names)
+    #[arg(long, value_name = "PATTERN")]
+    focus: Vec<String>,
+    /// Put this feature in no generated program (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    without: Vec<String>,
+}
+
+impl FocusArgs {
+    pub fn read(&self, profile: Profile, config: Option<&Path>) -> Result<Focus> {
+        let Self { focus, without } = self.clone();
+        crate::stream::focus::read(profile, &Generation { focus, without }, config)
+    }
 }
 
 fn profile_parser() -> impl TypedValueParser<Value = Profile> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::{Jobs, ProfileArg, ToolchainArgs};
+use super::options::{FocusArgs, Jobs, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::pack::packer::{Contents, Packed, pack};
 use crate::stream::Stream;
@@ -37,6 +37,8 @@ pub struct Args {
     seed: Option<u64>,
     #[command(flatten)]
     profile: ProfileArg,
+    #[command(flatten)]
+    focus: FocusArgs,
     /// Avoid the compilers' bugs that this findings folder knows, so that more programs give a module
     #[arg(long, value_name = "DIR")]
     steer: Option<PathBuf>,
@@ -54,9 +56,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         None if args.files.is_empty() => DEFAULT_PROGRAMS,
         None => 0,
     });
+    let focus = args.focus.read(args.profile.profile, args.toolchain.config.as_deref())?;
     let contents = Contents {
         files: args.files,
-        stream: Stream::generated(args.profile.profile),
+        stream: Stream::generated(args.profile.profile).with_focus(focus),
         steer: args.steer,
         deadline: args.duration.map(|limit| started + limit),
         seed,

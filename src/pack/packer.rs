@@ -61,7 +61,7 @@ pub fn pack(
     let runner = &runner;
     let compilers = &runner.toolchain.compilers;
     let steering =
-        steer.as_ref().map(|it| Steering::load(&Folder::open(it)?, compilers)).transpose()?;
+        steer.as_ref().map(|it| Steering::load(&Folder::open(it)?, runner)).transpose()?;
     let given = read_files(files, runner)?;
 
     process::catch_interrupts();

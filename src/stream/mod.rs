@@ -2,6 +2,7 @@
 //!
 //! A seed gives bytes, guidance rewrites them, and the program is a pure function of the bytes.
 
+pub mod focus;
 mod novelty;
 mod picker;
 pub mod program;
@@ -10,7 +11,7 @@ pub mod steering;
 
 use std::sync::{Mutex, OnceLock};
 
-use hlslsmith_gen::{Profile, bytes_for_seed};
+use hlslsmith_gen::{Focus, Profile, bytes_for_seed};
 use hlslsmith_triage::store::ProgramSizes;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -27,6 +28,7 @@ const OFFSPRING_SHARE: f64 = 0.2;
 pub struct Stream {
     pub profile: Profile,
     pub seeds: Seeds,
+    focus: Focus,
     picker: OnceLock<CandidatePicker>,
 }
 
@@ -34,14 +36,21 @@ pub struct Stream {
 #[derive(Default)]
 pub struct Guidance<'a> {
     pub steering: Option<&'a Steering>,
+    /// The one compiler that the program is for, if it is not for all.
+    pub compiler: Option<&'a str>,
     pub novelty: Option<&'a Mutex<Novelty>>,
-    /// What has run on each compiler. With it, the best of several candidates is taken.
+    /// What has run on each of those compilers. With it, the best of several candidates is taken.
     pub executed: Option<Vec<ProgramSizes>>,
 }
 
 impl Stream {
     pub fn new(profile: Profile, seeds: Seeds) -> Self {
-        Self { profile, seeds, picker: OnceLock::new() }
+        Self { profile, seeds, focus: Focus::default(), picker: OnceLock::new() }
+    }
+
+    /// It bears on generated programs, and not on mutants.
+    pub fn with_focus(self, focus: Focus) -> Self {
+        Self { focus, ..self }
     }
 
     /// With no seed files, so that every program is generated.
@@ -59,18 +68,33 @@ impl Stream {
         let parents = guidance.novelty.filter(|_| random.random_bool(OFFSPRING_SHARE));
         let offspring = parents.and_then(|it| it.lock().unwrap().offspring(&bytes, random));
         let bytes = self.seeds.assign(&offspring.unwrap_or(bytes), random);
-        let Some(steering) = guidance.steering else { return (bytes, SteeringMode::Unsteered) };
-        match (steering.steer(&bytes, random), &guidance.executed) {
-            ((bytes, SteeringMode::Steered), Some(executed)) if !Seeds::is_mutant(&bytes) => {
-                let picker = self.picker.get_or_init(|| CandidatePicker::new(self.profile));
-                (picker.choose(steering, executed, bytes, random), SteeringMode::Steered)
-            }
-            (steered, _) => steered,
+        let (mut bytes, mode) = match guidance.steering {
+            Some(steering) => steering.steer(&bytes, guidance.compiler, random),
+            None => (bytes, SteeringMode::Unsteered),
+        };
+        if Seeds::is_mutant(&bytes) {
+            return (bytes, mode);
         }
+        bytes = self.focus.apply(self.profile, bytes, random);
+        if let (Some(steering), Some(executed)) = (guidance.steering, &guidance.executed)
+            && mode == SteeringMode::Steered
+            && !self.focus.wants_anything()
+        {
+            let picker = self.picker.get_or_init(|| CandidatePicker::new(self.profile));
+            bytes = picker.choose(steering, guidance.compiler, executed, bytes, random);
+        }
+        (bytes, mode)
     }
 
     pub fn program(&self, bytes: &[u8]) -> Result<TestProgram, Dropped> {
-        self.seeds.mutant(bytes).unwrap_or_else(|| prepare(generate(self.profile, bytes)))
+        if let Some(mutant) = self.seeds.mutant(bytes) {
+            return mutant;
+        }
+        let generated = generate(self.profile, bytes);
+        match self.focus.objection(&generated) {
+            Some(objection) => Err(Dropped(objection)),
+            None => prepare(generated),
+        }
     }
 
     pub fn unguided(&self, seed: u64) -> Result<TestProgram, Dropped> {

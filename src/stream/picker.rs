@@ -1,4 +1,4 @@
-//! Chooses, of several programs under the same bans, the one likeliest to run on every compiler.
+//! Chooses, of several programs under the same bans, the one likeliest to run on its compiler.
 //!
 //! A program costs a millisecond to generate and hundreds to test. The easy way to pass is to be
 //! small, so that way is closed whenever the programs that ran have become so.
@@ -13,7 +13,7 @@ use super::steering::Steering;
 
 const CANDIDATES: usize = 4;
 const MAX_DRAWS: usize = 12;
-/// A program that is this likely to run everywhere ends the search.
+/// A program that is this likely to run ends the search.
 const GOOD_ENOUGH: f64 = 0.65;
 /// Unsteered programs that are generated to learn what is usual for a profile.
 const SAMPLE: u64 = 200;
@@ -38,6 +38,7 @@ impl CandidatePicker {
     pub fn choose(
         &self,
         steering: &Steering,
+        only: Option<&str>,
         ran: &[ProgramSizes],
         bytes: Vec<u8>,
         random: &mut impl Rng,
@@ -45,12 +46,10 @@ impl CandidatePicker {
         let must_be_large = ran
             .iter()
             .any(|ran| (ran.statements as f64) < self.usual_statements * ran.programs as f64);
-        let banned = Mask::split(&bytes).0.banned;
+        let mask = Mask::split(&bytes).0;
         let rivals = std::iter::repeat_with(|| {
             let seed = random.random();
-            let mut mask = Mask::for_seed(seed);
-            mask.banned.clone_from(&banned);
-            bytes_for_seed(seed, Some(&mask))
+            bytes_for_seed(seed, Some(&mask.redrawn(seed)))
         });
         let (mut best, mut scored) = ((0.0, bytes.clone()), 0);
         for (draw, candidate) in [bytes].into_iter().chain(rivals).take(MAX_DRAWS).enumerate() {
@@ -67,7 +66,7 @@ impl CandidatePicker {
                 continue;
             };
             let features = distinct_features(program, &checked);
-            let chance = steering.chance_of_running_everywhere(&features);
+            let chance = steering.chance_of_running(only, &features);
             if chance > best.0 {
                 best = (chance, candidate);
             }

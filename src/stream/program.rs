@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use hlslsmith_difftest::{Reference, TestCase, distinct_features};
-use hlslsmith_gen::{Generated, Kind, Profile};
+use hlslsmith_gen::{Generated, Kind, MAX_TRIPS, Profile};
 use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::{Context, Feature};
@@ -42,7 +42,7 @@ pub fn generator_share() -> f64 {
     process::share_of_all(*GENERATOR_CPU.lock().unwrap())
 }
 
-/// Replaces the inputs that reach undefined behaviour.
+/// Replaces the inputs that reach undefined behaviour, or for which a loop does not end.
 pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
     let source = hlslsmith_hlsl::print(&generated.program);
     let case = |generated: &Generated| {
@@ -67,7 +67,8 @@ pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
         let features = distinct_features(&generated.program, &checked);
         return unmeasured(TestCase { case: case(&generated), reference, features });
     }
-    let options = Options { trace: Tracing::Coverage, ..Options::default() };
+    let max_trips = u64::from(MAX_TRIPS) + 1;
+    let options = Options { trace: Tracing::Coverage, max_trips, ..Options::default() };
     let mut round = 0;
     loop {
         let evaluation = evaluate(&checked, &generated.pipeline, &options);

@@ -1,4 +1,4 @@
-//! Keeps each compiler away from its known bugs, by choosing masks and by skipping it.
+//! Keeps each compiler away from its known bugs, by the bans in the masks of its own programs.
 
 mod history;
 mod indices;
@@ -9,10 +9,13 @@ mod residual;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use hlslsmith_gen::Mask;
+use hlslsmith_difftest::{self as difftest, Effort, Runner, Verdict};
+use hlslsmith_gen::{Mask, NEWEST_SHADER_MODEL};
 use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_hlsl::case::Flags;
 use hlslsmith_hlsl::feature::{Feature, Pattern};
-use hlslsmith_triage::store::{Folder, FolderError, STEERING};
+use hlslsmith_triage::signature::Signature;
+use hlslsmith_triage::store::{Folder, FolderError, Mutes, STEERING};
 use rand::{Rng, RngExt};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -21,13 +24,12 @@ pub use self::history::FailureClass;
 pub use self::model::FORESEEN_RISK;
 use self::model::{FailureModel, Predictor};
 pub use self::pattern::PatternSet;
+use super::program::bare_frame;
 
-/// Programs that go to every compiler as they are, so that fixes are noticed.
+/// Programs that avoid no known bug, so that fixes are noticed.
 const UNSTEERED_SHARE: f64 = 0.03;
 /// Programs for which one ban of each compiler is lifted, so that one that is too wide is cleared.
 const PROBING_SHARE: f64 = 0.06;
-/// Programs that avoid one compiler's bugs only, so that another's do not hide features from it.
-const SINGLE_COMPILER_SHARE: f64 = 0.2;
 
 pub struct Steering {
     /// By compiler name.
@@ -37,6 +39,9 @@ pub struct Steering {
 struct CompilerModel {
     /// Names the build and configuration that the predictors were learned on.
     build: String,
+    /// What it refuses by design.
+    refused: Vec<Pattern>,
+    newest_shader_model: u8,
     model: Mutex<FailureModel>,
 }
 
@@ -51,37 +56,64 @@ struct Record {
 pub enum SteeringMode {
     Unsteered,
     Steered,
-    /// Steered for one compiler alone.
-    OneCompiler,
     /// Steered but for one predictor, which is meant to be met.
     Probing,
 }
 
 impl Steering {
-    pub fn load(folder: &Folder, compilers: &[Compiler]) -> Result<Self, FolderError> {
-        let model_of = |compiler: &Compiler| {
+    pub fn load(folder: &Folder, runner: &Runner) -> anyhow::Result<Self> {
+        let mut models = BTreeMap::new();
+        for compiler in &runner.toolchain.compilers {
             let name: String =
                 compiler.name().chars().filter(char::is_ascii_alphanumeric).collect();
-            let build = format!("{name}-{}", compiler.identity());
-            (compiler.name().into(), CompilerModel { build, model: Mutex::default() })
-        };
-        let steering = Self { models: compilers.iter().map(model_of).collect() };
+            let model = CompilerModel {
+                build: format!("{name}-{}", compiler.identity()),
+                refused: compiler.refused_features(),
+                newest_shader_model: newest_shader_model(runner, compiler)?,
+                model: Mutex::default(),
+            };
+            models.insert(compiler.name().into(), model);
+        }
+        let steering = Self { models };
         steering.adopt(folder)?;
+        for mute in folder.mutes().into_iter().flat_map(Mutes::signatures) {
+            steering.avoid(mute);
+        }
         Ok(steering)
+    }
+
+    /// A muted bug is known, though this folder may never have met it.
+    fn avoid(&self, mute: &Signature) {
+        let (Some(compiler), Some(trigger)) = (self.models.get(&mute.culprit), &mute.trigger)
+        else {
+            return;
+        };
+        let (class, mut model) =
+            (FailureClass::new(mute.class(), mute.verdict), compiler.model.lock().unwrap());
+        // A wrong result in another type may be another bug, which a gate must be able to meet.
+        match mute.verdict.needs_execution() {
+            true => model.propose_exactly(&class, trigger),
+            false => model.propose(&class, trigger),
+        }
     }
 
     /// Also takes in what other hunts in the folder have learned.
     pub fn save(&self, folder: &Folder) -> Result<(), FolderError> {
         let writer = folder.writer()?;
         self.adopt(&writer)?;
-        self.models.values().try_for_each(|CompilerModel { build, model }| {
+        self.models.values().try_for_each(|CompilerModel { build, model, .. }| {
             let predictors = model.lock().unwrap().all().to_vec();
             writer.save_record(STEERING, build, &Record { build: build.clone(), predictors })
         })
     }
 
-    /// Replaces the bans in the mask at the front of `bytes`, for all but a few programs.
-    pub fn steer(&self, bytes: &[u8], random: &mut impl Rng) -> (Vec<u8>, SteeringMode) {
+    /// Replaces the bans in the mask at the front of `bytes` by those of one compiler, or of all.
+    pub fn steer(
+        &self,
+        bytes: &[u8],
+        only: Option<&str>,
+        random: &mut impl Rng,
+    ) -> (Vec<u8>, SteeringMode) {
         let (mut mask, rest) = Mask::split(bytes);
         let mut banned = FxHashSet::default();
         let mode = match random.random::<f64>() {
@@ -89,49 +121,33 @@ impl Steering {
             draw if draw < UNSTEERED_SHARE + PROBING_SHARE => SteeringMode::Probing,
             _ => SteeringMode::Steered,
         };
-        let only = random
-            .random_bool(if mode == SteeringMode::Steered { SINGLE_COMPILER_SHARE } else { 0.0 })
-            .then(|| random.random_range(0..self.models.len()));
-        for (index, compiler) in self.models.values().enumerate() {
-            if mode != SteeringMode::Unsteered && only.is_none_or(|only| only == index) {
-                compiler.model.lock().unwrap().ban(
-                    &mut banned,
-                    mode == SteeringMode::Probing,
-                    random,
-                );
+        mask.newest_shader_model = NEWEST_SHADER_MODEL;
+        for compiler in self.compilers(only) {
+            banned.extend(&compiler.refused);
+            mask.newest_shader_model = mask.newest_shader_model.min(compiler.newest_shader_model);
+            if mode != SteeringMode::Unsteered {
+                let probing = mode == SteeringMode::Probing;
+                compiler.model.lock().unwrap().ban(&mut banned, probing, random);
             }
         }
         mask.banned = banned.iter().copied().filter(|&ban| !is_implied(ban, &banned)).collect();
         mask.banned.sort();
-        (mask.join(rest), if only.is_some() { SteeringMode::OneCompiler } else { mode })
+        (mask.join(rest), mode)
+    }
+
+    fn compilers(&self, only: Option<&str>) -> impl Iterator<Item = &CompilerModel> {
+        let is_chosen = move |(name, _): &(&String, _)| only.is_none_or(|only| only == *name);
+        self.models.iter().filter(is_chosen).map(|(_, compiler)| compiler)
     }
 
     pub fn risk(&self, compiler: &str, patterns: &PatternSet) -> f64 {
         self.with_model(compiler, |model| model.risk(patterns))
     }
 
-    /// Whether to spare a compiler a program that would most likely tell nothing.
-    pub fn skips(
-        &self,
-        compiler: &str,
-        mode: SteeringMode,
-        features: &[Feature],
-        risk: f64,
-    ) -> bool {
-        let passing = match mode {
-            SteeringMode::Unsteered | SteeringMode::Probing => 1.0,
-            SteeringMode::Steered => 1.0 - risk,
-            SteeringMode::OneCompiler => {
-                self.with_model(compiler, |it| it.chance_of_passing(features, risk))
-            }
-        };
-        1.0 - passing >= FORESEEN_RISK
-    }
-
-    pub fn chance_of_running_everywhere(&self, features: &[Feature]) -> f64 {
+    /// On one compiler, or on all.
+    pub fn chance_of_running(&self, only: Option<&str>, features: &[Feature]) -> f64 {
         let patterns = PatternSet::of(features);
-        self.models
-            .values()
+        self.compilers(only)
             .map(|compiler| compiler.model.lock().unwrap())
             .map(|model| model.chance_of_passing(features, model.risk(&patterns)))
             .product()
@@ -159,6 +175,24 @@ impl Steering {
         }
         Ok(())
     }
+}
+
+/// The minor number of the newest in which the compiler does not refuse the plainest program.
+fn newest_shader_model(runner: &Runner, compiler: &Compiler) -> anyhow::Result<u8> {
+    let mut case = bare_frame().case;
+    for minor in (1..=NEWEST_SHADER_MODEL).rev() {
+        case.flags.profile = Flags::compute_profile(minor);
+        let trial = match runner.compile(compiler, &case, Effort::Quick) {
+            // The first program will meet that too, and the hunt then waits and asks again.
+            Err(difftest::Error::Rebuilt(_)) => break,
+            trial => trial?,
+        };
+        if !trial.runs().any(|run| matches!(run.verdict, Verdict::Unsupported | Verdict::Rejected))
+        {
+            return Ok(minor);
+        }
+    }
+    Ok(0)
 }
 
 /// Most bans are, and the generator reads the whole list for every candidate.

@@ -107,6 +107,13 @@ impl FailureModel {
         );
     }
 
+    /// The same, with no guess at what else the bug covers.
+    pub fn propose_exactly(&mut self, failure_class: &FailureClass, trigger: &Trigger) {
+        let patterns: Vec<_> = trigger.patterns().map(FeaturePattern::from).collect();
+        let (failure_class, chance) = (failure_class.clone(), FIRST_CHANCE_OF_TRIGGER);
+        self.adopt([Predictor { failure_class, patterns, chance }]);
+    }
+
     pub fn observe(
         &mut self,
         features: &[Feature],
