@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use hlslsmith_hlsl::case::{Case, Expectation, Mismatch};
+use hlslsmith_hlsl::case::{Case, Expectation, Mismatch, Pipeline};
 use hlslsmith_hlsl::numeric::Numeric;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::*;
@@ -19,6 +19,8 @@ use super::{Goal, plain, sweep};
 
 /// Below the count at which some devices silently cut loops short.
 const SAFE_LOOP_ITERATIONS: u64 = 10_000;
+/// Of one loop in one invocation of a program that has no expected values.
+const MAX_TRIPS: u64 = 500;
 
 /// Names a node for as long as it survives, which a [`NodeId`] does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +41,19 @@ pub(super) struct Specimen {
     useless: OnceCell<HashSet<Lineage>>,
     /// What a candidate may spend, so that one with an endless loop is soon given up.
     budget: oracle::Options,
+    /// Whether the original's loops end, as far as it is defined. A candidate's must then end too.
+    must_end: bool,
+}
+
+fn is_endless(checked: &Checked, pipeline: &Pipeline) -> bool {
+    let options = oracle::Options { max_trips: MAX_TRIPS, ..oracle::Options::default() };
+    match oracle::evaluate(checked, pipeline, &options).outcome {
+        Err(oracle::Stop::Undefined(faults)) => {
+            faults.iter().any(|it| it.reason == oracle::Reason::EndlessLoop)
+        }
+        Err(stop) => stop == oracle::Stop::OverBudget,
+        Ok(_) => false,
+    }
 }
 
 impl Specimen {
@@ -62,7 +77,8 @@ impl Specimen {
             Err(stop) if goal == Goal::Execution => return Err(stop.to_string()),
             Err(_) => None,
         };
-        Ok(Self::new(case, program, checked, trace, budget))
+        let must_end = trace.is_some() || !is_endless(&checked, &case.pipeline);
+        Ok(Self { must_end, ..Self::new(case, program, checked, trace, budget) })
     }
 
     fn new(
@@ -86,6 +102,7 @@ impl Specimen {
             subtree_ends,
             useless: OnceCell::new(),
             budget,
+            must_end: true,
         };
         specimen.frame = Frame::of(&specimen);
         specimen
@@ -166,6 +183,7 @@ impl Specimen {
         frame::drop_unused_buffers(&checked, &mut pipeline);
         let case = Case::new(String::new(), self.case.flags.clone(), pipeline);
         let mut child = Self::new(case, program, checked, None, self.budget);
+        child.must_end = self.must_end;
         child.inherit(self, &old_ids);
         Some(child)
     }
@@ -188,6 +206,8 @@ impl Specimen {
             let outputs = evaluation.outcome.ok()?;
             self.case.expectation = Expectation::exact(&self.case.pipeline, &outputs);
             self.trace = evaluation.trace;
+        } else if self.must_end && is_endless(&self.checked, &self.case.pipeline) {
+            return None;
         }
         self.case.source = print(&self.program);
         // Compilers get the text and the interpreter got the tree, so the two must be one program.
