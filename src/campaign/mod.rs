@@ -18,10 +18,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Drivers, EarlierStages, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial,
-    Verdict, blame, configuration, symptom,
+    Component, Drivers, EarlierStages, Effort, Failure, Reference, Reproducer, Runner, TestCase,
+    Trial, Verdict, blame, configuration, symptom,
 };
-use hlslsmith_harness::artifact::Code;
+use hlslsmith_harness::artifact::{Code, Stage};
 use hlslsmith_harness::compiler::{Compiler, Target};
 use hlslsmith_reduce::Judgement;
 use hlslsmith_triage::evidence::Evidence;
@@ -36,7 +36,9 @@ pub use self::scheduler::Plan;
 pub use self::shard::Shard;
 use crate::stream::Novelty;
 use crate::stream::program::TestProgram;
-use crate::stream::steering::{FORESEEN_RISK, FailureClass, PatternSet, Steering, SteeringMode};
+use crate::stream::steering::{
+    FORESEEN_RISK, FailureClass, FailureModel, PatternSet, Steering, SteeringMode,
+};
 
 /// One in this many explained failures is reduced anyway.
 const AUDIT_INTERVAL: u64 = 20;
@@ -72,7 +74,9 @@ pub struct Feedback {
 }
 
 /// What is known of a failure before it is classified.
-struct Sighting {
+struct Sighting<'a> {
+    /// The compiler that the program was made for, if it was made for one.
+    stream: Option<&'a str>,
     /// False if it is only something for steering to avoid.
     is_finding: bool,
     /// Whether steering saw it coming.
@@ -149,7 +153,7 @@ impl Campaign {
             }
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared);
             let failures = failures_in(trial, test);
-            self.teach_steering(trial, &failures, test, &patterns);
+            self.teach_steering(compiler, trial, &failures, test, &patterns);
             for failure in failures {
                 let plain = Reproducer { runner: &self.runner, compiler, failure: &failure };
                 let reproducer = Reproducer { failure: &plain.contrasted(&test.case)?, ..plain };
@@ -162,7 +166,7 @@ impl Campaign {
                 feedback.queued.extend(self.handle(
                     reproducer,
                     test,
-                    Sighting { is_finding, foreseen, is_users_own },
+                    Sighting { stream: own, is_finding, foreseen, is_users_own },
                 )?);
                 // The plainer configuration may have been skipped, or have hidden the fault.
                 let is_seen = |plain: &Failure| {
@@ -174,7 +178,7 @@ impl Campaign {
                     feedback.queued.extend(self.handle(
                         reproducer,
                         test,
-                        Sighting { is_finding: true, foreseen: true, is_users_own },
+                        Sighting { stream: own, is_finding: true, foreseen: true, is_users_own },
                     )?);
                 }
             }
@@ -185,28 +189,48 @@ impl Campaign {
 
     fn teach_steering(
         &self,
+        compiler: &Compiler,
         trial: &Trial,
         failures: &[Failure],
         test: &TestCase,
         patterns: &PatternSet,
     ) {
-        let failure_class =
-            failures.iter().find(|failure| failure.is_the_compilers()).map(failure_class);
-        if failure_class.is_none() && !trial.executed() {
+        let failure = failures.iter().find(|failure| failure.is_the_compilers());
+        if failure.is_none() && !trial.executed() {
             return;
         }
-        let pointed_at = match failure_class {
-            Some(_) if trial.artifact.is_none() => {
-                diagnosed(trial.compiler.kind, &test.case, &trial.log)
-            }
-            _ => Vec::new(),
-        };
-        self.steering.with_model(&trial.compiler.name, |model| {
-            for (failure_class, trigger) in failure_class.iter().cycle().zip(&pointed_at) {
-                model.propose(failure_class, trigger);
-            }
-            model.observe(&test.features, patterns, failure_class);
+        if let (Some(failure), None) = (failure, &trial.artifact) {
+            let pointed_at = diagnosed(trial.compiler.kind, &test.case, &trial.log);
+            self.with_models(compiler, failure, |model, class| {
+                pointed_at.iter().for_each(|trigger| model.propose(class, trigger));
+            });
+        }
+        self.steering.with_model(compiler.name(), |model| {
+            model.observe(&test.features, patterns, failure.map(failure_class));
         });
+    }
+
+    /// The model of a compiler, and of its other targets if the failure comes before their back ends.
+    fn with_models(
+        &self,
+        compiler: &Compiler,
+        failure: &Failure,
+        teach: impl Fn(&mut FailureModel, &FailureClass),
+    ) {
+        let is_early = failure.verdict == Verdict::Unsupported
+            || matches!(failure.component, Some(Component::FrontEnd | Component::Optimiser));
+        let is_shared = is_early && compiler.yields_llvm_ir(Stage::FrontEnd);
+        let has_it = |other: &&Compiler| {
+            other.name() == compiler.name()
+                || is_shared
+                    && other.target() != compiler.target()
+                    && other.identity() == compiler.identity()
+        };
+        for other in self.runner.toolchain.compilers.iter().filter(has_it) {
+            let class =
+                failure_class(&Failure { compiler: other.name().into(), ..failure.clone() });
+            self.steering.with_model(other.name(), |model| teach(model, &class));
+        }
     }
 
     /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here
@@ -219,6 +243,7 @@ impl Campaign {
                 reproducer,
                 test,
                 Sighting {
+                    stream: None,
                     is_finding: is_reportable(reproducer),
                     foreseen: true,
                     is_users_own: false,
@@ -315,7 +340,7 @@ impl Campaign {
         test: &TestCase,
         sighting: Sighting,
     ) -> Result<Option<String>> {
-        let Sighting { is_finding, foreseen, is_users_own } = sighting;
+        let Sighting { stream, is_finding, foreseen, is_users_own } = sighting;
         let failure = reproducer.failure;
         let teaches = self.policy.reduce_for_steering
             && !foreseen
@@ -359,6 +384,7 @@ impl Campaign {
         let name = format!("{:016x}", rand::random::<u64>());
         let job = ReductionJob {
             name: name.clone(),
+            stream: stream.unwrap_or(&failure.compiler).into(),
             failure: failure.clone(),
             purpose,
             original: test.case.clone(),

@@ -41,6 +41,7 @@ pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>>
             original: Case::from_test_file(&record.original).ok()?,
             smallest: record.smallest.and_then(|text| Case::from_test_file(&text).ok()),
             name: record.name,
+            stream: record.failure.compiler.clone(),
             failure: record.failure,
             purpose: record.purpose,
         })
@@ -54,6 +55,7 @@ pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>>
         {
             jobs.push(ReductionJob {
                 name: finding.id.clone(),
+                stream: failure.compiler.clone(),
                 failure,
                 purpose,
                 original,

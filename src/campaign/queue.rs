@@ -22,6 +22,8 @@ const AUDIT_URGENCY: f64 = 10.0;
 pub struct ReductionJob {
     /// Names its record in the findings folder.
     pub name: String,
+    /// The compiler whose program it was, and whose time it takes. The failure may be another's.
+    pub stream: String,
     pub failure: Failure,
     pub purpose: Purpose,
     pub original: Case,
@@ -94,9 +96,8 @@ impl Queue {
 
     /// Those of one compiler, or of all.
     fn jobs_of(&self, compiler: Option<&str>) -> impl Iterator<Item = (usize, &ReductionJob)> {
-        let is_its = move |(_, job): &(_, &ReductionJob)| {
-            compiler.is_none_or(|it| it == job.failure.compiler)
-        };
+        let is_its =
+            move |(_, job): &(_, &ReductionJob)| compiler.is_none_or(|it| it == job.stream);
         self.waiting.iter().enumerate().filter(is_its)
     }
 
@@ -197,6 +198,7 @@ mod tests {
             assert!(queue.has_room(&failure, &purpose));
             queue.push(ReductionJob {
                 name: name.into(),
+                stream: "x".into(),
                 failure,
                 purpose,
                 original,

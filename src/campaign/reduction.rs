@@ -4,9 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hlslsmith_difftest::{Component, Failure, Reproducer, TestCase, configuration};
-use hlslsmith_harness::artifact::Stage;
-use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_difftest::{Reproducer, TestCase, configuration};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Reduction};
 use hlslsmith_triage::evidence::Evidence;
@@ -17,7 +15,7 @@ use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::Attachment;
 
 use super::queue::{Purpose, ReductionJob};
-use super::{Campaign, failure_class, is_reportable, pending};
+use super::{Campaign, is_reportable, pending};
 use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 
 /// The most reduction that a kill can lose.
@@ -147,27 +145,6 @@ impl Reducer<'_> {
         Ok(reproducer.reduce(&start, options)?.ok())
     }
 
-    /// A front end that hands on LLVM IR serves every target of its build alike.
-    fn teach_steering(
-        &self,
-        Reproducer { runner, compiler, failure }: Reproducer,
-        trigger: &Trigger,
-    ) {
-        let is_shared = failure.component == Some(Component::FrontEnd)
-            && compiler.yields_llvm_ir(Stage::FrontEnd);
-        let has_it = |other: &&Compiler| {
-            other.name() == compiler.name()
-                || is_shared
-                    && other.target() != compiler.target()
-                    && other.identity() == compiler.identity()
-        };
-        for other in runner.toolchain.compilers.iter().filter(has_it) {
-            let class =
-                failure_class(&Failure { compiler: other.name().into(), ..failure.clone() });
-            self.campaign.steering.with_model(other.name(), |model| model.learn(&class, trigger));
-        }
-    }
-
     fn conclude(
         &self,
         reproducer: Reproducer,
@@ -177,7 +154,10 @@ impl Reducer<'_> {
         let failure = reproducer.failure;
         let test = TestCase::recomputed(reduction.case);
         if failure.is_the_compilers() {
-            self.teach_steering(reproducer, &Trigger::of_failure(failure, &test));
+            let trigger = Trigger::of_failure(failure, &test);
+            self.campaign.with_models(reproducer.compiler, failure, |model, class| {
+                model.learn(class, &trigger)
+            });
         }
         if !is_reportable(reproducer) {
             return Ok(None);

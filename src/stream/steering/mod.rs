@@ -21,8 +21,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::history::FailureClass;
-pub use self::model::FORESEEN_RISK;
-use self::model::{FailureModel, Predictor};
+use self::model::Predictor;
+pub use self::model::{FORESEEN_RISK, FailureModel};
 pub use self::pattern::PatternSet;
 use super::program::bare_frame;
 
