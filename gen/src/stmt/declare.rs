@@ -28,8 +28,10 @@ impl Generator<'_> {
         let mut variable = Variable::new(self.spell_here(&ty), &name, value);
         variable.modifiers.extend(modifiers);
         self.orient(&mut variable, &ty);
-        let is_float = ty.numeric().is_some_and(|ty| ty.scalar.is_float());
-        if is_float && modifiers.is_empty() && self.sometimes(Switch::Precise, 50) {
+        // A minimum precision leaves the rounding open, which `precise` contradicts.
+        let can_be_precise =
+            ty.numeric().is_some_and(|ty| ty.scalar.is_float() && !ty.scalar.is_min_precision());
+        if can_be_precise && modifiers.is_empty() && self.sometimes(Switch::Precise, 50) {
             variable.modifiers.insert(0, Modifier::Precise);
         }
         self.permit_all(rules::declaration(&variable, (&ty).into(), true), (&ty).into())?;

@@ -79,11 +79,13 @@ pub fn function(intrinsic: Intrinsic) -> Option<Function> {
             rules.approximate(t, minor(t, a, &columns))
         },
         Intrinsic::Dot2Add => |rules, t, [a, b, sum], _| {
-            // The sum is in `float`, but a device may round each product to the operands' type.
+            // The sum is in `float`, but a device may round each operand and product to `half`.
             a.iter().zip(b.iter()).try_fold(sum.cells[0], |sum, (a, b)| {
                 let product = Cell::from_float(Scalar::Float, a.float(t) * b.float(t));
                 let is_exact = product.float(Scalar::Float) == a.float(t) * b.float(t);
-                let fits = is_exact && product.is_value_of(Scalar::Float, t);
+                let fits = is_exact
+                    && [a, b].iter().all(|operand| operand.is_value_of(t, Scalar::Half))
+                    && product.is_value_of(Scalar::Float, Scalar::Half);
                 rules.require(fits, Reason::InexactFloat)?;
                 rules.binary(Add, Scalar::Float, sum, product)
             })

@@ -64,6 +64,8 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         // It is past a limit.
         r"Thread Group Shared Memory (?:storage|used).*exceed|Declared Thread Group|CBuffer size",
         r"increment or decrement their counters|Resource .* overlap|WaveSize",
+        // It asks for two things that exclude each other.
+        r"marked precise may not refer to minprecision",
         // The profile lacks a feature.
         r"not valid in shader model|incompatible with the shader (?:model|stage)",
         r"\b(?:requires?|only) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",

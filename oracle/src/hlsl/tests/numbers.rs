@@ -79,6 +79,7 @@ fn dot2add_sums_in_float_what_half_cannot_hold() {
     let dot = |text| expression(text).flags(&["-enable-16bit-types"]);
     dot("(int)dot2add(half2(16384, 16384), half2(3, 3), 0.0f)").gives(&[98304]);
     dot("(int)dot2add(half2(47, 0), half2(47, 0), 0.0f)").is_undefined(Reason::InexactFloat);
+    expression("(int)dot2add(half2(47, 0), half2(47, 0), 0.0f)").is_undefined(Reason::InexactFloat);
 }
 
 #[test]
