@@ -3,11 +3,12 @@
 use hlslsmith_hlsl::case::ResourceKind;
 use hlslsmith_hlsl::feature::{Access, Construct, Part, Subject};
 use hlslsmith_hlsl::numeric::Numeric;
-use hlslsmith_hlsl::syntax::{Expr, ExprKind, Path};
+use hlslsmith_hlsl::syntax::{Expr, ExprKind};
 use hlslsmith_hlsl::typed::Type;
 
 use crate::generator::{Generator, require};
 use crate::goal::{ANY, Goal, SMALL, ceiling};
+use crate::resource::method_call;
 use crate::types::{is_matrix, named_fields, unpromoted};
 
 /// Anything with a value that the program can name.
@@ -166,8 +167,7 @@ impl Generator<'_> {
                     && self.choices.percent(20)
                     && self.permit(Construct::LoadMethod, &ty).is_some()
                 {
-                    let (method, arguments) = (Path::new("Load"), vec![*index]);
-                    root = ExprKind::MethodCall { object, method, arguments }.into();
+                    root = method_call(*object, "Load", vec![*index]);
                 }
                 None
             }

@@ -36,6 +36,13 @@ enum Form {
     Unconditional(Construct),
 }
 
+impl Form {
+    /// The other forms count before they test, and would run past a test that fails at once.
+    fn tests_first(self) -> bool {
+        !matches!(self, Self::DoWhile | Self::Unconditional(_))
+    }
+}
+
 /// Which end of the counter's way depends on the inputs.
 #[derive(Clone, Copy, PartialEq)]
 enum Length {
@@ -84,13 +91,12 @@ impl Generator<'_> {
             10..12 => Form::ForAfterDeclaration,
             _ => Form::Unconditional(self.choices.one_of([Construct::While, Construct::For])),
         };
-        let tests_first = !matches!(form, Form::DoWhile | Form::Unconditional(_));
         let trips = match self.choices.below(20) {
             0..7 if self.is_on(Switch::LongLoops) => {
                 let most = self.choices.one_of([16, 40, MAX_TRIPS]);
                 self.choices.between(6, most)
             }
-            7 if tests_first && self.is_on(Switch::DeadCode) => 0,
+            7 if form.tests_first() && self.is_on(Switch::DeadCode) => 0,
             8 if is_rich => 1,
             _ => self.choices.one_of([2, 3, 3, 4, 4, 5]),
         };
@@ -142,9 +148,7 @@ impl Generator<'_> {
             Form::Unconditional(construct) => construct,
         };
         self.permit(construct, Subject::NONE)?;
-        // The other forms count before they test, and would run past a test that fails at once.
-        let may_skip = !matches!(form, Form::DoWhile | Form::Unconditional(_));
-        let choices = induction.trips() + u32::from(may_skip);
+        let choices = induction.trips() + u32::from(form.tests_first());
         let declare = |g: &mut Self| {
             let start = match length {
                 Length::ByStart => g.some_way_from(induction, induction.values[0], choices)?,
