@@ -137,6 +137,7 @@ impl Scheduler<'_> {
                     programs: log.programs,
                     findings: findings as u64,
                     memory_bytes,
+                    blocks: Default::default(),
                 };
                 log.record(sample);
             }

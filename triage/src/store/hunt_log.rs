@@ -72,7 +72,7 @@ pub struct ProgramSizes {
     pub with_matrix_in_loop: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     /// Since this hunt started.
     pub seconds: f64,
@@ -80,13 +80,16 @@ pub struct Sample {
     pub findings: u64,
     /// The main process's resident memory.
     pub memory_bytes: u64,
+    /// By compiler, the basic blocks reached so far. A build that cannot be covered has no entry.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub blocks: BTreeMap<String, u64>,
 }
 
 impl HuntLog {
     /// Without the details that take up room.
     pub(super) fn totals(&self) -> Self {
         let mut totals = self.clone();
-        totals.samples = self.samples.last().copied().into_iter().collect();
+        totals.samples = self.samples.last().cloned().into_iter().collect();
         for tally in totals.compilers.values_mut() {
             (tally.constructs, tally.blocked) = Default::default();
         }

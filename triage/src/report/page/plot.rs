@@ -51,9 +51,10 @@ pub fn plots(findings: &[Finding], hunts: &[HuntLog]) -> Vec<Plot> {
 fn throughput(hunt: &HuntLog) -> Vec<Point> {
     let last = Sample { seconds: hunt.seconds, programs: hunt.programs, ..Sample::default() };
     let stride = hunt.samples.len().div_ceil(STRETCHES).max(1);
-    let mut previous = Sample::default();
+    let first = Sample::default();
+    let mut previous = &first;
     let mut points = Vec::new();
-    for &sample in hunt.samples.iter().step_by(stride).chain([&last]) {
+    for sample in hunt.samples.iter().step_by(stride).chain([&last]) {
         let seconds = sample.seconds - previous.seconds;
         if seconds >= 1.0 {
             let rate = sample.programs.saturating_sub(previous.programs) as f64 / seconds;
