@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use hlslsmith_difftest::Blame;
+use hlslsmith_triage::report::titles;
 use hlslsmith_triage::store::{
     Attachment, Finding, Folder, Mutes, Muting, Status, export, related,
 };
@@ -61,7 +62,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     } else {
         overview(&findings)
     });
-    let groups = related(&findings);
+    let (groups, titles) = (related(&findings), titles(&folder, &findings));
     let group_of: HashMap<_, _> =
         groups.iter().flat_map(|group| group.iter().map(move |it| (&it.id, group))).collect();
     for finding in findings.iter().filter(|_| output.json) {
@@ -69,6 +70,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             group_of[&finding.id].iter().map(|other| &other.id).filter(|&id| *id != finding.id);
         let record = json!({
             "id": finding.id,
+            "title": titles[&finding.id],
             "compiler": finding.compiler.name,
             "device": finding.device.as_ref().map(|device| &device.name),
             "verdict": finding.verdict,

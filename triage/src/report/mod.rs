@@ -7,6 +7,9 @@ mod fingerprint;
 mod markdown;
 pub mod page;
 mod text;
+mod title;
 mod tracker;
+mod values;
 
+pub use title::titles;
 pub use tracker::Tracker;

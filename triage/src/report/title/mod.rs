@@ -1,0 +1,39 @@
+//! A line for each finding in a compiler engineer's words: what goes wrong, where, and on what code.
+
+mod flow;
+mod headline;
+mod message;
+mod needs;
+mod nouns;
+mod sketch;
+mod subject;
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use self::headline::{Detail, Headline};
+use crate::store::{Finding, Folder};
+
+/// The title of each finding, by its id. No two are alike, so `findings` should be all that the
+/// folder has. A title is plain text of one line, with code between backticks.
+pub fn titles(folder: &Folder, findings: &[Finding]) -> HashMap<String, String> {
+    let mut headlines: Vec<_> = findings.par_iter().map(|it| Headline::of(folder, it)).collect();
+    for detail in Detail::IN_ORDER {
+        let mut alike: HashMap<String, Vec<&mut Headline>> = HashMap::new();
+        for headline in &mut headlines {
+            alike.entry(headline.to_string()).or_default().push(headline);
+        }
+        for group in alike.into_values().filter(|group| group.len() > 1) {
+            let detailed: Vec<_> = group.iter().map(|headline| headline.with(detail)).collect();
+            if detailed.iter().any(|it| it.to_string() != detailed[0].to_string()) {
+                group.into_iter().zip(detailed).for_each(|(headline, new)| *headline = new);
+            }
+        }
+    }
+    findings
+        .iter()
+        .zip(headlines)
+        .map(|(finding, it)| (finding.id.clone(), it.to_string()))
+        .collect()
+}
