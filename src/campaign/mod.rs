@@ -29,9 +29,9 @@ use hlslsmith_triage::known_bugs::{Classified, KnownBugs, Recorded, Submission};
 use hlslsmith_triage::signature::Signature;
 use hlslsmith_triage::signature::diagnosed::diagnosed;
 use hlslsmith_triage::signature::trigger::Trigger;
-use hlslsmith_triage::store::{Folder, HuntLog};
+use hlslsmith_triage::store::{Folder, HuntLog, Purpose};
 
-use self::queue::{Purpose, Queue, ReductionJob};
+use self::queue::{Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
 use crate::stream::Novelty;
@@ -267,6 +267,8 @@ impl Campaign {
         for (compiler, tally) in &mut log.compilers {
             tally.blocked =
                 self.steering.blocked(compiler).iter().map(ToString::to_string).collect();
+            tally.refused =
+                self.steering.refused(compiler).iter().map(ToString::to_string).collect();
         }
         Ok(folder.writer()?.save_hunt(&log)?)
     }

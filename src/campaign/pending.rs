@@ -1,26 +1,14 @@
 //! The queue's copy in the findings folder, from which a later hunt goes on.
 
 use anyhow::Result;
-use hlslsmith_difftest::Failure;
 use hlslsmith_hlsl::case::Case;
-use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING, Status};
-use serde::{Deserialize, Serialize};
+use hlslsmith_triage::store::{Finding, Folder, FolderError, PENDING, PendingFailure, Purpose};
 
-use super::queue::{Purpose, ReductionJob};
+use super::queue::ReductionJob;
 use crate::stderr::warn;
 
-/// Cases are held as `.test` files, which outlive changes to our own types.
-#[derive(Serialize, Deserialize)]
-struct Record {
-    name: String,
-    failure: Failure,
-    purpose: Purpose,
-    original: String,
-    smallest: Option<String>,
-}
-
 pub fn save(folder: &Folder, job: &ReductionJob) -> Result<(), FolderError> {
-    let record = Record {
+    let record = PendingFailure {
         name: job.name.clone(),
         failure: job.failure.clone(),
         purpose: job.purpose.clone(),
@@ -36,7 +24,7 @@ pub fn remove(folder: &Folder, job: &ReductionJob) -> Result<(), FolderError> {
 
 /// The saved jobs, and one for each unreduced finding that has none, as after a merge.
 pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>> {
-    let read = |record: Record| {
+    let read = |record: PendingFailure| {
         Some(ReductionJob {
             original: Case::from_test_file(&record.original).ok()?,
             smallest: record.smallest.and_then(|text| Case::from_test_file(&text).ok()),
@@ -68,16 +56,9 @@ pub fn load(folder: &Folder, unreduced: &[Finding]) -> Result<Vec<ReductionJob>>
 
 /// How many of the failures that wait in a folder may be bugs that nobody knows of.
 pub fn unexplained(folder: &Folder) -> Result<usize> {
-    let is_unexplained = |record: &Record| match &record.purpose {
-        _ if record.failure.is_fixed() => false,
-        Purpose::Finding(id) => {
-            folder.finding(id).is_ok_and(|it| !it.reduced && it.status != Status::Muted)
-        }
-        purpose => purpose.may_be_new(),
-    };
-    let records = folder.records(PENDING)?;
+    let records = folder.records::<PendingFailure>(PENDING)?;
     for damage in &records.damaged {
         warn(format_args!("{damage}; it counts as an unexplained failure until you delete it"));
     }
-    Ok(records.sound.into_iter().filter(is_unexplained).count() + records.damaged.len())
+    Ok(records.sound.iter().filter(|it| it.is_unexplained(folder)).count() + records.damaged.len())
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use hlslsmith_difftest::Failure;
 use hlslsmith_difftest::Verdict;
 use hlslsmith_hlsl::case::Case;
-use serde::{Deserialize, Serialize};
+use hlslsmith_triage::store::Purpose;
 
 /// Of one class and purpose, where they are only kept for a later hunt or are known bugs.
 const MAX_WAITING: usize = 2;
@@ -29,26 +29,6 @@ pub struct ReductionJob {
     pub original: Case,
     /// As far as reduction has got.
     pub smallest: Option<Case>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Purpose {
-    /// It is the unreduced finding with this id.
-    Finding(String),
-    /// No known trigger explains it.
-    Unexplained,
-    /// It is a known bug or none at all, but steering did not see it coming.
-    #[serde(rename = "lesson")]
-    Steering,
-    /// A known trigger explains it, and reducing it checks that explanation.
-    Audit,
-}
-
-impl Purpose {
-    pub fn may_be_new(&self) -> bool {
-        matches!(self, Self::Finding(_) | Self::Unexplained)
-    }
 }
 
 #[derive(Default)]

@@ -12,9 +12,9 @@ use hlslsmith_triage::known_bugs::{Classified, Recorded, Submission};
 use hlslsmith_triage::measure::Measured;
 use hlslsmith_triage::signature::Signature;
 use hlslsmith_triage::signature::trigger::Trigger;
-use hlslsmith_triage::store::Attachment;
+use hlslsmith_triage::store::{Attachment, Purpose};
 
-use super::queue::{Purpose, ReductionJob};
+use super::queue::ReductionJob;
 use super::{Campaign, is_reportable, pending};
 use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 

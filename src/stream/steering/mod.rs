@@ -157,6 +157,10 @@ impl Steering {
         self.with_model(compiler, |model| model.blocked())
     }
 
+    pub fn refused(&self, compiler: &str) -> &[Pattern] {
+        &self.models[compiler].refused
+    }
+
     pub fn with_model<T>(&self, compiler: &str, act: impl FnOnce(&mut FailureModel) -> T) -> T {
         act(&mut self.models[compiler].model.lock().unwrap())
     }

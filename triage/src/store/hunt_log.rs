@@ -54,6 +54,9 @@ pub struct CompilerTally {
     pub constructs: BTreeMap<String, Tally>,
     /// The feature patterns that steering keeps from this compiler.
     pub blocked: Vec<String>,
+    /// The feature patterns that this compiler refuses by design.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ mod hunt_log;
 mod life;
 mod merge;
 mod mutes;
+mod pending;
 mod tidy;
 
 pub use attachment::{Attachment, Attachments};
@@ -22,4 +23,5 @@ pub use hunt_log::{CompilerTally, HuntLog, ProgramSizes, Sample, Tally};
 pub use life::Status;
 pub use merge::{Merged, merge};
 pub use mutes::{MuteError, Mutes, Muting};
+pub use pending::{PendingFailure, Purpose};
 pub use tidy::tidy;
