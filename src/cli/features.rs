@@ -29,13 +29,14 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         warn(format_args!("skipped a hunt: {damage}"));
     }
     let maps = feature_map::by_compiler(hunts.as_ref().map_or(&[], |hunts| &hunts.sound));
-    for name in Construct::all().iter().map(Construct::to_string) {
+    for (position, construct) in Construct::all().iter().enumerate() {
+        let name = construct.to_string();
         let (mut compilers, mut line, mut blocks) =
             (BTreeMap::new(), format!("{name:44}"), String::new());
         for map in &maps {
-            let used = map.constructs.iter().find(|it| it.name == name);
-            let (programs, blocked) =
-                used.map(|it| (it.programs, &it.blocked[..])).unwrap_or_default();
+            let used = &map.constructs[position];
+            let programs = used.programs;
+            let blocked: Vec<_> = used.blocked.iter().map(ToString::to_string).collect();
             line +=
                 &format!("  {} {:>5}/{:<5}", map.compiler, programs.executed, programs.compiled);
             if !blocked.is_empty() {

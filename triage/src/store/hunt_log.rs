@@ -89,6 +89,11 @@ pub struct Sample {
 }
 
 impl HuntLog {
+    /// In seconds since 1970.
+    pub fn ended(&self) -> f64 {
+        self.started as f64 + self.seconds
+    }
+
     /// Without the details that take up room.
     pub(super) fn totals(&self) -> Self {
         let mut totals = self.clone();

@@ -1,92 +1,122 @@
-//! One finding on the page, and its place in the ranking.
+//! One finding on the page, with all that a reader needs who has the page and not the folder.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use hlslsmith_difftest::{DeviceId, Run, Verdict};
+use hlslsmith_hlsl::case::{Case, Resource, ResourceKind};
 use serde::Serialize;
 
+use super::overview::component_name;
+use crate::report::draft::Draft;
 use crate::report::text::{ReportText, clipped};
-use crate::store::{Attachment, Finding, Folder, FolderError, Status};
-use hlslsmith_difftest::{Blame, DeviceId, Run};
+use crate::store::{Attachment, Finding, Folder, FolderError};
 
 /// The row, and the filter value, for a fault that shows before any device is reached.
 const NO_DEVICE: &str = "no device";
 /// Keeps a page of unreduced findings small enough to open.
 const SHOWN_CHARACTERS: usize = 20_000;
+/// Nothing can be reproduced without `case.test`, so it may be longer.
+const LONGEST_CASE: usize = 200_000;
+const SHOWN_VALUES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Detail {
+    /// The draft, the twin and the modules are left to the folder.
+    Brief,
+    Full,
+}
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
     pub finding: &'a Finding,
-    pub device: &'a str,
-    culprit: &'a str,
-    headline: String,
+    pub is_news: bool,
+    /// Its value for each filter.
+    pub facets: BTreeMap<&'static str, String>,
+    detail: Detail,
+    title: &'a str,
+    /// What a search looks in.
+    words: String,
     hits: u64,
     source: String,
     source_lines: usize,
+    inputs: Vec<Input>,
     variants: Vec<(usize, String, String)>,
     message: String,
     evidence: &'static str,
     caveats: Vec<&'static str>,
     grid: Grid<'a>,
     commands: String,
-    /// The whole `.test` file, unless it is too long.
-    test: Option<String>,
+    files: Vec<File>,
+    draft: Option<String>,
+    has_draft_file: bool,
     /// Only ever a web address, whatever the record says.
     link: Option<&'a str>,
+}
+
+/// A buffer before the dispatch.
+#[derive(Serialize)]
+struct Input {
+    name: String,
+    kind: ResourceKind,
+    format: String,
+    values: String,
+}
+
+#[derive(Serialize)]
+struct File {
+    name: String,
+    /// All of it, or none: a part could be saved and taken for the file.
+    text: Option<String>,
 }
 
 #[derive(Serialize)]
 struct Grid<'a> {
     compilers: BTreeSet<&'a str>,
     /// One for each device, of which there are usually more.
-    rows: Vec<(String, Vec<Option<&'a Run>>)>,
-}
-
-pub fn is_fresh(finding: &Finding) -> bool {
-    matches!(finding.status, Status::New | Status::BackAgain)
-}
-
-/// Least is first. Code is ordinary if its trigger is short and many programs hit it.
-pub fn rank(finding: &Finding) -> impl Ord + use<> {
-    (
-        !is_fresh(finding),
-        finding.is_fix(),
-        finding.status != Status::Reported,
-        matches!(finding.blame, Blame::Oracle | Blame::Unknown),
-        finding.verdict,
-        finding.caveats.len(),
-        !finding.reduced,
-        finding.trigger.len(),
-        Reverse(finding.total_hits()),
-    )
+    rows: Vec<(String, Vec<Option<Verdict>>)>,
 }
 
 impl<'a> Entry<'a> {
-    pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
+    pub fn load(
+        folder: &Folder,
+        finding: &'a Finding,
+        title: &'a str,
+        is_news: bool,
+        detail: Detail,
+    ) -> Result<Self, FolderError> {
         let text = ReportText::load(folder, finding)?;
-        let path = folder.path(&finding.id, Attachment::Case);
-        let path = std::path::absolute(&path).unwrap_or(path);
+        let shown = |text: &str| clipped(text.trim_matches('\n'), SHOWN_CHARACTERS);
+        let facets = facets(finding, is_news);
+        // The user may have edited it.
+        let draft_file = hlslsmith_hlsl::text::read(&folder.draft_path(&finding.id)).ok();
+        let has_draft_file = draft_file.is_some();
+        let can_be_filed = finding.reduced && finding.verdict != Verdict::OracleSuspect;
+        let draft = || draft_file.or_else(|| can_be_filed.then(|| Draft::of(&text).to_markdown()));
         Ok(Self {
             finding,
-            device: finding.device.as_ref().map_or(NO_DEVICE, |device| &device.name),
-            culprit: finding.culprit(),
-            headline: clipped(&text.headline(), 200),
+            is_news,
+            words: words(&text, title, &facets),
+            facets,
+            detail,
+            title,
             hits: finding.total_hits(),
-            source: clipped(text.case.source.trim_end(), SHOWN_CHARACTERS),
-            source_lines: text.case.source.lines().count(),
+            source: shown(&text.case.source),
+            source_lines: text.case.source.trim().lines().count(),
+            inputs: inputs(finding, &text.case),
             variants: text
                 .variants
                 .iter()
-                .map(|(number, signature, source)| {
-                    (*number, signature.clone(), clipped(source.trim_end(), SHOWN_CHARACTERS))
-                })
+                .map(|(number, signature, source)| (*number, signature.clone(), shown(source)))
                 .collect(),
-            message: clipped(finding.message.trim_end(), SHOWN_CHARACTERS),
+            message: shown(&finding.message),
             evidence: text.reason(),
             caveats: finding.caveats.iter().map(|caveat| caveat.explanation()).collect(),
             grid: Grid::of(&finding.runs),
-            commands: text.commands(&path.to_string_lossy()),
-            test: Some(text.test_file).filter(|test| test.len() <= SHOWN_CHARACTERS),
+            commands: text.commands(&Attachment::Case.to_string()),
+            files: files(folder, finding, detail),
+            draft: (detail == Detail::Full).then(draft).flatten(),
+            has_draft_file,
             link: finding
                 .link
                 .as_deref()
@@ -95,17 +125,89 @@ impl<'a> Entry<'a> {
     }
 }
 
+fn facets(finding: &Finding, is_news: bool) -> BTreeMap<&'static str, String> {
+    BTreeMap::from([
+        ("culprit", finding.culprit().into()),
+        ("component", component_name(finding.component())),
+        ("verdict", finding.verdict.to_string()),
+        ("status", finding.status.to_string()),
+        ("found", if is_news { "latest" } else { "earlier" }.into()),
+        ("compiler", finding.compiler.name.clone()),
+        ("device", finding.device.as_ref().map_or(NO_DEVICE, |device| &device.name).into()),
+    ])
+}
+
+/// Each once, in lower case. A search term has no space in it, so their order does not matter.
+fn words(text: &ReportText, title: &str, facets: &BTreeMap<&str, String>) -> String {
+    let Finding { id, also_known_as, message, stage, stack, trigger, .. } = text.finding;
+    let programs = text.variants.iter().map(|(.., source)| source).chain([&text.case.source]);
+    let texts = [id, message, &facets["culprit"], &facets["component"], &facets["verdict"]]
+        .into_iter()
+        .chain(also_known_as)
+        .chain(stage)
+        .chain(stack)
+        .chain(trigger)
+        .chain(text.finding.passes())
+        .chain(programs)
+        .map(String::as_str)
+        .chain([title]);
+    let texts: Vec<_> = texts.map(|text| clipped(text, SHOWN_CHARACTERS).to_lowercase()).collect();
+    let words: BTreeSet<_> = texts.iter().flat_map(|text| text.split_whitespace()).collect();
+    Vec::from_iter(words).join(" ")
+}
+
+fn inputs(finding: &Finding, case: &Case) -> Vec<Input> {
+    let of_resource = |Resource { kind, buffer, .. }: &Resource| {
+        let input = |(index, bytes): (usize, &Vec<u8>)| {
+            let values = buffer.format.values(bytes).take(SHOWN_VALUES);
+            let mut values: Vec<_> = values.map(|bits| buffer.format.text(bits)).collect();
+            let count = bytes.len() / buffer.format.size();
+            values.extend((count > SHOWN_VALUES).then(|| format!("… ({count} in all)")));
+            let subscript = if buffer.data.len() > 1 { format!("[{index}]") } else { "".into() };
+            Input {
+                name: format!("{}{subscript}", buffer.name),
+                kind: *kind,
+                format: buffer.format.to_string(),
+                values: values.join(", "),
+            }
+        };
+        buffer.data.iter().take(SHOWN_VALUES).enumerate().map(input).collect::<Vec<_>>()
+    };
+    let resources = case.pipeline.resources.iter().filter(|_| finding.verdict.needs_execution());
+    resources.flat_map(of_resource).collect()
+}
+
+fn files(folder: &Folder, finding: &Finding, detail: Detail) -> Vec<File> {
+    let file = |attachment| {
+        let size = folder.path(&finding.id, attachment).metadata().ok()?.len() as usize;
+        let longest = match (attachment, detail) {
+            (Attachment::Case, Detail::Full) => LONGEST_CASE,
+            (Attachment::Case, Detail::Brief) => SHOWN_CHARACTERS,
+            // The page shows what matters of these, and a log names the machine's own paths.
+            (Attachment::Original | Attachment::Variant(_) | Attachment::Log, _) => 0,
+            (_, Detail::Full) => SHOWN_CHARACTERS,
+            (_, Detail::Brief) => 0,
+        };
+        let text = || folder.attachment(&finding.id, attachment).ok();
+        (size > 0).then(|| File {
+            name: attachment.to_string(),
+            text: (size <= longest).then(text).flatten(),
+        })
+    };
+    finding.attachments().filter_map(file).collect()
+}
+
 impl<'a> Grid<'a> {
     fn of(runs: &'a [Run]) -> Self {
-        let device_of =
-            |run: &'a Run| run.device.as_ref().map_or(NO_DEVICE.into(), DeviceId::to_string);
-        let devices: BTreeSet<_> = runs.iter().map(device_of).collect();
+        let devices: BTreeSet<_> = runs.iter().map(|run| &run.device).collect();
         let compilers: BTreeSet<_> = runs.iter().map(|run| run.compiler.as_str()).collect();
-        let row = |device: String| {
+        let row = |device: &Option<DeviceId>| {
             let cell = |&compiler| {
-                runs.iter().find(|&run| run.compiler == compiler && device_of(run) == device)
+                let run = runs.iter().find(|run| run.compiler == compiler && run.device == *device);
+                run.map(|run| run.verdict)
             };
-            (device.clone(), compilers.iter().map(cell).collect())
+            let name = device.as_ref().map_or(NO_DEVICE.into(), DeviceId::to_string);
+            (name, compilers.iter().map(cell).collect())
         };
         Self { rows: devices.into_iter().map(row).collect(), compilers }
     }

@@ -1,24 +1,35 @@
 //! `report.html`: one page, with nothing outside it, on everything in a findings folder.
 
 mod entry;
+mod features;
+mod night;
+mod overview;
 mod plot;
+mod rank;
+mod render;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::entry::Entry;
-use self::plot::Plot;
-use super::feature_map::{self, FeatureMap};
-use crate::store::{Finding, Folder, FolderError, related};
+use self::entry::{Detail, Entry};
+use self::features::Features;
+use self::night::Night;
+use self::overview::Overview;
+use self::plot::Plots;
+use self::waiting::Waiting;
+use super::titles;
+use crate::store::{
+    Finding, Folder, FolderError, HuntLog, PENDING, PendingFailure, Status, related,
+};
 
-const SHORT_LIST: usize = 6;
+/// So many of the first findings carry all that is known of them, which keeps a page fit to mail.
+const IN_FULL: usize = 400;
 
 #[derive(Debug)]
 pub struct Written {
@@ -30,20 +41,24 @@ pub struct Written {
 
 #[derive(Serialize)]
 struct Page<'a> {
-    style: &'static str,
-    script: &'static str,
     version: &'static str,
-    programs: u64,
-    hunted: String,
-    fresh: usize,
-    /// How many of the first groups are in the short list.
-    short_list: usize,
+    night: Option<Night>,
+    /// Of the findings that the night brought.
+    news: Overview<'a>,
+    all: Overview<'a>,
+    /// How many findings of earlier hunts nobody has dealt with.
+    left_over: BTreeMap<Status, usize>,
+    waiting: Waiting<'a>,
+    /// Best first.
     entries: &'a [Entry<'a>],
-    /// The positions in `entries` of findings that may share a cause.
+    /// Positions in `entries`, as are the next.
+    short_list: Vec<usize>,
+    /// The findings that may share a cause.
     groups: Vec<Vec<usize>>,
-    filters: [(&'static str, BTreeSet<String>); 4],
-    plots: Vec<Plot>,
-    feature_maps: Vec<FeatureMap<'a>>,
+    /// The values that each filter offers.
+    facets: BTreeMap<&'static str, BTreeSet<&'a str>>,
+    plots: Option<Plots>,
+    features: Vec<Features<'a>>,
     damaged: Vec<String>,
 }
 
@@ -52,68 +67,76 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
     // Or of two processes, the one that read first could write last.
     let _only_writer = folder.lock("report")?;
     let (mut findings, hunts) = (folder.findings()?, folder.hunts()?);
-    findings.sound.sort_by_key(entry::rank);
-    let mut damaged: Vec<_> = findings.damaged.into_iter().chain(hunts.damaged).collect();
-    let loaded: Vec<_> =
-        findings.sound.par_iter().map(|finding| Entry::load(folder, finding)).collect();
+    let pending = folder.records(PENDING)?;
+    let mut damaged: Vec<_> =
+        [findings.damaged, hunts.damaged, pending.damaged].into_iter().flatten().collect();
+
+    let titles = titles(folder, &findings.sound);
+    let night = Night::of(&hunts.sound);
+    let is_news = |finding: &Finding| night.as_ref().is_some_and(|night| night.brought(finding));
+    findings.sound.sort_by_cached_key(|finding| rank::key(finding, is_news(finding)));
+    let load = |(position, finding)| {
+        let detail = if position < IN_FULL { Detail::Full } else { Detail::Brief };
+        Entry::load(folder, finding, &titles[&finding.id], is_news(finding), detail)
+    };
+    let loaded: Vec<_> = findings.sound.par_iter().enumerate().map(load).collect();
     let entries: Vec<_> = loaded
         .into_iter()
         .filter_map(|entry| entry.map_err(|error| damaged.push(error)).ok())
         .collect();
 
-    let values = |of: fn(&Entry) -> String| entries.iter().map(of).collect();
-    let fresh = entries.iter().filter(|entry| entry::is_fresh(entry.finding)).count();
-    let positions: HashMap<_, _> =
-        entries.iter().enumerate().map(|(position, it)| (&it.finding.id, position)).collect();
-    let in_page = |group: Vec<&Finding>| {
-        group.iter().filter_map(|it| positions.get(&it.id).copied()).collect()
-    };
-    let groups: Vec<Vec<usize>> = related(&findings.sound)
-        .into_iter()
-        .map(in_page)
-        .filter(|it: &Vec<_>| !it.is_empty())
-        .collect();
-    let fresh_groups =
-        groups.iter().filter(|group| entry::is_fresh(entries[group[0]].finding)).count();
-    let page = Page {
-        style: include_str!("page.css"),
-        script: include_str!("page.js"),
-        version: env!("CARGO_PKG_VERSION"),
-        programs: hunts.sound.iter().map(|hunt| hunt.programs).sum(),
-        hunted: plot::duration(hunts.sound.iter().map(|hunt| hunt.seconds).sum()),
-        fresh,
-        short_list: fresh_groups.min(SHORT_LIST),
-        groups,
-        entries: &entries,
-        filters: [
-            ("compiler", values(|entry| entry.finding.compiler.name.clone())),
-            ("device", values(|entry| entry.device.into())),
-            ("verdict", values(|entry| entry.finding.verdict.to_string())),
-            ("status", values(|entry| entry.finding.status.to_string())),
-        ],
-        plots: plot::plots(&findings.sound, &hunts.sound),
-        feature_maps: feature_map::by_compiler(&hunts.sound),
-        damaged: damaged.iter().map(ToString::to_string).collect(),
-    };
+    let groups = groups(&findings.sound, &entries);
+    let mut page = Page::of(folder, &entries, groups, &hunts.sound, &pending.sound);
+    // Where the folder lies means nothing to whoever is sent the page.
+    let root = folder.root().join("").display().to_string();
+    page.damaged = damaged.iter().map(|error| error.to_string().replacen(&root, "", 1)).collect();
+    let html = render::html(&page);
     let path = folder.root().join("report.html");
-    let html = render(&page);
     folder.writer()?.write(&path, &html)?;
     Ok(Written { path, findings: entries.len(), damaged })
 }
 
-fn render(page: &Page) -> String {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.add_filter("grouped", grouped);
-    // The name's extension is what turns escaping on.
-    environment
-        .render_named_str("page.html", include_str!("page.html"), Serde(page))
-        .expect("the template uses only what `Page` has")
+impl<'a> Page<'a> {
+    fn of(
+        folder: &Folder,
+        entries: &'a [Entry<'a>],
+        groups: Vec<Vec<usize>>,
+        hunts: &'a [HuntLog],
+        pending: &'a [PendingFailure],
+    ) -> Self {
+        let mut facets: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for (name, value) in entries.iter().flat_map(|entry| &entry.facets) {
+            facets.entry(*name).or_default().insert(value.as_str());
+        }
+        let findings: Vec<_> = entries.iter().map(|entry| entry.finding).collect();
+        let (news, older): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.is_news);
+        let mut left_over = BTreeMap::new();
+        for entry in older.iter().filter(|entry| rank::is_fresh(entry.finding)) {
+            *left_over.entry(entry.finding.status).or_default() += 1;
+        }
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            night: Night::of(hunts),
+            news: Overview::of(news.iter().map(|entry| entry.finding)),
+            all: Overview::of(findings.iter().copied()),
+            left_over,
+            waiting: Waiting::of(folder, pending),
+            entries,
+            short_list: rank::short_list(&findings, &groups),
+            groups,
+            facets,
+            plots: Plots::of(&findings, hunts),
+            features: Features::of_each_compiler(hunts, entries),
+            damaged: Vec::new(),
+        }
+    }
 }
 
-fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
+fn groups(findings: &[Finding], entries: &[Entry]) -> Vec<Vec<usize>> {
+    let positions: HashMap<_, _> =
+        entries.iter().enumerate().map(|(position, it)| (&it.finding.id, position)).collect();
+    let in_page = |group: Vec<&Finding>| -> Vec<_> {
+        group.iter().filter_map(|it| positions.get(&it.id).copied()).collect()
+    };
+    related(findings).into_iter().map(in_page).filter(|group| !group.is_empty()).collect()
 }
