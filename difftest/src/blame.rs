@@ -2,7 +2,7 @@
 //! compiler's output judges the driver. Nothing else in hlslsmith assigns blame.
 
 use hlslsmith_harness::artifact::Code;
-use hlslsmith_harness::compiler::Target;
+use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::Outputs;
 use hlslsmith_hlsl::feature::Construct;
@@ -14,15 +14,97 @@ use crate::test_case::{Reference, TestCase};
 use crate::trial::{Interpreted, Observation, Trial};
 use crate::verdict::{Blame, BlameReason, Component, Verdict};
 
-/// Gives each fault in the trials of one test case its blame. The trials are each other's witnesses.
+/// Gives each fault in the trials of one test case its blame, as far as they alone can tell.
 pub fn assign(trials: &mut [Trial], test: &TestCase) {
-    let is_valid =
-        trials.iter().any(Trial::accepted) && !matches!(test.reference, Reference::IllFormed(_));
-    let is_outvoted = reference_compilers_agree_against_us(trials, test);
+    assign_with(trials, None, test);
+}
+
+/// As [`assign`], once the compilers that were not chosen have been heard too.
+pub(crate) fn settle(trials: &mut [Trial], witnesses: &[Trial], test: &TestCase) {
+    assign_with(trials, Some(witnesses), test);
+}
+
+/// Whether the word of a compiler of this kind could change the blame.
+pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bool {
+    let testimony = Testimony::of(heard, test);
+    let is_doubted = |trial: &&Trial| {
+        trial.faults().any(|seen| match seen.run.verdict {
+            Verdict::Rejected => {
+                kind.is_reference()
+                    && test.is_well_formed
+                    && trial.compiler.kind.is_reference()
+                    && testimony.refusal(trial, test) != BlameReason::AcceptedElsewhere
+            }
+            _ => {
+                rests_on_our_values(trial, seen, test)
+                    && !testimony.confirms_us
+                    && !testimony.outvotes_us
+            }
+        })
+    };
+    heard.iter().any(is_doubted)
+}
+
+/// What the trials of one test case say of its source, taken together.
+struct Testimony {
+    someone_accepts: bool,
+    dxc_accepts: bool,
+    /// Some compiler gives the expected values, if only at an earlier stage.
+    confirms_us: bool,
+    outvotes_us: bool,
+}
+
+impl Testimony {
+    fn of(trials: &[&Trial], test: &TestCase) -> Self {
+        let accepting = || trials.iter().filter(|trial| trial.accepted());
+        let is_right = |trial: &&Trial| {
+            trial.was_right_earlier || trial.runs().any(|run| run.verdict == Verdict::Ok)
+        };
+        let confirms_us = trials.iter().any(is_right);
+        let references: Vec<_> =
+            trials.iter().copied().filter(|trial| trial.compiler.kind.is_reference()).collect();
+        let outvotes_us = !references.iter().any(is_right) && agree_against_us(&references, test)
+            || !confirms_us && agree_against_us(trials, test);
+        Self {
+            someone_accepts: accepting().next().is_some(),
+            dxc_accepts: accepting().any(|trial| trial.compiler.kind == Kind::Dxc),
+            confirms_us,
+            outvotes_us,
+        }
+    }
+
+    /// Our front end knows only some of the rules, DXC has the most, and glslang and Slang take
+    /// less of HLSL by design.
+    fn refusal(&self, trial: &Trial, test: &TestCase) -> BlameReason {
+        if !self.someone_accepts || matches!(test.reference, Reference::IllFormed(_)) {
+            BlameReason::NobodyAccepts
+        } else if test.is_well_formed && self.dxc_accepts && trial.compiler.kind.is_reference() {
+            BlameReason::AcceptedElsewhere
+        } else {
+            BlameReason::NotKnownToBeValid
+        }
+    }
+}
+
+/// Whether the compiler would be blamed for values that only our own interpreter asks for.
+fn rests_on_our_values(trial: &Trial, seen: &Observation, test: &TestCase) -> bool {
+    let of_artifact = trial.earlier_fault.as_deref().filter(|_| seen.run.early_stage.is_some());
+    matches!(test.reference, Reference::Computed(_))
+        && seen.run.verdict.needs_execution()
+        && alone(of_artifact.unwrap_or(trial), seen, test).blame() == Blame::Compiler
+}
+
+/// `witnesses` is `None` while there are compilers left to ask.
+fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCase) {
+    let heard: Vec<_> = trials.iter().chain(witnesses.unwrap_or_default()).collect();
+    let testimony = Testimony::of(&heard, test);
+    let is_unconfirmed = witnesses.is_some() && !testimony.confirms_us;
     let reason =
         |trial: &Trial, seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
-            (Verdict::Rejected, _) if !is_valid => BlameReason::NobodyAccepts,
-            (Verdict::WrongResult, reason) if is_outvoted && !is_past_the_compiler(reason) => {
+            (Verdict::Rejected, _) => testimony.refusal(trial, test),
+            (Verdict::WrongResult | Verdict::OracleSuspect, reason)
+                if testimony.outvotes_us && !is_past_the_compiler(reason) =>
+            {
                 match test.reference {
                     Reference::Computed(_) => BlameReason::CompilersAgree,
                     // Nothing but the file speaks for its values.
@@ -30,6 +112,7 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
                     _ => reason,
                 }
             }
+            _ if is_unconfirmed && rests_on_our_values(trial, seen, test) => BlameReason::NoWitness,
             (_, reason) => reason,
         };
     let assign_to = |trial: &mut Trial| {
@@ -49,6 +132,9 @@ pub fn assign(trials: &mut [Trial], test: &TestCase) {
             };
             match (&test.reference, run.blame) {
                 (_, Some(Blame::Oracle)) => run.verdict = Verdict::OracleSuspect,
+                _ if reason == Some(BlameReason::NoWitness) => {
+                    run.message += " (our interpreter is the only witness: no other compiler confirms its values)";
+                }
                 (Reference::Disputed(doubt), Some(Blame::Unknown))
                     if is_first_time && run.device.is_some() =>
                 {
@@ -199,13 +285,10 @@ fn drivers_alike_and_right(trial: &Trial, seen: &Observation) -> (usize, usize) 
     (drivers().filter(is_alike).count(), drivers().filter(is_right).count())
 }
 
-fn reference_compilers_agree_against_us(trials: &[Trial], test: &TestCase) -> bool {
-    let references = || trials.iter().filter(|trial| trial.compiler.kind.is_reference());
-    if references().any(Trial::is_right_on_cpu) {
-        return false;
-    }
+/// Whether compilers of two kinds give the same unexpected values.
+fn agree_against_us(trials: &[&Trial], test: &TestCase) -> bool {
     let mut wrong: Vec<(&Trial, &Outputs)> = Vec::new();
-    for trial in references() {
+    for &trial in trials {
         let own = trial.observations.iter().filter(|seen| {
             seen.run.verdict.is_fault() && !is_past_the_compiler(alone(trial, seen, test))
         });

@@ -3,6 +3,7 @@
 use hlslsmith_harness::artifact::{Code, Dxil};
 use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::device::Device;
+use hlslsmith_harness::preprocessor;
 use hlslsmith_harness::spirv::{BoundModule, Invalid, ValidModule, Validator};
 use hlslsmith_harness::translator::{Translation, Translator};
 use hlslsmith_hlsl::case::{Case, Dialect, LayoutRule, Pipeline};
@@ -270,6 +271,11 @@ fn difference_by_design(compiler: &CompilerId, test: &TestCase) -> Option<String
         return Some("the buffers may be laid out for Vulkan, and not as DXIL has them".into());
     }
     let run = test.reference_run().filter(|_| !compiler.kind.is_reference())?;
+    if preprocessor::needs_dxc_or_clang(&test.case.source) {
+        return Some(
+            "it differs from DXC by design: in its predefined macros and `#if true`".into(),
+        );
+    }
     let rule = run.reliances.iter().find(|reliance| reliance.only_dxc_and_clang())?;
     Some(format!("it differs from DXC by design: {rule}"))
 }

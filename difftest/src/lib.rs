@@ -21,6 +21,7 @@ mod test_case;
 mod trial;
 mod validate;
 mod verdict;
+mod witness;
 
 use hlslsmith_harness::{compiler, process};
 

@@ -65,6 +65,7 @@ pub(crate) fn locate(
     for &stage in earlier {
         let mut link = judge_stage(toolchain, compiler, test, stage, effort)?;
         let Some(fault) = link.faults().next().map(|seen| seen.run.clone()) else {
+            trial.was_right_earlier |= link.is_right_on_cpu();
             input = Some(link);
             continue;
         };

@@ -14,6 +14,7 @@ use crate::effort::Effort;
 use crate::locate::{EarlierStages, locate};
 use crate::test_case::TestCase;
 use crate::trial::Trial;
+use crate::witness::Witnesses;
 use crate::{Result, blame, flaky};
 
 pub struct Runner {
@@ -21,12 +22,14 @@ pub struct Runner {
     /// With one, only what differs between its two builds is a finding.
     pub baseline: Option<Baseline>,
     shows_cpu: bool,
+    witnesses: Witnesses,
 }
 
 impl Runner {
     pub fn open(options: &toolchain::Options) -> std::result::Result<Self, toolchain::Error> {
         let toolchain = Toolchain::open(options)?;
-        Ok(Self { toolchain, baseline: None, shows_cpu: options.has_cpu() })
+        let witnesses = Witnesses::besides(&toolchain, options);
+        Ok(Self { toolchain, baseline: None, shows_cpu: options.has_cpu(), witnesses })
     }
 
     pub fn devices(&self) -> Devices<'_> {
@@ -80,8 +83,15 @@ impl Runner {
     pub fn examine(&self, test: &TestCase) -> Result<Vec<Trial>> {
         let trial = |compiler| self.confirmed_trial(compiler, test);
         let mut trials = self.toolchain.compilers.iter().map(trial).collect::<Result<Vec<_>>>()?;
-        blame::assign(&mut trials, test);
+        self.settle_blame(&mut trials, test)?;
         Ok(trials)
+    }
+
+    /// Gives the final blame, for which compilers that were not chosen may have to be asked.
+    pub fn settle_blame(&self, trials: &mut [Trial], test: &TestCase) -> Result<()> {
+        let witnesses = self.witnesses.ask(&self.toolchain, trials, test)?;
+        blame::settle(trials, &witnesses, test);
+        Ok(())
     }
 
     fn confirmed_trial(&self, compiler: &Compiler, test: &TestCase) -> Result<Trial> {

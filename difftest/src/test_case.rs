@@ -15,6 +15,8 @@ pub struct TestCase {
     pub reference: Reference,
     /// Sorted, and empty if our front end does not take the source.
     pub features: Vec<Feature>,
+    /// Whether our front end takes the source, which it does only if DXC and clang both should.
+    pub is_well_formed: bool,
 }
 
 /// Where the expected values come from, or why there are none.
@@ -64,7 +66,7 @@ impl TestCase {
                         Reference::Open(format!("our front end lacks {refusal}"))
                     }
                 };
-                Self { case, reference, features: Vec::new() }
+                Self { case, reference, features: Vec::new(), is_well_formed: false }
             }
         }
     }
@@ -99,7 +101,12 @@ impl TestCase {
             Err(stop @ Stop::Undefined(_)) => Reference::Disputed(stop.to_string()),
             Err(Stop::OverBudget | Stop::Refused(_)) => Reference::Stated,
         };
-        Self { case, reference, features: distinct_features(program, checked) }
+        Self {
+            case,
+            reference,
+            features: distinct_features(program, checked),
+            is_well_formed: true,
+        }
     }
 
     /// As [`Self::of`], for a case whose expected values, if any, our interpreter once wrote.

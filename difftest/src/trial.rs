@@ -46,6 +46,8 @@ pub struct Trial {
     pub(crate) component: Option<Component>,
     /// Whether the LLVM IR before the artifact gave the expected values.
     pub(crate) follows_right_ir: bool,
+    /// Whether any artifact before it did.
+    pub(crate) was_right_earlier: bool,
     pub(crate) on_cpu: Option<Interpreted>,
     pub(crate) translation_on_cpu: Option<Interpreted>,
 }
@@ -94,6 +96,7 @@ impl Trial {
             earlier_fault: None,
             component: None,
             follows_right_ir: false,
+            was_right_earlier: false,
             on_cpu: None,
             translation_on_cpu: None,
         }

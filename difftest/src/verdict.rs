@@ -19,7 +19,7 @@ pub enum Verdict {
     InvalidSpirv,
     CompilerCrash,
     CompilerHang,
-    /// DXC and clang agree with each other against our interpreter.
+    /// Compilers agree with each other against our interpreter.
     OracleSuspect,
     /// A diagnostic on a valid program.
     Rejected,
@@ -101,6 +101,8 @@ pub enum BlameReason {
     NoReconvergence,
     TooFewDrivers,
     Translated,
+    NotKnownToBeValid,
+    NoWitness,
 }
 
 impl BlameReason {
@@ -129,8 +131,10 @@ impl BlameReason {
             Self::TranslationWrong => "The DXIL is right on an interpreter, and its translation is wrong there and on a driver.",
             Self::DiffersFromCpu => "The module is valid, and the driver does not do with it what a SPIR-V interpreter does, so the fault lies with the driver.",
             Self::OtherDriversPass => "Other drivers run the same valid module as expected, so the fault lies with this one.",
-            Self::CompilersAgree => "DXC and clang give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own.",
+            Self::CompilersAgree => "Two compilers give the same values, and they are not hlslsmith's, so the fault may be hlslsmith's own.",
             Self::NobodyAccepts => "Nothing shows that the program is valid.",
+            Self::NotKnownToBeValid => "Another compiler accepts the program, but nothing shows that this one should.",
+            Self::NoWitness => "Only hlslsmith's own reading of the source speaks for the expected values: no other compiler confirms them.",
             Self::DoubtfulValues => "The expected values are in doubt.",
             Self::DoubtfulSource => "The source itself may be undefined, endless or slow.",
             Self::SeveralAnswers => "The module allows more than one result.",

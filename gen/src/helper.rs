@@ -1,6 +1,7 @@
 //! Helper functions. Each is written when a call first needs it, so none is dead.
 
 use hlslsmith_hlsl::feature::{Access, Construct, Subject};
+use hlslsmith_hlsl::numeric::Numeric;
 use hlslsmith_hlsl::syntax::{
     self, Block, Declaration, Expr, ExprKind, Function, Modifier, Namespace, Path, StmtKind,
     TemplateArgument, TemplateParameter, Variable,
@@ -271,8 +272,10 @@ impl Generator<'_> {
         };
         let own = first(signature)?;
         let mut namesakes = self.helpers.iter().filter(|helper| helper.path.name == path.name);
+        // DXC sees only the element type and the number of components.
+        let key = |ty: Numeric| (ty.scalar, ty.shape.components());
         let is_distinct =
-            namesakes.all(|helper| first(&helper.signature).is_some_and(|it| it != own));
+            namesakes.all(|helper| first(&helper.signature).is_some_and(|it| key(it) != key(own)));
         (is_distinct && path == Path::new(&path.name)).then_some(path)
     }
 

@@ -1,5 +1,6 @@
 //! Macros and conditionals, by way of the system's `cpp`.
 
+mod portability;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use hlslsmith_hlsl::parse::{MAX_SOURCE_BYTES, line_spans, parse_expanded, token_
 use hlslsmith_hlsl::syntax::{Program, Span};
 use regex::Regex;
 
+pub use self::portability::needs_dxc_or_clang;
 use crate::process::{self, Activity, Ending, Finished, Limits};
 use crate::scratch::Scratch;
 
@@ -21,12 +23,11 @@ type Parsed<T> = Result<T, Diagnostic>;
 /// A few lines of macros can take for ever to expand.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
-/// How the predefined macros start that only some compilers have, under which a program has no one
-/// meaning.
+/// As C++, where `#if true` holds, but with neither its operator names nor its macros.
 #[rustfmt::skip]
-const COMPILER_MACROS: [&str; 9] = [
-    "__clang_", "__hlsl_clang", "__hlsl_dx_compiler", "__DXC_VERSION_", "__spirv", "__SPIRV",
-    "__HLSL_202", "__SHADER_TARGET_MAJOR", "__SHADER_TARGET_MINOR",
+const LIKE_HLSL: [&str; 9] = [
+    "-xc++", "-std=gnu++98", "-fno-operator-names", "-undef", "-nostdinc", "-U__cplusplus",
+    "-U__STDC__", "-U__STDC_HOSTED__", "-U_GNU_SOURCE",
 ];
 
 /// What DXC and clang both predefine for a compute shader, whatever the flags.
@@ -58,6 +59,9 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:<stdin>:([0-9]+).*)?
 /// Parses a shader that a user wrote, after `cpp` if it needs that. No file is ever included.
 /// Each of `defines` is `NAME` or `NAME=VALUE`, as after `-D`.
 pub fn parse(source: &str, defines: &[String]) -> Result<Program, Diagnostic> {
+    if source.len() <= MAX_SOURCE_BYTES {
+        portability::check(source, defines)?;
+    }
     if source.len() <= MAX_SOURCE_BYTES && is_needed(source, defines) {
         parse_expanded(&expand(source, defines)?, source)
     } else {
@@ -85,11 +89,6 @@ fn is_needed(source: &str, defines: &[String]) -> bool {
 
 /// The output of `cpp`, with its line markers, if that is the same in every compiler.
 fn expand(source: &str, defines: &[String]) -> Parsed<String> {
-    let tells_apart = |name: &str| COMPILER_MACROS.iter().any(|start| name.starts_with(start));
-    if let Some(span) = find_token(source, tells_apart) {
-        let construct = format!("`{}`, which depends on the compiler", &source[span.range()]);
-        return Err(Diagnostic::unsupported(construct, Some(span)));
-    }
     let [first, others @ ..] = VERSIONS;
     let expanded = expand_as(first, source, defines);
     let asks_version =
@@ -110,7 +109,7 @@ fn expand_as(version: u32, source: &str, defines: &[String]) -> Parsed<String> {
     let spliced = splice(source);
     let input = INCLUDE.replace_all(&spliced, format!("${{1}}error {INCLUDE_MARK}"));
     let cannot_run = |cause: &dyn Display| {
-        Diagnostic::unsupported(format!("macros without a C compiler's `cpp`: {cause}"), None)
+        Diagnostic::unsupported(format!("macros without a C++ compiler's `cpp`: {cause}"), None)
     };
     let cpp = run_cpp(&input, &defines).map_err(|error| cannot_run(&error))?;
     if cpp.ending == Ending::Hung {
@@ -158,7 +157,8 @@ fn run_cpp(input: &str, defines: &[String]) -> Result<Finished, process::Error> 
     let defines = STAGE_MACROS.into_iter().chain(defines.iter().map(String::as_str));
     let mut command = Command::new("/bin/sh");
     command
-        .args(["-c", &script, "sh", "-undef", "-nostdinc", "-w", "-Wfatal-errors"])
+        .args(["-c", &script, "sh", "-w", "-Wfatal-errors"])
+        .args(LIKE_HLSL)
         .args(defines.flat_map(|define| ["-D", define]))
         .env("LC_ALL", "C")
         .current_dir(scratch.path());

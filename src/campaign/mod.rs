@@ -455,7 +455,7 @@ fn failure_class(failure: &Failure) -> FailureClass {
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.
 fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
     let mut failures = Failure::all_in(trial);
-    if matches!(test.reference, Reference::IllFormed(_)) {
+    if !test.is_well_formed {
         failures.retain(|failure| failure.verdict != Verdict::Rejected);
     } else if trial.artifact.is_none() && failures.is_empty() {
         failures.extend(trial.runs().map(Failure::of));

@@ -58,6 +58,7 @@ pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
                 case: case(&generated),
                 reference,
                 features: Vec::new(),
+                is_well_formed: false,
             });
         }
         Err(refusal) => return Err(Dropped(format!("our own type checker refuses it: {refusal}"))),
@@ -65,7 +66,12 @@ pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
     if generated.kind != Kind::Comparable {
         let reference = Reference::Open("it has no single right answer".into());
         let features = distinct_features(&generated.program, &checked);
-        return unmeasured(TestCase { case: case(&generated), reference, features });
+        return unmeasured(TestCase {
+            case: case(&generated),
+            reference,
+            features,
+            is_well_formed: true,
+        });
     }
     let max_trips = u64::from(MAX_TRIPS) + 1;
     let options = Options { trace: Tracing::Coverage, max_trips, ..Options::default() };

@@ -110,12 +110,14 @@ fn the_oracle_is_suspect_if_dxc_and_clang_agree_against_values_that_it_computed(
 }
 
 #[test]
-fn a_rejection_is_a_compilers_fault_only_if_another_accepts_the_program() {
+fn a_rejection_is_a_fault_only_of_dxc_or_clang_and_only_if_some_dxc_accepts_the_program() {
     let project = with_product();
-    project.wrapper("x", "glslang", REJECTS);
-    let runs = |rest| project.run(&format!("{CHECK} x --device cpu {rest}")).exits(1).runs();
-    assert_eq!(runs(""), ["x rejected unknown"]);
-    assert_eq!(runs("--compiler dxc"), ["x rejected compiler", "dxc cpu ok"]);
+    project.wrapper("x", "clang", REJECTS).wrapper("y", "glslang", REJECTS);
+    let runs = |rest| project.run(&format!("{CHECK} {rest} --device cpu")).exits(1).runs();
+    assert_eq!(runs("x"), ["x rejected compiler"]);
+    assert_eq!(runs("y --compiler dxc"), ["y rejected unknown", "dxc cpu ok"]);
+    project.wrapper("dxc", "dxc", REJECTS);
+    assert_eq!(runs("x --compiler glslang"), ["x rejected unknown", "glslang cpu ok"]);
 }
 
 #[test]

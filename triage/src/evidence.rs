@@ -75,7 +75,7 @@ impl Evidence {
                 Effort::Quick,
             )?);
         }
-        blame::assign(&mut trials, test);
+        runner.settle_blame(&mut trials, test)?;
         let provenance = Provenance::of(compiler, &test.case);
         let mut evidence = Self::of(failure, test, &trials, provenance, runner.devices());
         let (validator, trial) = (&runner.toolchain.validator, &trials[0]);

@@ -66,6 +66,11 @@ impl Kind {
         self.into()
     }
 
+    /// The built-in names that add no flags: one for each target.
+    pub fn plain_names(self) -> impl Iterator<Item = &'static str> {
+        self.facts().configurations.iter().filter(|it| it.flags.is_empty()).map(|it| it.name)
+    }
+
     /// Its name in `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines.
     pub fn lit_feature(self) -> Option<&'static str> {
         self.facts().lit_feature

@@ -1,5 +1,7 @@
 //! Reads what a compiler printed.
 
+use std::borrow::Cow;
+
 use regex::Regex;
 
 use super::compilation::CompileFailure;
@@ -10,6 +12,8 @@ use crate::{
 };
 
 pub(super) const LLVM_ERROR_PLACE: &str = r"source\.hlsl:(\d+):(\d+): (?:fatal )?error";
+pub(super) const LLVM_DIAGNOSTIC: &str =
+    r"^.*:\d+:\d+: (?:(?:fatal )?error|warning|note|remark): .*";
 pub(super) const LLVM_FATAL_ERROR: &str =
     r"^(.+)\nUNREACHABLE executed|(UNREACHABLE executed)|error in backend: (.*)|^LLVM ERROR: (.*)";
 
@@ -24,6 +28,8 @@ pub(super) struct Patterns {
     pub error: &'static [&'static str],
     /// The groups are the line, and the column or else a word in that line.
     pub error_place: &'static str,
+    /// A line about the source. It may quote that, as `#error` does, and so shows no crash.
+    pub diagnostic: &'static [&'static str],
     /// Its own validator refuses what it has made.
     pub invalid_output: &'static [&'static str],
     pub fatal_error: &'static [&'static str],
@@ -38,6 +44,7 @@ pub(super) struct Patterns {
 pub(super) struct Messages {
     error: Regex,
     error_place: Regex,
+    diagnostic: Regex,
     invalid_output: Regex,
     fatal_error: Regex,
     unknown_flag: Regex,
@@ -50,6 +57,7 @@ impl Messages {
         Self {
             error: any_of(&[patterns.error, &[ERROR]].concat()),
             error_place: any_of(&[patterns.error_place]),
+            diagnostic: any_of(patterns.diagnostic),
             invalid_output: any_of(patterns.invalid_output),
             fatal_error: any_of(&[patterns.fatal_error, &[FATAL_ERROR]].concat()),
             unknown_flag: any_of(patterns.unknown_flag),
@@ -60,8 +68,7 @@ impl Messages {
 
     /// Why a compile gave no module.
     pub fn failure(&self, ending: Ending, log: &str) -> CompileFailure {
-        // Diagnostics quote the source, whose comments may hold anything, such as a pasted crash.
-        let log = &*pattern!(r"(?m)^ *\d+ \|.*$|^.*\n[ \t~]*\^[ ~^]*$").replace_all(log, "");
+        let (said, log) = (&*without_excerpts(log), &*self.own_words(log));
         if ending == Ending::Hung && !crashed_before_hanging(log) {
             return CompileFailure::Hang { pass: crash::pass(log) };
         }
@@ -73,21 +80,26 @@ impl Messages {
         let refused =
             matches!(ending, Ending::Exited(1..126 | 255)) && !log.contains("Stack dump:");
         // When DXC dumps a syntax tree with an error, the dump takes the error's place.
-        match find(&self.error, log).or_else(|| log.trim().lines().next()) {
+        match find(&self.error, said).or_else(|| said.trim().lines().next()) {
             Some(error) if refused && fatal.is_none() => match find(&self.unknown_flag, log) {
                 Some(reason) => CompileFailure::Unsupported { reason: tidy(reason) },
                 None if self.intended_refusal.is_match(error) => {
                     CompileFailure::Unsupported { reason: tidy(error) }
                 }
-                None => (self.refusal)(log)
+                None => (self.refusal)(said)
                     .unwrap_or_else(|| CompileFailure::Rejected { message: tidy(error) }),
             },
             _ => CompileFailure::Crash(Crash::read(log, fatal, describe(ending, log))),
         }
     }
 
+    /// The log without any line whose words the source may have chosen.
+    pub fn own_words(&self, log: &str) -> String {
+        self.diagnostic.replace_all(&without_excerpts(log), "").into()
+    }
+
     pub fn is_fatal(&self, log: &str) -> bool {
-        self.fatal_error.is_match(log)
+        self.fatal_error.is_match(&self.own_words(log))
     }
 
     pub fn error_offsets(&self, source: &str, log: &str) -> Vec<usize> {
@@ -103,6 +115,11 @@ impl Messages {
         };
         self.error_place.captures_iter(log).filter_map(|place| offset(place.extract().1)).collect()
     }
+}
+
+/// Diagnostics quote the source, whose comments may hold anything, such as a pasted crash.
+fn without_excerpts(log: &str) -> Cow<'_, str> {
+    pattern!(r"(?m)^ *\d* \|.*$|^.*\n[ \t~]*\^[ ~^]*$").replace_all(log, "")
 }
 
 /// With its heap damaged, LLVM can loop for ever in the middle of reporting a crash. The signal

@@ -276,16 +276,17 @@ impl Compiler {
             |word: &str| word.starts_with('-') && self.flags().contains(&word.into());
         let no_room = pattern!("No space left on device|quota exceeded|File too large");
         let needs_room = |message: &str| format!("{message}; set TMPDIR to a folder with room");
-        match compilation.failure.as_ref()? {
+        let failure = compilation.failure.as_ref()?;
+        let log = self.kind.facts().messages.own_words(&compilation.log);
+        match failure {
             CompileFailure::Unsupported { reason } => {
                 let mut words = reason.split([' ', '\'', '"', ':']);
                 words.any(is_configured).then(|| format!("{reason}; correct its `flags`"))
             }
-            CompileFailure::Rejected { message } if no_room.is_match(message) => {
-                Some(needs_room(message))
-            }
-            CompileFailure::Crash(_) if no_room.is_match(&compilation.log) => {
-                compilation.log.lines().find(|line| no_room.is_match(line)).map(needs_room)
+            CompileFailure::Rejected { .. } | CompileFailure::Crash(_)
+                if no_room.is_match(&log) =>
+            {
+                log.lines().find(|line| no_room.is_match(line)).map(needs_room)
             }
             // A shell's status for a program that it cannot find or start.
             CompileFailure::Crash(crash)

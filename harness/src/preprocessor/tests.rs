@@ -15,6 +15,10 @@ fn macros_and_conditions_are_expanded() {
             "int a = 1 + 2;",
         ),
         ("#if 0\n#include \"a.h\"\n#endif\n#pragma once\nint linux;", "int linux;"),
+        (
+            "#ifndef __GUARD__\n#define __GUARD__ true\n#if __GUARD__\nbool a = true;\n#endif\n#endif",
+            "bool a = true;",
+        ),
         ("T a = N;", "int a = 1;"),
     ] {
         let defines = ["T=int".into(), "N".into()];
@@ -53,7 +57,14 @@ fn errors_point_at_the_line_of_the_source() {
 
 #[test]
 fn directives_that_have_no_one_meaning_are_unsupported() {
-    for source in ["#pragma pack_matrix(row_major)", "#ifdef __clang__\n#endif"] {
+    for source in [
+        "#pragma pack_matrix(row_major)",
+        "#ifdef __clang__\n#endif",
+        "#if __INT_MAX__\n#endif",
+        "int a; // what??/\nint b;",
+        "#if 0\n#elifdef A\n#endif",
+        "#pragma clang diagnostic error \"-Wconversion\"",
+    ] {
         assert_eq!(error(source).kind, DiagnosticKind::Unsupported, "{source}");
     }
 }

@@ -1,29 +1,12 @@
-//! Calls of functions and methods, and overload resolution.
+//! Calls of functions and methods.
 
-use super::convert::{Distance, distance};
+use super::overload::{Candidate, Given, agreed};
 use super::scope::{Overload, ScopeId, Symbol};
 use super::template::Bound;
 use super::{Checker, Result, typed};
+use crate::numeric::Scalar;
 use crate::syntax::{self, Node, Path};
 use crate::typed::*;
-
-struct Candidate {
-    function: FunctionId,
-    is_template: bool,
-    distances: Vec<Distance>,
-}
-
-impl Candidate {
-    /// As in C++: no argument fits worse, and one fits better or only the other is a template.
-    fn beats(&self, other: &Self) -> bool {
-        self.distances.iter().zip(&other.distances).all(|(mine, theirs)| mine <= theirs)
-            && (self.distances != other.distances || (other.is_template && !self.is_template))
-    }
-
-    fn is_exact(&self) -> bool {
-        self.distances.iter().all(|&distance| distance == Distance::EXACT)
-    }
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn call(
@@ -143,7 +126,7 @@ impl<'a> Checker<'a> {
         arguments: &[Expr],
         node: Node,
     ) -> Result<Option<Candidate>> {
-        let mut viable = Vec::new();
+        let mut functions = Vec::new();
         for &overload in overloads {
             let (function, is_template) = match overload {
                 Overload::Function(function) => (explicit.is_empty().then_some(function), false),
@@ -151,37 +134,62 @@ impl<'a> Checker<'a> {
                     (self.function_instance(template, home, explicit, arguments)?, true)
                 }
             };
-            viable.extend(function.and_then(|function| {
-                Some(Candidate {
-                    function,
-                    is_template,
-                    distances: self.distances(function, arguments)?,
-                })
-            }));
+            let function = function.filter(|&it| self.takes_as_many(it, arguments.len()));
+            functions.extend(function.map(|function| (function, is_template)));
         }
-        let beats_all = |one: &Candidate| {
-            viable.iter().all(|other| one.function == other.function || one.beats(other))
+        let rank = |given: &[Given]| -> Vec<_> {
+            let candidate = |&(function, is_template): &(FunctionId, bool)| {
+                Candidate::new(function, is_template, &self.out[function].parameters, given)
+            };
+            functions.iter().filter_map(candidate).collect()
         };
-        match viable.iter().position(beats_all) {
-            Some(best) => Ok(Some(viable.swap_remove(best))),
-            None if viable.is_empty() => Ok(None),
-            // DXC, which scores overloads in its own way, may still pick one.
-            None => unsupported!(node, "a call of `{name}` that is ambiguous by the rules of C++"),
+        let given =
+            |it: &Expr| Given { ty: it.ty.clone(), is_untyped: self.untyped_value(it).is_some() };
+        let mut candidates = rank(&arguments.iter().map(given).collect::<Vec<_>>());
+        if !candidates.iter().any(|it| self.can_return(it.function, arguments)) {
+            return Ok(None);
+        } else if candidates.len() == 1 {
+            return Ok(candidates.pop());
+        }
+        let is_float = |ty: &Type| ty.numeric().is_some_and(|it| it.scalar == Scalar::Float);
+        let takes_float =
+            |it: &Candidate| self.out[it.function].parameters.iter().any(|it| is_float(&it.ty));
+        if self.has_wide_half.get() && candidates.iter().any(takes_float) {
+            unsupported!(node, "overloads of `{name}` that may tell a 32-bit `half` from `float`");
+        }
+        let retyped = |it: &Expr| match (&it.kind, it.ty.numeric()) {
+            (ExprKind::Disputed { unless_fits: Some(other), .. }, Some(own)) => {
+                Given { ty: own.with_scalar(*other).into(), is_untyped: false }
+            }
+            _ => given(it),
+        };
+        let others = rank(&arguments.iter().map(retyped).collect::<Vec<_>>());
+        let if_retyped = agreed(&others).map(|best| others[best].function);
+        let best = agreed(&candidates).map(|best| candidates.swap_remove(best));
+        match best
+            .filter(|it| Some(it.function) == if_retyped && self.can_return(it.function, arguments))
+        {
+            Some(best) => {
+                self.out.has_inexact_overload |= !best.is_exact();
+                Ok(Some(best))
+            }
+            None => unsupported!(
+                node,
+                "a call of `{name}` that is ambiguous to DXC or clang, or that they resolve differently"
+            ),
         }
     }
 
-    fn distances(&self, function: FunctionId, arguments: &[Expr]) -> Option<Vec<Distance>> {
-        let omitted = self.functions[function.0].defaults.get(arguments.len()..)?;
-        if omitted.iter().any(Option::is_none) {
-            return None;
-        }
-        (self.out[function].parameters.iter().zip(arguments))
-            .map(|(parameter, argument)| {
-                let returns = parameter.direction == Direction::In
-                    || can_receive(&argument.ty, &parameter.ty);
-                distance(&argument.ty, &parameter.ty).filter(|_| returns)
-            })
-            .collect()
+    fn takes_as_many(&self, function: FunctionId, arguments: usize) -> bool {
+        let omitted = self.functions[function.0].defaults.get(arguments..);
+        omitted.is_some_and(|omitted| omitted.iter().all(Option::is_some))
+    }
+
+    /// Whether each output parameter can be written to its argument.
+    fn can_return(&self, function: FunctionId, arguments: &[Expr]) -> bool {
+        self.out[function].parameters.iter().zip(arguments).all(|(parameter, argument)| {
+            parameter.direction == Direction::In || can_receive(&argument.ty, &parameter.ty)
+        })
     }
 
     fn invoke(

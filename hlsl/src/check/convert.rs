@@ -9,15 +9,19 @@ use crate::numeric::{Numeric, Scalar, Shape};
 use crate::syntax::{self, Node};
 use crate::typed::*;
 
-/// How far an implicit conversion goes. Overload resolution prefers the lesser.
+/// How far an implicit conversion goes, in the order in which clang ranks them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Distance(Reshaping, Retyping);
-
-impl Distance {
-    pub const EXACT: Self = Self(Reshaping::None, Retyping::None);
+pub struct Distance {
+    truncates: bool,
+    retyping: Retyping,
+    splats: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+impl Distance {
+    pub const EXACT: Self = Self { truncates: false, retyping: Retyping::None, splats: false };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Reshaping {
     None,
     /// The same components in another shape, such as a 4-vector as a 2x2 matrix.
@@ -45,10 +49,17 @@ pub fn distance(from: &Type, to: &Type) -> Option<Distance> {
                 _ if a == b || widens || (a, b) == (Scalar::Bool, Scalar::Int) => Retyping::Promote,
                 _ => Retyping::Convert,
             };
-            Some(Distance(reshaping(source.shape, target.shape)?, retyping))
+            // To clang a vector or matrix of one element is longer than a scalar.
+            let (truncates, splats) = match reshaping(source.shape, target.shape)? {
+                Reshaping::None => (false, false),
+                Reshaping::Regroup if source.shape == Shape::Scalar => (false, true),
+                Reshaping::Splat => (false, true),
+                Reshaping::Regroup | Reshaping::Truncate => (true, false),
+            };
+            Some(Distance { truncates, retyping, splats })
         }
         _ => base_offset(constant_buffer_element(from).unwrap_or(from), to)
-            .map(|_| Distance(Reshaping::None, Retyping::Convert)),
+            .map(|_| Distance { retyping: Retyping::Convert, ..Distance::EXACT }),
     }
 }
 

@@ -30,6 +30,7 @@ mod function;
 mod intrinsic;
 mod literal;
 mod operator;
+mod overload;
 mod resource;
 mod scope;
 mod stmt;
@@ -41,6 +42,7 @@ mod variable;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use crate::case::Dialect;
@@ -88,6 +90,8 @@ struct Checker<'a> {
     loose_globals: Option<ResourceId>,
     /// The value that DXC gives to each expression of unsuffixed literals before HLSL 202x.
     untyped: HashMap<NodeId, Constant>,
+    /// Whether `half` has been read as `float`, which overloads still tell apart.
+    has_wide_half: Cell<bool>,
     nesting: usize,
     work: usize,
 }
@@ -105,6 +109,7 @@ impl<'a> Checker<'a> {
                 static_components: 0,
                 shared_components: 0,
                 has_widened_literal: false,
+                has_inexact_overload: false,
                 facts: Vec::new(),
             },
             scopes: vec![Scope::default()],
@@ -121,6 +126,7 @@ impl<'a> Checker<'a> {
             enum_scopes: Vec::new(),
             loose_globals: None,
             untyped: HashMap::new(),
+            has_wide_half: Cell::new(false),
             nesting: 0,
             work: 0,
         }

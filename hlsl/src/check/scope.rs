@@ -70,6 +70,8 @@ impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, name: &'a str, symbol: Symbol<'a>, node: Node) -> Result<()> {
         if name.is_empty() {
             return Ok(());
+        } else if RESERVED.split(' ').any(|word| word == name) {
+            unsupported!(node, "the name `{name}`, which DXC or clang reserves");
         }
         self.scope_mut(self.scope).loop_variables.remove(name);
         let is_value = matches!(symbol, Symbol::Value(..) | Symbol::Field);
@@ -190,6 +192,12 @@ impl<'a> Checker<'a> {
         }
     }
 }
+
+/// The keywords of DXC or clang that our parser takes for names, separated by spaces.
+const RESERVED: &str = "asm catch char const_cast delete dynamic_cast explicit goto line lineadj \
+    linear centroid mutable new packoffset point register reinterpret_cast sampler_state technique \
+    Technique technique10 technique11 this throw triangle triangleadj try typeid typename virtual \
+    wchar_t";
 
 /// Names that HLSL predeclares and we do not, separated by spaces. A `*` matches any ending.
 const BEYOND_US: &str = "Texture* RWTexture* FeedbackTexture* RasterizerOrdered* Sampler* sampler* \

@@ -85,7 +85,10 @@ impl<'a> Checker<'a> {
     /// What an element type means in the dialect.
     pub(super) fn scalar(&self, scalar: Scalar, node: Node) -> Result<Scalar> {
         Ok(match (scalar, self.out.dialect.native_16_bit) {
-            (Scalar::Half, false) => Scalar::Float,
+            (Scalar::Half, false) => {
+                self.has_wide_half.set(true);
+                Scalar::Float
+            }
             (Scalar::Int16 | Scalar::Uint16, false) => {
                 invalid!(node, "{scalar} needs -enable-16bit-types")
             }

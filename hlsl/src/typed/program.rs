@@ -27,6 +27,8 @@ pub struct Checked {
     /// Whether the type of some integer literal is one that C gives it, and not the plain one:
     /// it has no suffix and is no `int`, or its suffix is `l` or `ul`.
     pub has_widened_literal: bool,
+    /// Whether some call chooses among overloads of which none fits exactly.
+    pub has_inexact_overload: bool,
     /// Indexed by [`NodeId`]. A node in a template has the facts of the last instance.
     pub(crate) facts: Vec<Facts>,
 }

@@ -97,7 +97,8 @@ pub fn standing_reliances(program: &Checked) -> impl Iterator<Item = Reliance> {
     let columns =
         program.resources.iter().any(|it| has_non_float_columns(&it.ty.element, row_major));
     let literal = program.has_widened_literal.then_some(Reliance::WidenedLiteral);
-    literal.into_iter().chain(columns.then_some(Reliance::NonFloatColumns))
+    let overload = program.has_inexact_overload.then_some(Reliance::InexactOverload);
+    literal.into_iter().chain(overload).chain(columns.then_some(Reliance::NonFloatColumns))
 }
 
 fn has_non_float_columns(ty: &Type, row_major: bool) -> bool {

@@ -162,6 +162,8 @@ pub enum Reliance {
     NonFloatColumns,
     #[strum(to_string = "the lanes of a wave reconverge wherever the source's control flow joins")]
     Reconvergence,
+    #[strum(to_string = "of overloads that all need a conversion, the nearest is called")]
+    InexactOverload,
 }
 
 impl Reliance {
@@ -184,6 +186,7 @@ impl Reliance {
             | MixedCompoundAssignment
             | WidenedLiteral
             | NonFloatColumns
+            | InexactOverload
             | Reconvergence => false,
         }
     }

@@ -2,12 +2,15 @@
 
 use std::sync::LazyLock;
 
-use crate::compiler::log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns};
+use crate::compiler::log::{
+    LLVM_DIAGNOSTIC, LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns,
+};
 use crate::compiler::spec::Target;
 
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
         error_place: LLVM_ERROR_PLACE,
+        diagnostic: &[LLVM_DIAGNOSTIC],
         fatal_error: &[LLVM_FATAL_ERROR],
         unknown_flag: &[
             r"([Uu]nknown argument.*)",

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::{
     compiler::{
         compilation::CompileFailure,
-        log::{LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns},
+        log::{LLVM_DIAGNOSTIC, LLVM_ERROR_PLACE, LLVM_FATAL_ERROR, Messages, Patterns},
         spec::Target,
     },
     text::{any_of, pattern, tidy},
@@ -16,6 +16,7 @@ use crate::{
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
         error_place: LLVM_ERROR_PLACE,
+        diagnostic: &[LLVM_DIAGNOSTIC],
         invalid_output: &[
             r"generated SPIR-V is invalid: (.*)",
             r"error: (failed to (?:legalize|optimize) SPIR-V.*)",
@@ -73,11 +74,15 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn failed_validation(log: &str) -> bool {
-    log.contains("error: validation errors")
+    validation_report(log).is_some()
+}
+
+fn validation_report(log: &str) -> Option<&str> {
+    Some(&log[pattern!(r"(?m)^error: validation errors").find(log)?.end()..])
 }
 
 fn refusal(log: &str) -> Option<CompileFailure> {
-    if let Some((_, report)) = log.split_once("error: validation errors") {
+    if let Some(report) = validation_report(log) {
         let errors = pattern!(r"(?m)\berror: (.*)").captures_iter(report).map(|it| tidy(&it[1]));
         let (intended, others): (Vec<_>, Vec<_>) =
             errors.partition(|it| RULES_FOR_THE_SOURCE.is_match(it));

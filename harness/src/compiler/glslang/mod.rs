@@ -49,6 +49,7 @@ static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         error: &[r"^ERROR: (?:\S+:\d+: )?(.*)", r"^\S+\(\d+\): error at column \d+, (.*)"],
         // Only the first error is more than an echo.
         error_place: r"ERROR: source\.hlsl:(\d+): '([^']+)' :(?s:.*)",
+        diagnostic: &[r"^(?:ERROR|WARNING): \S+:\d+: .*"],
         unknown_flag: &[r"Error: (\S+ unrecognized command-line option)"],
         ..Patterns::default()
     })

@@ -54,6 +54,8 @@ static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         error: &[r"\b[Ee]rror(?: \d+|\[\w+\]): (.*)"],
         error_place: r"error\[\w+\]: .*\n *--> source\.hlsl:(\d+):(\d+)",
         fatal_error: &[r"^(?:\S+ )?(?:internal error|error ?\[?E?9999\d\]?)[^:\n]*: (.*)"],
+        // The preprocessor's, among which are `#error` and `#warning`.
+        diagnostic: &[r"^(?:\S+ )?(?:fatal )?(?:error|warning) ?\[?E?15\d{3}\]?: .*"],
         unknown_flag: &[r"(unknown command-line option.*)"],
         intended_refusal: &[r"may only inherit from one other struct type"],
         ..Patterns::default()

@@ -142,7 +142,7 @@ fn nodes_know_their_types_and_declarations() {
     }
     // In order: f, its parameter, f, its parameter, main, the outer x, the inner x.
     let line =
-        "int f(int) { return 1; } bool f(float) { return true; } @ int x; { half x; f(x); } f(x);";
+        "int f(int) { return 1; } bool f(float) { return true; } @ int x; { float x; f(x); } f(x);";
     let (mut nodes, checked) = (Nodes::default(), accepted(line, &[]));
     nodes.program(&parsed(line));
     let facts = nodes.uses.iter().map(|&id| {
