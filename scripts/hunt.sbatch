@@ -26,10 +26,20 @@ command -v "$hlslsmith" >/dev/null || fail "cannot find $hlslsmith; set HLSLSMIT
 out=$1
 shift
 
-# Counted from the array's first index, so that --array=0-7 and --array=1-8 are the same.
-first=${SLURM_ARRAY_TASK_MIN:?}
+# Counted from the array's first index, so that --array=0-7 and --array=1-8 are the same. The folder
+# remembers the array, so that a task that is run again alone (--array=3) keeps its shard.
+first=${SLURM_ARRAY_TASK_MIN:?} last=${SLURM_ARRAY_TASK_MAX:?}
+if [[ -s $out/array ]] && read -r from to <"$out/array" && ((from <= first && last <= to)); then
+  first=$from last=$to
+elif ((first == last && first > 1)); then
+  first=1
+else
+  mkdir -p "$out"
+  echo "$first $last" >"$out/array.$SLURM_ARRAY_TASK_ID"
+  mv "$out/array.$SLURM_ARRAY_TASK_ID" "$out/array"
+fi
 shard=$((SLURM_ARRAY_TASK_ID - first + 1))
-shards=$((SLURM_ARRAY_TASK_MAX - first + 1))
+shards=$((last - first + 1))
 
 # Shards share out the seeds that follow one first seed, so all need the same one.
 seed=(--seed "$((SLURM_ARRAY_JOB_ID << 32))")

@@ -92,6 +92,7 @@ fn check_source(runner: &Runner, path: &Path, seed: u64) -> Result<Record> {
         let test = TestCase::of(case);
         let trials = runner.examine(&test)?;
         record.notes.extend(notes);
+        record.error = record.error.or_else(|| trials.iter().find_map(|it| it.past_limit.clone()));
         record.error = record.error.or_else(|| why_it_cannot_run(&test, &trials, source_line));
         for trial in &trials {
             record

@@ -69,6 +69,15 @@ pub(crate) fn compile(
             return Ok(Trial { is_valid: true, declined: Some(reason), ..trial });
         }
         Some(CompileFailure::Unsupported { reason }) => (Verdict::Unsupported, reason),
+        Some(CompileFailure::TooLarge { limit }) => {
+            let message = format!(
+                "the output of {} is larger than the limit of {} MiB; shrink the shader, or leave out flags that add debug information",
+                compiler.name(),
+                limit >> 20
+            );
+            trial.past_limit = Some(message.clone());
+            (Verdict::Unsupported, message)
+        }
         Some(CompileFailure::Crash(crash)) => {
             // An assertion in `cast` or `operator[]` serves many callers, so the frames count too.
             place.extend(crash.assertion.into_iter().flat_map(|it| [it.function, it.expression]));

@@ -39,6 +39,8 @@ pub struct Trial {
     pub is_translated: bool,
     /// Why the module cannot be bound to the case's pipeline, in which case nothing ran.
     pub misbound: Option<String>,
+    /// Why the artifact was too large to be judged.
+    pub past_limit: Option<String>,
     pub observations: Vec<Observation>,
     /// The trial of the first LLVM IR before the artifact that is invalid or wrong.
     pub earlier_fault: Option<Box<Trial>>,
@@ -92,6 +94,7 @@ impl Trial {
             spirv: None,
             is_translated: false,
             misbound: None,
+            past_limit: None,
             observations: Vec::new(),
             earlier_fault: None,
             component: None,

@@ -12,10 +12,11 @@ pub enum SetupError {
     Unfinished,
 }
 
-/// Installs whatever is missing. Progress and the cause of a failure go to standard error.
-pub fn setup() -> Result<(), SetupError> {
+/// Installs whatever is missing of `parts`, or with none of the default ones. Progress and the cause
+/// of a failure go to standard error.
+pub fn setup(parts: &[String]) -> Result<(), SetupError> {
     // With `-c`, Python would import from the current folder first.
-    let program = "import sys; sys.path = [p for p in sys.path if p]; exec(sys.argv.pop())";
-    let status = Command::new("python3").args(["-c", program, SCRIPT]).status();
+    let program = "import sys; sys.path = [p for p in sys.path if p]; exec(sys.argv.pop(1))";
+    let status = Command::new("python3").args(["-c", program, SCRIPT]).args(parts).status();
     status.map_err(SetupError::NoPython)?.success().then_some(()).ok_or(SetupError::Unfinished)
 }

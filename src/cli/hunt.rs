@@ -114,6 +114,15 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let (filer, mutes) = (filer.transpose()?, args.mutes.load()?);
     let runner = args.open_runner()?;
     let folder = Folder::open_or_create(&args.out)?.muted_by(mutes);
+    if let Some((old, upgrade)) =
+        runner.toolchain.compilers.iter().find_map(|it| Some((it, it.upgrade()?)))
+    {
+        warn(format_args!(
+            "{} {} is old, and many of its bugs are fixed; {upgrade}",
+            old.name(),
+            old.version()
+        ));
+    }
     // Without reading their cases, so that a finding whose case is damaged is not taken for new.
     let before = folder.findings()?;
     before.damaged.iter().for_each(|damage| warn(format_args!("skipped a finding: {damage}")));

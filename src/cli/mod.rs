@@ -46,7 +46,11 @@ struct Cli {
 enum Command {
     /// Install the default compilers and software devices into your cache folder
     #[command(after_help = "Example:\n  HLSLSMITH_CACHE=/scratch/hlslsmith hlslsmith setup")]
-    Setup,
+    Setup {
+        /// Only these parts. `dxc-release`, Microsoft's current DXC, is installed only when named
+        #[arg(value_name = "PART")]
+        parts: Vec<String>,
+    },
     Doctor(doctor::Args),
     Hunt(hunt::Args),
     #[command(name = "gen")]
@@ -90,7 +94,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, output: Output) -> Result<Exit> {
     match command {
-        Command::Setup => Ok(hlslsmith_harness::setup().map(|()| Exit::Fine)?),
+        Command::Setup { parts } => Ok(hlslsmith_harness::setup(&parts).map(|()| Exit::Fine)?),
         Command::Doctor(args) => doctor::run(args, output),
         Command::Hunt(args) => hunt::run(args, output),
         Command::Generate(args) => generate::run(args, output),

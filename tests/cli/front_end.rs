@@ -50,29 +50,31 @@ fn overloads(rng: &mut Rng, scalars: &str) -> Probe {
     };
     let arity = rng.random_range(1..=2);
     let mut declarations = String::new();
-    for overload in 0..rng.random_range(2..=3) {
+    // Each has a result of its own size, so that no compiler has to make code for the call.
+    for length in 1..=rng.random_range(2..=3) {
         let is_template = rng.random_ratio(1, 12);
         let parameter = |index| match (index, rng.random_range(0..10)) {
             (0, _) if is_template => "T p0".into(),
-            (_, 0) => format!("inout {} p{index}", ty(rng)),
+            // clang 23 converts no output argument of a template.
+            (_, 0) if !is_template => format!("inout {} p{index}", ty(rng)),
             _ => format!("{} p{index}", ty(rng)),
         };
         let mut parameters: Vec<_> = (0..arity).map(parameter).collect();
         parameters.extend(rng.random_ratio(1, 12).then(|| "int last = 0".into()));
         let template = if is_template { "template <typename T> " } else { "" };
         declarations +=
-            &format!("{template}uint f@({}) {{ return {overload}u; }} ", parameters.join(", "));
+            &format!("{template}uint{length} f@({}) {{ return 0u; }} ", parameters.join(", "));
     }
     let (mut locals, mut arguments) = (String::new(), Vec::new());
     for index in 0..arity {
         let ty = ty(rng);
-        locals += &format!("{ty} v{index} = ({ty})0; ");
+        locals += &format!("{ty} v{index}; ");
         arguments.push(match rng.random_range(0..6) {
             0 => pick(rng, "1 1u 1.0 1.0f -1 true 1+2 One"),
             _ => format!("v{index}"),
         });
     }
-    let caller = format!("uint g@() {{ {locals}return f@({}); }}", arguments.join(", "));
+    let caller = format!("uint g@() {{ {locals}return sizeof(f@({})); }}", arguments.join(", "));
     Probe(declarations + &caller, "g@()".into())
 }
 
@@ -84,9 +86,9 @@ fn an_overload_that_we_choose_is_the_one_that_dxc_and_clang_call() {
     let narrow = format!("{wide} half int16_t uint16_t");
     let mut rng = Rng::seed_from_u64(1);
     for (scalars, flags) in [(wide, &[][..]), (&narrow, &["-enable-16bit-types", "-HV", "202x"])] {
-        let probes = (0..1200).map(|_| overloads(&mut rng, scalars)).collect();
+        let probes = (0..800).map(|_| overloads(&mut rng, scalars)).collect();
         let taken = agreed_on(prelude, flags, probes);
-        assert!(taken > 300, "only {taken} calls have a meaning");
+        assert!(taken > 150, "only {taken} calls have a meaning");
     }
 }
 

@@ -23,5 +23,6 @@ mod scored;
 mod seeds;
 mod stages;
 mod support;
+mod toolchains;
 mod waves;
 mod witnesses;

@@ -80,11 +80,12 @@ fn the_latest_news_of_a_bug_wins_in_either_order() {
 fn the_tasks_of_the_slurm_job_share_a_seed_and_merge_into_one_report() {
     let project = Project::new();
     project.wrapper("crashy", "glslang", CRASHES).write("a.test", product());
-    for task in ["0", "1"] {
+    // The second is a task of the array that is run again alone.
+    for (first, last, task) in [("0", "2", "0"), ("1", "1", "1")] {
         let mut job = project.program(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/hunt.sbatch"));
         job.env("HLSLSMITH", env!("CARGO_BIN_EXE_hlslsmith"));
         for (name, value) in
-            [("JOB_ID", "1"), ("TASK_MIN", "0"), ("TASK_MAX", "1"), ("TASK_ID", task)]
+            [("JOB_ID", "1"), ("TASK_MIN", first), ("TASK_MAX", last), ("TASK_ID", task)]
         {
             job.env(format!("SLURM_ARRAY_{name}"), value);
         }
@@ -94,7 +95,7 @@ fn the_tasks_of_the_slurm_job_share_a_seed_and_merge_into_one_report() {
     let hunts = Folder::open(&project.path("out/merged")).unwrap().hunts().unwrap().sound;
     let mut shards: Vec<_> = hunts.iter().map(|hunt| (hunt.shard.as_str(), hunt.seed)).collect();
     shards.sort();
-    assert_eq!(shards, [("1/2", 1 << 32), ("2/2", 1 << 32)]);
+    assert_eq!(shards, [("1/3", 1 << 32), ("2/3", 1 << 32)]);
     let findings = project.findings("out/merged");
     assert_eq!(findings.len(), 1);
     assert_mentions(&project.read("out/merged/report.html"), &[findings.keys().next().unwrap()]);

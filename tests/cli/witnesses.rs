@@ -33,8 +33,7 @@ fn a_compiler_may_refuse_what_is_not_known_to_be_valid_for_it() {
 
 #[test]
 fn the_words_of_a_shader_are_not_the_compilers() {
-    let all =
-        "--compiler dxc --compiler dxc-dxil --compiler clang --compiler glslang --compiler slang";
+    let all = "--compiler dxc --compiler dxc-dxil --compiler clang --compiler slang";
     for words in [
         "Internal compiler error workaround needs TILE",
         "Assertion TILE failed",

@@ -14,7 +14,10 @@ use super::{
     reporting::{ReportForm, Upstream},
     spec::{Spec, Target},
 };
-use crate::artifact::{Snapshot, Stage};
+use crate::{
+    artifact::{Snapshot, Stage},
+    crash::needs_sanitiser,
+};
 
 /// One build of one kind of compiler, in one configuration.
 pub(super) trait Adapter: Send + Sync {
@@ -107,6 +110,8 @@ pub(crate) struct Facts {
     pub remedy: &'static str,
     /// Bugs in earlier versions may well have been fixed.
     pub oldest_current_version: [u32; 2],
+    /// How to get a current version, if we offer one.
+    pub upgrade: Option<&'static str>,
     pub(super) messages: &'static LazyLock<Messages>,
     /// The feature patterns that it refuses by design.
     pub refused_features: fn(Target) -> Vec<&'static str>,
@@ -146,7 +151,11 @@ pub(crate) struct BuildTree {
 
 impl BuildTree {
     pub fn find(&self, folder: &Path) -> Option<PathBuf> {
-        let file = self.files.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
+        let files = self.files.iter().map(|name| folder.join(name)).filter(|file| file.is_file());
+        // Our workers cannot load such a library, and its own program can.
+        let is_unloadable =
+            |file: &PathBuf| file.extension() == Some("so".as_ref()) && needs_sanitiser(file);
+        let file = files.min_by_key(is_unloadable)?;
         std::path::absolute(file).ok()
     }
 }

@@ -81,6 +81,10 @@ pub enum CompileFailure {
     Hang {
         pass: Option<String>,
     },
+    /// Its output has more bytes than we read.
+    TooLarge {
+        limit: usize,
+    },
 }
 
 /// Trouble that says nothing about the shader.

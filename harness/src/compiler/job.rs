@@ -1,6 +1,6 @@
 //! One run of a compiler, by whichever route it takes.
 
-use std::{ffi::OsString, fs, path::Path, process::Command};
+use std::{ffi::OsString, fs::File, io::Read, path::Path, process::Command};
 
 use super::{
     compilation::{Compilation, CompileFailure, Error},
@@ -16,6 +16,8 @@ use crate::{
 /// Compilers run in a scratch folder, so that no path gets into their messages or their output.
 pub(super) const SOURCE_FILE: &str = "source.hlsl";
 pub const OUTPUT_FILE: &str = "output.bin";
+/// Of a module, or of its text.
+pub(super) const MOST_OUTPUT_BYTES: usize = 64 << 20;
 
 /// A source, a command line, and what it may use.
 #[derive(Clone)]
@@ -28,7 +30,19 @@ pub(super) struct Job<'a> {
     pub environment: &'a [(OsString, OsString)],
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// A compile of a compute shader that asks the build about itself.
+    pub fn probe(source: &'a str) -> Self {
+        Self {
+            source,
+            arguments: vec!["-Tcs_6_0".into()],
+            limits: Limits::default(),
+            warmth: Warmth::Warm,
+            activity: Activity::Setup,
+            environment: &[],
+        }
+    }
+
     /// The same with more arguments.
     pub fn with(&self, more: &[&str]) -> Self {
         let mut job = self.clone();
@@ -43,7 +57,10 @@ impl Job<'_> {
     ) -> Result<Run, Error> {
         let scratch = Scratch::holding(&[(SOURCE_FILE, self.source.as_bytes())])?;
         let finished = run(scratch.path())?;
-        Ok(Run { finished, output: fs::read(scratch.path().join(OUTPUT_FILE)).ok() })
+        let mut bytes = Vec::new();
+        let read = File::open(scratch.path().join(OUTPUT_FILE))
+            .and_then(|file| file.take(MOST_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes));
+        Ok(Run { finished, output: read.ok().map(|_| bytes) })
     }
 
     /// The arguments must already name the files.
@@ -88,7 +105,8 @@ impl Run {
 
     /// The output, if there is any to trust.
     pub fn product(&self) -> Option<&[u8]> {
-        self.output.as_deref().filter(|bytes| self.finished.succeeded() && !bytes.is_empty())
+        let is_whole = |bytes: &&[u8]| (1..=MOST_OUTPUT_BYTES).contains(&bytes.len());
+        self.output.as_deref().filter(is_whole).filter(|_| self.finished.succeeded())
     }
 
     pub fn text(&self) -> Option<String> {
@@ -102,7 +120,12 @@ impl Run {
         decode: impl FnOnce(&[u8]) -> Result<Code, CompileFailure>,
     ) -> Compilation {
         let log = self.log();
-        let failure = || Err(messages.failure(self.finished.ending, &log));
+        let failure = || match &self.output {
+            Some(bytes) if self.finished.succeeded() && bytes.len() > MOST_OUTPUT_BYTES => {
+                Err(CompileFailure::TooLarge { limit: MOST_OUTPUT_BYTES })
+            }
+            _ => Err(messages.failure(self.finished.ending, &log)),
+        };
         let (artifacts, failure) = match self.product().map_or_else(failure, decode) {
             Ok(code) => (vec![Artifact { stage, code }], None),
             Err(failure) => (Vec::new(), Some(failure)),

@@ -19,8 +19,10 @@ pub(super) const LLVM_FATAL_ERROR: &str =
 
 /// What any program, or a script around it, may say.
 const ERROR: &str = r"\b[Ee]rror: (.*)";
-const FATAL_ERROR: &str =
-    r"(Assertion .* failed)|([Ii]nternal [Cc]ompiler [Ee]rror.*)|^ *what\(\): +(.*)";
+const FATAL_ERROR: &[&str] = &[
+    r"(Assertion .* failed)|([Ii]nternal [Cc]ompiler [Ee]rror.*)|^ *what\(\): +(.*)",
+    r"^SUMMARY: (AddressSanitizer: [A-Za-z][\w-]*)|^==\d+==(AddressSanitizer: hard rss limit exhausted)",
+];
 
 /// How one kind of compiler words things. In the lists, a pattern's group is the message.
 #[derive(Default)]
@@ -59,7 +61,7 @@ impl Messages {
             error_place: any_of(&[patterns.error_place]),
             diagnostic: any_of(patterns.diagnostic),
             invalid_output: any_of(patterns.invalid_output),
-            fatal_error: any_of(&[patterns.fatal_error, &[FATAL_ERROR]].concat()),
+            fatal_error: any_of(&[patterns.fatal_error, FATAL_ERROR].concat()),
             unknown_flag: any_of(patterns.unknown_flag),
             intended_refusal: any_of(patterns.intended_refusal),
             refusal: patterns.refusal.unwrap_or(|_| None),

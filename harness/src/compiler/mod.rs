@@ -131,7 +131,12 @@ impl Compiler {
     pub fn notes(&self) -> Vec<String> {
         let old = "an old release: check its bugs on a current one";
         let notes = self.adapter.notes().into_iter().chain(self.is_old_release().then_some(old));
-        notes.map(String::from).collect()
+        notes.chain(self.upgrade()).map(String::from).collect()
+    }
+
+    /// How to get a current version, if this is an old one and we offer another.
+    pub fn upgrade(&self) -> Option<&'static str> {
+        self.kind.facts().upgrade.filter(|_| self.is_old_release())
     }
 
     /// The stages whose artifacts it can give, in order. The last is what a plain compile yields.

@@ -5,6 +5,7 @@ mod symbols;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::symbols::needs_sanitiser;
 use crate::text::{find, pattern, tidy};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -13,12 +13,19 @@ const UNSETTLED: usize = 64;
 
 /// The function of each frame, the innermost first. None if it is the system's or has no name.
 pub(super) fn frames(log: &str) -> Vec<Option<String>> {
-    let frame = pattern!(r"(?m)(?:#\d+ |^\d+ +\S+ +)0x[0-9a-f]+ (.*)");
-    let in_file = pattern!(r"^\((.+)\+0x([0-9a-f]+)\)$");
-    let of_system = pattern!(r"/lib(?:c|m|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?)\.so");
+    let frame = pattern!(r"(?m)(?:#\d+ |^\d+ +\S+ +)0x[0-9a-f]+ +(?:in )?(.*)");
+    let in_file = pattern!(r"^\((.+)\+0x([0-9a-f]+)\)(?: \(BuildId: \w+\))?$");
+    let of_system =
+        pattern!(r"/lib(?:c|m|pthread|gcc_s|asan|clang_rt\.asan[\w-]*|stdc\+\+|c\+\+(?:abi)?)\.so");
+    // AddressSanitizer goes on to say where the memory came from.
+    let of_sanitiser = pattern!(r"(?m)^==\d+==ERROR: AddressSanitizer(?s:.*?)((?:^ +#\d+ .*\n)+)");
+    let log = find(of_sanitiser, log).unwrap_or(log);
     let mut follows_system = true;
     let name = |text: &str| {
-        let is_system = of_system.is_match(text);
+        // With source lines, the sanitiser's own functions show no library.
+        let is_system = of_system.is_match(text)
+            || text.contains("sanitizer_common")
+            || text.contains("/asan/");
         let may_be_signalled = std::mem::replace(&mut follows_system, is_system);
         let Some(place) = in_file.captures(text) else {
             return function_name(text).filter(|_| !is_system);
@@ -36,7 +43,7 @@ pub(super) fn innermost(frames: &[Option<String>]) -> Vec<String> {
     let reporting = pattern!(
         r"(?x) StackTrace | CrashRecovery | Process::Exit | LLVMErrorHandler | report_fatal_error
         | reportFatal | report_bad_alloc | llvm_unreachable | llvm_(?:cast_)?assert | reportGISel
-        | ^(?:abort|raise|gsignal)$ | ^__"
+        | ^(?:abort|raise|gsignal|_start)$ | ^__"
     );
     let mut names: Vec<_> = frames.iter().flatten().cloned().collect();
     // Handlers nest when reporting a crash fails in its turn.

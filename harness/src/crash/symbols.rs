@@ -60,6 +60,19 @@ impl Symbols {
     }
 }
 
+/// Whether it is a library that only a program built with AddressSanitizer can load.
+pub(crate) fn needs_sanitiser(path: &Path) -> bool {
+    let imports_it = |file: File| -> object::Result<bool> {
+        let data = &ReadCache::new(file);
+        let header = FileHeader64::<Endianness>::parse(data)?;
+        let endian = header.endian()?;
+        let table = header.sections(endian, data)?.symbols(endian, data, SHT_DYNSYM)?;
+        let mut imports = table.iter().filter(|it| it.is_undefined(endian));
+        Ok(imports.any(|it| table.symbol_name(endian, it) == Ok(b"__asan_init")))
+    };
+    File::open(path).is_ok_and(|file| imports_it(file) == Ok(true))
+}
+
 /// A stripped file still has the table of what it exports.
 fn functions(file: &File) -> object::Result<Vec<Function>> {
     let data = &ReadCache::new(file);

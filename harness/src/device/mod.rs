@@ -75,7 +75,8 @@ impl Device {
         if let Some(retirement) = protection.retirement() {
             return Err(failure(retirement.into()));
         }
-        let selection = Selection { loader: spec.loader.clone(), model: spec.model.clone() };
+        let selection =
+            Selection { loader: spec.loader.clone(), model: spec.model.clone(), index: spec.index };
         let pool = Pool::new(worker, selection, activity.clone());
         let pool = spec.worker_environment().into_iter().fold(pool, |pool, (k, v)| pool.env(k, v));
         let limits = spec.limits(Limits::default().cpu);

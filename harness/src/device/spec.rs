@@ -1,7 +1,6 @@
 //! Where to find a device.
 
 use std::{
-    collections::BTreeSet,
     ffi::OsString,
     path::{Path, PathBuf},
     time::Duration,
@@ -22,6 +21,8 @@ pub struct DeviceSpec {
     pub loader: Option<PathBuf>,
     /// The device's name in Vulkan. None takes the first.
     pub model: Option<String>,
+    /// Which of the devices of that model, counting from 0.
+    pub index: usize,
     /// Protects the device as hardware even if it calls itself a CPU.
     pub hardware: bool,
     /// Variables for its workers, such as `LD_LIBRARY_PATH`.
@@ -35,7 +36,7 @@ impl DeviceSpec {
         Self { name: name.into(), icd: Some(icd), loader, ..Self::default() }
     }
 
-    /// The devices of the system's drivers, one of each model, named like `nvidia-h200`.
+    /// The devices of the system's drivers, named like `nvidia-h200` and then `nvidia-h200-2`.
     /// `spare_loader` is used if the system's Vulkan loader is of no use. Nothing is sent to a GPU.
     pub fn discover(
         worker: &Path,
@@ -47,9 +48,14 @@ impl DeviceSpec {
             Limits::default(),
             Warmth::Fresh,
         )? {
-            Reply::Answered { response, .. } => Ok(response.map(|models| {
-                let distinct = BTreeSet::from_iter(models).into_iter();
-                distinct.map(|(model, gpu)| Self::of_system(model, gpu, loader.clone())).collect()
+            Reply::Answered { response, .. } => Ok(response.map(|mut models| {
+                models.sort();
+                let each =
+                    models.chunk_by(PartialEq::eq).flat_map(|alike| alike.iter().enumerate());
+                each.map(|(index, (model, gpu))| {
+                    Self::of_system(model.clone(), index, *gpu, loader.clone())
+                })
+                .collect()
             })),
             Reply::Died(finished) => {
                 let what = "the system's Vulkan drivers".into();
@@ -62,13 +68,14 @@ impl DeviceSpec {
         }
     }
 
-    fn of_system(model: String, hardware: bool, loader: Option<PathBuf>) -> Self {
+    fn of_system(model: String, index: usize, hardware: bool, loader: Option<PathBuf>) -> Self {
         // A software device ends its name with its build: `llvmpipe (LLVM 15.0.6, 256 bits)`.
         let brief =
             model.split_once(" (").filter(|_| !hardware).map_or(&*model, |(brief, _)| brief);
         let words = brief.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
         let name = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
-        Self { name, loader, model: Some(model), hardware, ..Self::default() }
+        let name = if index == 0 { name } else { format!("{name}-{}", index + 1) };
+        Self { name, loader, model: Some(model), index, hardware, ..Self::default() }
     }
 
     /// A GPU's driver may map the card's memory in ways that count as heap.

@@ -22,9 +22,9 @@ const AGREED: [&str; 8] = [
 ];
 
 #[rustfmt::skip]
-const AGREED_DIRECTIVES: [&str; 12] = [
+const AGREED_DIRECTIVES: [&str; 14] = [
     "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "include", "line", "error",
-    "pragma",
+    "pragma", "warning", "include_next",
 ];
 
 /// The first thing in `source` or `defines` that has no one meaning.
@@ -55,11 +55,12 @@ pub(super) fn check(source: &str, defines: &[String]) -> Result<(), Diagnostic> 
         let next = tokens.get(index + 1).copied().unwrap_or_default();
         let is_directive = || {
             next.starts_with(char::is_alphabetic)
+                && tokens.get(index + 2) != Some(&"\\")
                 && line().trim().is_empty()
                 && !source[range.end..ranges[index + 1].start].contains('\n')
         };
         match tokens[index] {
-            "#" if !AGREED_DIRECTIVES.contains(&next) && next != "warning" && is_directive() => {
+            "#" if !AGREED_DIRECTIVES.contains(&next) && is_directive() => {
                 return depends(&format!("#{next}"), Some(range.clone()));
             }
             name if is_the_compilers(name) => return depends(name, Some(range.clone())),
@@ -68,7 +69,7 @@ pub(super) fn check(source: &str, defines: &[String]) -> Result<(), Diagnostic> 
     }
     // DXC ignores the first two, and each compiler has its own warnings to make errors of.
     let pragma = pattern!(
-        r#"(?i)pragma[ \t("]+(?:(?:push|pop)_macro|\w+ +diagnostic +(?:error|fatal)|warning *\( *error|(?:GCC|clang) +(?:poison|error))"#
+        r#"pragma[ \t("]+(?:(?:push|pop)_macro|\w+ +diagnostic +(?:error|fatal)|warning *\( *error|(?:GCC|clang) +(?:poison|error))"#
     );
     if let Some(found) = pragma.find(source) {
         return depends(found.as_str(), Some(found.range()));

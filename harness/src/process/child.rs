@@ -16,7 +16,8 @@ use super::{
     watchdog::{TICK, Watchdog},
 };
 
-const STDOUT_LIMIT: usize = 64 << 20;
+/// More than any output that is read, so that one which was cut is still too large.
+const STDOUT_LIMIT: usize = 65 << 20;
 
 /// The time that a hung process gets to print where it was.
 const LAST_WORDS: Duration = Duration::from_secs(2);

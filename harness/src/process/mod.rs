@@ -5,6 +5,7 @@ mod capture;
 mod child;
 mod group;
 mod interrupt;
+mod sanitiser;
 mod watchdog;
 
 use std::{fmt, io, path::PathBuf, process::Command, time::Duration};
@@ -117,5 +118,25 @@ pub enum Error {
 /// Runs `command` to its end, with nothing on its standard input. `activity` pays for its time.
 pub fn run(mut command: Command, limits: Limits, activity: &Activity) -> Result<Finished, Error> {
     command.stdin(std::process::Stdio::null());
-    Child::spawn(command, limits.memory, activity.clone())?.finish(limits)
+    let mut unlimited = copy_of(&command);
+    let finished = Child::spawn(command, limits.memory, activity.clone())?.finish(limits)?;
+    // It may lie behind a script, so only trying tells.
+    if !sanitiser::could_not_start(&finished) {
+        return Ok(finished);
+    }
+    sanitiser::configure(&mut unlimited, limits.memory);
+    Child::spawn(unlimited, libc::RLIM_INFINITY, activity.clone())?.finish(limits)
+}
+
+fn copy_of(command: &Command) -> Command {
+    let mut copy = Command::new(command.get_program());
+    copy.args(command.get_args()).stdin(std::process::Stdio::null());
+    command.get_current_dir().map(|folder| copy.current_dir(folder));
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => copy.env(name, value),
+            None => copy.env_remove(name),
+        };
+    }
+    copy
 }

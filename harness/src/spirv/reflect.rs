@@ -1,6 +1,6 @@
 //! What a module needs of a pipeline and of a device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hlslsmith_hlsl::case::ResourceKind;
 use rspirv::spirv::{
@@ -22,6 +22,8 @@ pub struct Reflection {
     /// By their numbers in the SPIR-V specification.
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
+    /// The sizes of the floats that it loads or exchanges atomically.
+    pub atomic_float_bytes: BTreeSet<u64>,
     /// Zero if the code uses none.
     pub push_constant_bytes: u64,
     pub groupshared_bytes: u64,
@@ -65,6 +67,11 @@ impl Reflection {
             resources: used.iter().filter_map(|variable| resource(module, variable)).collect(),
             capabilities: module.all(Op::Capability).flatten().copied().collect(),
             extensions: module.all(Op::Extension).map(string).collect(),
+            atomic_float_bytes: (module.all(Op::AtomicExchange).chain(module.all(Op::AtomicLoad)))
+                .filter_map(|operands| operands.first().copied())
+                .filter(|&ty| matches!(module.ty(ty), Some((Op::TypeFloat, _))))
+                .map(|ty| module.size(ty))
+                .collect(),
             push_constant_bytes: bytes_in(StorageClass::PushConstant),
             groupshared_bytes: bytes_in(StorageClass::Workgroup),
             specialization_bytes: specialization_bytes(module),

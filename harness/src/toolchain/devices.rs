@@ -82,7 +82,11 @@ fn configured(name: &str, entry: &DeviceConfig) -> Candidate<DeviceSpec> {
 /// A broken driver on the system must not keep anyone from the other devices. Its software devices
 /// are of unknown age, and count only where there are no others.
 fn of_system(options: &Options, has_others: bool) -> Result<Vec<Candidate<DeviceSpec>>, Error> {
-    let candidate = |name: String, spec| Candidate { name, usage: Use::IfPresent, spec };
+    let candidate = |name: String, spec: Result<DeviceSpec, String>| {
+        // A second device of one model would only find the same again.
+        let is_twin = spec.as_ref().is_ok_and(|spec| spec.index > 0);
+        Candidate { name, usage: if is_twin { Use::WhenNamed } else { Use::IfPresent }, spec }
+    };
     let cause = match DeviceSpec::discover(&options.worker, loader().as_deref()) {
         Ok(Ok(mut specs)) => {
             let has_others = has_others || specs.iter().any(|spec| spec.hardware);

@@ -21,6 +21,8 @@ pub(crate) struct Selection {
     pub loader: Option<PathBuf>,
     /// None takes the first.
     pub model: Option<String>,
+    /// How many of that model to pass over.
+    pub index: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,7 +76,7 @@ impl Driver {
         offer_maths_library();
         let instance = Instance::new(instance::load(selection.loader.as_deref())?)
             .map_err(|error| format!("the Vulkan loader cannot use its driver ({error:?})"))?;
-        let (api, physical) = (&instance.api, select(&instance, selection.model.as_deref())?);
+        let (api, physical) = (&instance.api, select(&instance, selection)?);
         let properties = Properties::query(api, physical);
         let mut features = Features::query(api, physical)?;
         if features.v12.scalar_block_layout == vk::FALSE {
@@ -113,11 +115,13 @@ fn offer_maths_library() {
     unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
 }
 
-fn select(instance: &Instance, model: Option<&str>) -> Result<vk::PhysicalDevice, &'static str> {
+fn select(instance: &Instance, selection: &Selection) -> Result<vk::PhysicalDevice, &'static str> {
+    let model = selection.model.as_deref();
     let (device, properties) = instance
         .devices()
         .into_iter()
-        .find(|(_, found)| model.is_none_or(|model| text(found.device_name_as_c_str()) == model))
+        .filter(|(_, found)| model.is_none_or(|model| text(found.device_name_as_c_str()) == model))
+        .nth(selection.index)
         .ok_or("its driver offers no such device")?;
     if properties.api_version < API_VERSION {
         return Err("it lacks Vulkan 1.3; update its driver");

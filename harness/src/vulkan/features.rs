@@ -157,6 +157,12 @@ impl Features {
         // SAFETY: the chain holds only structures that the device knows.
         unsafe { api.get_physical_device_features2(device, &mut chain) };
         features.v10 = chain.features;
+        // We never update a bound descriptor, and some devices cannot allow it with robust access.
+        let v12 = &mut features.v12;
+        v12.descriptor_binding_uniform_buffer_update_after_bind = vk::FALSE;
+        v12.descriptor_binding_storage_buffer_update_after_bind = vk::FALSE;
+        v12.descriptor_binding_uniform_texel_buffer_update_after_bind = vk::FALSE;
+        v12.descriptor_binding_storage_texel_buffer_update_after_bind = vk::FALSE;
         Ok(features)
     }
 
@@ -188,6 +194,19 @@ impl Features {
             extension.spirv == Some(name) && features.flags[0] == vk::TRUE
         };
         CORE_EXTENSIONS.contains(&name) || self.extensions.iter().any(allows)
+    }
+
+    /// Loads and exchanges of floats need no capability, and a feature for each kind of memory.
+    pub fn allows_float_atomics(&self, bytes: u64) -> bool {
+        let (buffer, shared) = match bytes {
+            4 => (0, 4),
+            8 => (2, 6),
+            _ => return false,
+        };
+        self.extensions.iter().any(|(_, it)| {
+            it.ty == Type::PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT
+                && it.flags[buffer] & it.flags[shared] == vk::TRUE
+        })
     }
 
     pub fn capabilities(&self, properties: &Properties) -> BTreeSet<Capability> {

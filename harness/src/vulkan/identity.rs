@@ -30,8 +30,6 @@ impl Identity {
         let extensions = features.extension_names().map(|name| name.to_string_lossy().into_owned());
         let mut lit_features: BTreeSet<String> = extensions.collect();
         lit_features.extend(fixed_lit_features(driver).map(String::from));
-        // Vulkan has no shader models. What is optional in these has a feature of its own.
-        lit_features.extend((0..=6).map(|minor| format!("SM_6_{minor}")));
         lit_features
             .extend(properties.subgroup_sizes().iter().map(|size| format!("WaveSize_{size}")));
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()].map(text).join(" ");

@@ -22,6 +22,10 @@ pub(super) fn check(driver: &Driver, dispatch: &Dispatch) -> Result<(), String> 
     if let Some(name) = extensions.find(|name| !driver.features.allows_spirv_extension(name)) {
         return Err(format!("the device lacks the extension {name}"));
     }
+    let mut floats = dispatch.reflection.atomic_float_bytes.iter();
+    if let Some(bytes) = floats.find(|&&bytes| !driver.features.allows_float_atomics(bytes)) {
+        return Err(format!("the device lacks atomics on {}-bit floats", 8 * bytes));
+    }
     if let Some(size) = dispatch.subgroup_size {
         if !driver.properties.subgroup_sizes().contains(&size) {
             return Err(format!("the device cannot be held to waves of {size} lanes"));

@@ -1,10 +1,15 @@
 //! What is known of a crash, from real ones.
 
-use hlslsmith_harness::compiler::{CompileFailure, CompileOptions, Compiler, Crash};
+use std::process::Command;
+
+use hlslsmith_harness::{
+    compiler::{CompileFailure, CompileOptions, Compiler, Crash},
+    toolchain::Options,
+};
 
 use crate::{
     compilers::WIDE_BOOL_MATRIX,
-    project::{Project, compilation, compiler, open, source},
+    project::{Project, compilation, compiler, open, options, source},
 };
 
 /// It must be the same with a precompiled header, which the second compile has, and in a new process.
@@ -83,5 +88,38 @@ fn a_stack_overflow_has_the_functions_of_its_recursion() {
         );
         let deeper = nested(200_000).replace("= ~", "= (~").replace("1u;", "1u);");
         assert_eq!(crash(&compiler, &deeper), found);
+    }
+}
+
+/// The one function of a library, and a program that passes for DXC and calls it to compile.
+const USES_FREED_MEMORY: [&str; 2] = [
+    "namespace fold { int first(int *operands) { delete[] operands; return *operands; } }",
+    r#"#include <cstdio>
+    namespace fold { int first(int *); }
+    int lower() { return fold::first(new int[2]); }
+    int main(int count, char **) {
+      new int;
+      return count == 2 ? std::puts("libdxcompiler.so: 1.9(dev;1-abc)") < 0 : lower();
+    }"#,
+];
+
+#[test]
+fn a_build_with_address_sanitizer_starts_and_its_report_is_a_crash_with_its_stack() {
+    let project = Project::with_wrapper("dxc", r#"exec "${0%/*}/bin/dxc" "$@""#);
+    project.write("lib/fold.cpp", USES_FREED_MEMORY[0]);
+    project.write("bin/dxc.cpp", USES_FREED_MEMORY[1]);
+    for arguments in [
+        "-shared -fPIC lib/fold.cpp -o lib/libdxcompiler.so",
+        "bin/dxc.cpp -o bin/dxc -Llib -ldxcompiler -Wl,-rpath,$ORIGIN/../lib",
+    ] {
+        let mut build = Command::new("c++");
+        build.arg("-fsanitize=address").args(arguments.split(' ')).current_dir(&project.0);
+        assert!(build.status().unwrap().success());
+    }
+    let in_tree = Options { dxc_dir: Some(project.0.path().into()), ..options("dxc") };
+    for options in [in_tree, project.options("wrapped")] {
+        let found = crash(&open(&options), &source("", ""));
+        assert_eq!(found.message, "AddressSanitizer: heap-use-after-free");
+        assert_eq!(found.functions, ["fold::first", "lower", "main"]);
     }
 }

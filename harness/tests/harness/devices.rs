@@ -118,21 +118,47 @@ fn non_uniform_indexing_is_right_or_unsupported() {
 }
 
 #[test]
-fn the_validation_layer_is_silent_until_it_is_given_cause() {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let device = variant_of(lavapipe(), |spec| {
+fn the_validation_layer_is_silent_on_every_device() {
+    let exchange = compile(
+        "RWStructuredBuffer<float> Out : register(u0);
+         [numthreads(1, 1, 1)] void main() { InterlockedExchange(Out[0], 2.0, Out[1]); }",
+    );
+    for device in software_devices() {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let device = under_validation_layer(device, log.path());
+        run_every_kind_of_resource(&device);
+        let result = run(&device, &exchange, &pipeline(&[0, 0], []));
+        match device.name() {
+            "swiftshader" => {
+                assert!(matches!(result, DispatchResult::Unsupported(_)), "{result:?}")
+            }
+            _ => assert_eq!(out(&result), [2f32.to_bits(), 0]),
+        }
+        assert_eq!(fs::read_to_string(&log).unwrap(), "", "{}", device.name());
+    }
+}
+
+fn under_validation_layer(device: &Device, log: &std::path::Path) -> Device {
+    variant_of(device, |spec| {
         let libraries = spec.loader.as_ref().unwrap().parent().unwrap();
         let layers = libraries.join("../share/vulkan/explicit_layer.d");
+        let own = spec.environment.iter().filter(|(name, _)| name == "LD_LIBRARY_PATH");
+        let folders = [libraries.as_os_str()].into_iter().chain(own.map(|(_, it)| it.as_os_str()));
         spec.environment.extend([
-            ("LD_LIBRARY_PATH".into(), libraries.into()),
+            ("LD_LIBRARY_PATH".into(), std::env::join_paths(folders).unwrap()),
             ("VK_LAYER_PATH".into(), layers.into()),
             ("VK_INSTANCE_LAYERS".into(), "VK_LAYER_KHRONOS_validation".into()),
-            ("VK_KHRONOS_VALIDATION_LOG_FILENAME".into(), log.path().into()),
+            ("VK_KHRONOS_VALIDATION_LOG_FILENAME".into(), log.into()),
             ("VK_KHRONOS_VALIDATION_REPORT_FLAGS".into(), "error,warn,perf".into()),
             ("VK_KHRONOS_VALIDATION_VALIDATE_SYNC".into(), "true".into()),
         ]);
-    });
-    run_every_kind_of_resource(&device);
+    })
+}
+
+#[test]
+fn the_validation_layer_is_silent_until_it_is_given_cause() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let device = under_validation_layer(lavapipe(), log.path());
     run_optional_features(&device);
     device.loop_cap().unwrap();
     run(&device, &shader("", ""), &Pipeline::new(Vec::new()));

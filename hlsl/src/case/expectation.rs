@@ -32,8 +32,22 @@ pub struct Comparison {
 #[derive(Clone, Copy, Debug, PartialEq, Display, Serialize, Deserialize)]
 pub enum Rule {
     BufferExact,
-    BufferFloatULP { tolerance: u32, denormals: DenormMode },
-    BufferFloatEpsilon { epsilon: f64, denormals: DenormMode },
+    BufferFloatULP {
+        tolerance: u32,
+        denormals: DenormMode,
+    },
+    BufferFloatEpsilon {
+        epsilon: f64,
+        denormals: DenormMode,
+    },
+    /// With a `ZeroTolerance`: where either value is that near to zero, they may be that far apart.
+    /// It is a rule of its own, and the last, so that stored packs keep their meaning.
+    #[strum(to_string = "BufferFloatULP")]
+    BufferFloatULPNearZero {
+        tolerance: u32,
+        denormals: DenormMode,
+        zero_tolerance: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
@@ -187,6 +201,19 @@ impl Rule {
             Self::BufferFloatULP { tolerance, denormals } if format.is_float() => {
                 equivalent(denormals)
                     .unwrap_or_else(|| ulp_distance(format, actual, expected) <= tolerance.into())
+            }
+            Self::BufferFloatULPNearZero { tolerance, denormals, zero_tolerance }
+                if format.is_float() =>
+            {
+                let narrow =
+                    |it: f64| if format == Format::Float64 { it } else { (it as f32).into() };
+                let (a, b, limit) =
+                    (format.float(actual), format.float(expected), narrow(zero_tolerance));
+                match a.abs() <= limit || b.abs() <= limit {
+                    true => equivalent(denormals).unwrap_or(narrow((a - b).abs()) <= limit),
+                    false => Self::BufferFloatULP { tolerance, denormals }
+                        .accepts(format, actual, expected),
+                }
             }
             Self::BufferFloatEpsilon { epsilon, denormals } if format.is_float() => {
                 let distance = (format.float(actual) - format.float(expected)).abs();

@@ -123,6 +123,10 @@ impl TestFile<'_> {
                     writeln!(f, "    ULPT: {tolerance}")?;
                     denormals
                 }
+                Rule::BufferFloatULPNearZero { tolerance, denormals, zero_tolerance } => {
+                    writeln!(f, "    ULPT: {tolerance}\n    ZeroTolerance: {zero_tolerance:?}")?;
+                    denormals
+                }
                 Rule::BufferFloatEpsilon { epsilon, denormals } => {
                     writeln!(f, "    Epsilon: {epsilon:?}")?;
                     denormals

@@ -148,13 +148,12 @@ impl<'a> Checker<'a> {
         let mut candidates = rank(&arguments.iter().map(given).collect::<Vec<_>>());
         if !candidates.iter().any(|it| self.can_return(it.function, arguments)) {
             return Ok(None);
-        } else if candidates.len() == 1 {
-            return Ok(candidates.pop());
         }
         let is_float = |ty: &Type| ty.numeric().is_some_and(|it| it.scalar == Scalar::Float);
         let takes_float =
             |it: &Candidate| self.out[it.function].parameters.iter().any(|it| is_float(&it.ty));
-        if self.has_wide_half.get() && candidates.iter().any(takes_float) {
+        let has_rivals = candidates.len() > 1;
+        if has_rivals && self.has_wide_half.get() && candidates.iter().any(takes_float) {
             unsupported!(node, "overloads of `{name}` that may tell a 32-bit `half` from `float`");
         }
         let retyped = |it: &Expr| match (&it.kind, it.ty.numeric()) {
@@ -170,12 +169,12 @@ impl<'a> Checker<'a> {
             .filter(|it| Some(it.function) == if_retyped && self.can_return(it.function, arguments))
         {
             Some(best) => {
-                self.out.has_inexact_overload |= !best.is_exact();
+                self.out.has_inexact_overload |= has_rivals && !best.is_exact();
                 Ok(Some(best))
             }
             None => unsupported!(
                 node,
-                "a call of `{name}` that is ambiguous to DXC or clang, or that they resolve differently"
+                "a call of `{name}` that is ambiguous or impossible in DXC or clang, or that they resolve differently"
             ),
         }
     }

@@ -43,10 +43,13 @@ pub fn distance(from: &Type, to: &Type) -> Option<Distance> {
         _ if from == to => Some(Distance::EXACT),
         (Some(source), Type::Numeric(target)) if !is_scoped_enum(from) => {
             let (a, b) = (source.scalar, target.scalar);
-            let widens = a.is_float() == b.is_float() && a != Scalar::Bool && b.bits() > a.bits();
+            let widens = a.is_float() == b.is_float() && b != Scalar::Bool && b.bits() > a.bits();
             let retyping = match from {
                 Type::Numeric(_) if a == b => Retyping::None,
-                _ if a == b || widens || (a, b) == (Scalar::Bool, Scalar::Int) => Retyping::Promote,
+                Type::Numeric(_) if widens || (a, b) == (Scalar::Bool, Scalar::Int) => {
+                    Retyping::Promote
+                }
+                _ if a == b => Retyping::Promote,
                 _ => Retyping::Convert,
             };
             // To clang a vector or matrix of one element is longer than a scalar.

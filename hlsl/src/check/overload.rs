@@ -2,7 +2,7 @@
 //! so a call has a meaning only if both ways lead to one function.
 
 use super::convert::{Distance, common_scalar, distance};
-use crate::numeric::{Numeric, Scalar};
+use crate::numeric::{Numeric, Scalar, Shape};
 use crate::typed::{Direction, FunctionId, Parameter, Type};
 
 /// An argument, as far as it bears on the choice.
@@ -17,7 +17,8 @@ pub struct Candidate {
     pub function: FunctionId,
     is_template: bool,
     distances: Vec<Distance>,
-    /// `None` where we cannot tell what DXC makes of it.
+    is_viable_in_clang: bool,
+    /// `None` where we cannot tell how it ranks.
     score: Option<Score>,
 }
 
@@ -42,7 +43,8 @@ impl Candidate {
         let score = ways.into_iter().try_fold(Score::default(), |sum, needs| {
             needs.map(|needs| std::array::from_fn(|kind| sum[kind] + usize::from(needs[kind])))
         });
-        Some(Self { function, is_template, distances, score })
+        let is_viable_in_clang = pairs().all(|(to, from)| clang_reshapes(&from.ty, &to.ty));
+        Some(Self { function, is_template, distances, is_viable_in_clang, score })
     }
 
     pub fn is_exact(&self) -> bool {
@@ -64,9 +66,21 @@ impl Candidate {
 pub fn agreed(candidates: &[Candidate]) -> Option<usize> {
     let beats_all = |one: &Candidate| {
         let mut others = candidates.iter().filter(|other| other.function != one.function);
-        others.all(|other| one.beats_in_clang(other) && one.beats_in_dxc(other))
+        one.is_viable_in_clang
+            && others.all(|other| one.beats_in_clang(other) && one.beats_in_dxc(other))
     };
     candidates.iter().position(beats_all)
+}
+
+/// It splats only scalars, and turns no vector into a matrix or back.
+fn clang_reshapes(from: &Type, to: &Type) -> bool {
+    let (Some(Numeric { shape: from, .. }), Some(Numeric { shape: to, .. })) =
+        (from.numeric(), to.numeric())
+    else {
+        return true;
+    };
+    [from, to].contains(&Shape::Scalar)
+        || from.is_matrix() == to.is_matrix() && from.components() >= to.components()
 }
 
 /// Which of the kinds in a [`Score`] a conversion needs. DXC goes by way of the type in which it
@@ -81,6 +95,10 @@ fn needs(from: &Type, is_untyped: bool, to: &Type) -> Option<[bool; 8]> {
         return differs.then_some([true, false, false, false, false, false, false, false]);
     };
     let (Numeric { scalar: a, .. }, Numeric { scalar: b, .. }) = (source, *target);
+    // clang ranks this as a promotion in some shapes and not in others.
+    if b == Scalar::Bool && a.bits() == 16 {
+        return None;
+    }
     let is_enum = matches!(from, Type::Enum(_));
     let adapts = (is_untyped || is_enum) && b != Scalar::Bool && (b.is_float() || !a.is_float());
     let common = match (a, b) {

@@ -71,7 +71,7 @@ impl Project {
     /// Any program, to be run here and with the installed DXC.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        pin_dxc(command.current_dir(&self.0));
+        command.current_dir(&self.0).env("HLSLSMITH_DXC_DIR", installed("dxc"));
         command
     }
 

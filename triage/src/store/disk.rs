@@ -22,6 +22,8 @@ pub enum FolderError {
     Newer { path: PathBuf, format: u32 },
     #[error("{} is not a findings folder; `hlslsmith hunt --out` makes one", .0.display())]
     NotAFolder(PathBuf),
+    #[error("{} is not ours, and would be overwritten; move it, or choose another --out", .0.display())]
+    Foreign(PathBuf),
 }
 
 pub type Result<T> = std::result::Result<T, FolderError>;

@@ -56,7 +56,12 @@ impl Folder {
 
     /// Also proves that the folder can be written to.
     pub fn open_or_create(root: &Path) -> Result<Self> {
+        // The page is looked for first, since another hunt may be making the folder.
+        let page = Some(root.join("report.html")).filter(|page| page.exists());
         let folder = match Self::open(root) {
+            Err(FolderError::NotAFolder(_)) if let Some(page) = page => {
+                return Err(FolderError::Foreign(page));
+            }
             Err(FolderError::NotAFolder(root)) => Self { root, mutes: None },
             opened => opened?,
         };

@@ -51,6 +51,7 @@ static FACTS: Facts = Facts {
     required_flags: |_| &[],
     remedy: "give --llvm-build",
     oldest_current_version: [23, 0],
+    upgrade: None,
     messages: &MESSAGES,
     refused_features: messages::refused_features,
     lit_feature: Some("Clang"),

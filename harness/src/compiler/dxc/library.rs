@@ -12,12 +12,13 @@ use crate::{
     compiler::{
         compilation::Error,
         installation::Installation,
-        job::{Job, LibraryOutput, Run, SOURCE_FILE},
+        job::{Job, LibraryOutput, MOST_OUTPUT_BYTES, Run, SOURCE_FILE},
         shared::Shared,
     },
-    process::{Activity, Limits},
+    crash::needs_sanitiser,
+    process::Activity,
     text::{find, pattern},
-    worker::{Pool, Service, Warmth},
+    worker::{Pool, Service},
 };
 
 pub(super) struct DxcService(Api);
@@ -50,11 +51,12 @@ impl Service for DxcService {
     }
 
     fn handle(&mut self, request: Request) -> LibraryOutput {
-        let (output, messages) = match request {
+        let (mut output, messages) = match request {
             Request::Compile { source, arguments } => self.0.compile(&source, &arguments),
             Request::Disassemble { container } => self.0.disassemble(&container),
             Request::Optimise { module, passes } => self.0.optimise(&module, &passes),
         };
+        output.iter_mut().for_each(|bytes| bytes.truncate(MOST_OUTPUT_BYTES + 1));
         if let Some(stack) = backtrace::take_first_throw().filter(|_| MESSAGES.is_fatal(&messages))
         {
             stack.print();
@@ -66,7 +68,7 @@ impl Service for DxcService {
 /// The library that the `dxc` program at `program` is a shell around.
 pub(super) fn beside(program: &Path) -> Option<PathBuf> {
     let library = program.canonicalize().ok()?.parent()?.parent()?.join("lib/libdxcompiler.so");
-    library.is_file().then_some(library)
+    (library.is_file() && !needs_sanitiser(&library)).then_some(library)
 }
 
 /// The workers of one build, which all its configurations share.
@@ -94,15 +96,7 @@ impl Library {
         #pragma message EXPANDED(version __DXC_VERSION_MAJOR __DXC_VERSION_MINOR \\
             __DXC_VERSION_RELEASE __DXC_VERSION_COMMITS)
         [numthreads(1, 1, 1)] void main() {}";
-        let job = Job {
-            source,
-            arguments: vec!["-Tcs_6_0".into()],
-            limits: Limits::default(),
-            warmth: Warmth::Warm,
-            activity: Activity::Setup,
-            environment: &[],
-        };
-        let log = self.compile(&job)?.log();
+        let log = self.compile(&Job::probe(source))?.log();
         let version = find(pattern!(r"version (\d+(?: \d+){3})"), &log).ok_or_else(|| {
             Error::Unusable(format!(
                 "its library does not work; name the dxc program instead\n{log}"

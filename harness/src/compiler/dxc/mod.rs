@@ -5,6 +5,7 @@ mod backtrace;
 mod library;
 mod messages;
 mod passes;
+mod unroll;
 
 use std::{
     env,
@@ -27,6 +28,7 @@ use super::{
 use crate::{
     artifact::{Code, Dxil, Snapshot, Stage},
     cache,
+    crash::needs_sanitiser,
     spirv::Validator,
     text::pattern,
     worker,
@@ -48,14 +50,20 @@ static FACTS: Facts = Facts {
     ],
     build_tree: Some(BUILD_TREE),
     find: || {
-        let on_path = which::which(FACTS.program).ok();
-        (on_path.map(|program| library::beside(&program).unwrap_or(program)))
-            .or_else(|| BUILD_TREE.find(Path::new(&env::var_os("VULKAN_SDK")?)))
+        let named_by = |variable| {
+            BUILD_TREE.find(Path::new(&env::var_os(variable).filter(|it| !it.is_empty())?))
+        };
+        let on_path = || which::which(FACTS.program).ok();
+        named_by("HLSLSMITH_DXC_DIR")
+            .or_else(|| BUILD_TREE.find(&cache::installed("dxc-release")?))
+            .or_else(|| on_path().map(|program| library::beside(&program).unwrap_or(program)))
+            .or_else(|| named_by("VULKAN_SDK"))
             .or_else(packaged)
     },
     required_flags: |_| &[],
     remedy: "put dxc on PATH, or give --dxc-dir",
     oldest_current_version: [1, 9],
+    upgrade: Some("`hlslsmith setup dxc-release` installs Microsoft's current release"),
     messages: &MESSAGES,
     refused_features: messages::refused_features,
     lit_feature: Some("DXC"),
@@ -79,6 +87,8 @@ const BUILD_TREE: BuildTree = BuildTree {
     files: &["lib/libdxcompiler.so", "libdxcompiler.so", "bin/dxc", "dxc"],
 };
 
+const ALLOW_ARRAYS: &str = "-fvk-allow-rwstructuredbuffer-arrays";
+
 fn packaged() -> Option<PathBuf> {
     Some(cache::installed("dxc")?.join("libdxcompiler.so"))
 }
@@ -90,6 +100,8 @@ pub(super) struct Dxc {
     library: Option<Library>,
     /// To assemble what spirv-opt prints.
     spirv_tools: Option<Validator>,
+    /// [`ALLOW_ARRAYS`] went within 1.8, once such arrays needed it no more.
+    knows_array_flag: bool,
 }
 
 impl Adapter for Dxc {
@@ -105,7 +117,15 @@ impl Adapter for Dxc {
         } else {
             library::beside(&spec.path).inspect(|library| installation.add([library.clone()]))
         };
-        let library = library.map(|path| Library::new(path, installation, worker));
+        if spec.is_library() && needs_sanitiser(&spec.path) {
+            return Err(Error::Unusable(format!(
+                "{} was built with AddressSanitizer, so only its own program can load it; name bin/dxc instead",
+                spec.path.display()
+            )));
+        }
+        let library = library
+            .filter(|path| !needs_sanitiser(path))
+            .map(|path| Library::new(path, installation, worker));
         let version = match library.as_ref().filter(|_| spec.is_library()) {
             Some(library) => Some(installation.remember("version", || library.version())?),
             None => {
@@ -113,7 +133,15 @@ impl Adapter for Dxc {
                 installation.version(FACTS.program, "--version", version)?
             }
         };
-        Ok(Self { spec: spec.clone(), version, library, spirv_tools: Validator::find(worker) })
+        let spirv_tools = Validator::find(worker);
+        let mut dxc =
+            Self { spec: spec.clone(), version, library, spirv_tools, knows_array_flag: false };
+        if dxc.is_old_release() && spec.target == Target::Spirv {
+            let answer =
+                installation.remember(ALLOW_ARRAYS, || Ok(dxc.knows(ALLOW_ARRAYS)?.to_string()))?;
+            dxc.knows_array_flag = answer == "true";
+        }
+        Ok(dxc)
     }
 
     fn serve_if_asked() {
@@ -125,10 +153,7 @@ impl Adapter for Dxc {
     }
 
     fn arguments<'a>(&self, shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
-        let is_old = self.version().is_some_and(|version| FACTS.is_old_release(version));
-        let for_spirv =
-            if is_old { spirv_arguments_of_old_releases(shader.source) } else { vec![] };
-        flags::in_dxc_spelling(shader, self.spec.target, &for_spirv)
+        flags::in_dxc_spelling(shader, self.spec.target, &self.spirv_arguments(shader.source))
     }
 
     /// Without optimisation SPIR-V is still legalised, while DXIL is finished.
@@ -151,6 +176,12 @@ impl Adapter for Dxc {
 
     fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
         let mut compilation = self.compile_once(job, stage)?;
+        if let Some(CompileFailure::Unsupported { reason }) = &compilation.failure
+            && reason.contains(unroll::NO_BOUND)
+            && unroll::are_all_counted(job.source)
+        {
+            compilation.failure = Some(CompileFailure::Rejected { message: reason.clone() });
+        }
         let is_invalid = matches!(compilation.failure, Some(CompileFailure::Invalid { .. }));
         if is_invalid
             || (compilation.failure.is_some() && messages::failed_validation(&compilation.log))
@@ -189,6 +220,30 @@ impl Adapter for Dxc {
 }
 
 impl Dxc {
+    fn is_old_release(&self) -> bool {
+        self.version().is_some_and(|version| FACTS.is_old_release(version))
+    }
+
+    fn knows(&self, flag: &str) -> Result<bool, Error> {
+        let job = Job::probe("[numthreads(1, 1, 1)] void main() {}").with(&["-spirv", flag]);
+        Ok(self.run(&job)?.finished.succeeded())
+    }
+
+    fn spirv_arguments(&self, source: &str) -> Vec<&'static str> {
+        let mut arguments = Vec::new();
+        if self.is_old_release() && source.contains("Wave") {
+            // Otherwise wave operations declare an NVIDIA capability that they do not use.
+            arguments
+                .extend(["-fspv-extension=KHR", "-fspv-extension=SPV_EXT_descriptor_indexing"]);
+        }
+        if self.knows_array_flag
+            && pattern!(r"RWStructuredBuffer\s*<[^;(){}]*>\s*\w+\s*\[").is_match(source)
+        {
+            arguments.push(ALLOW_ARRAYS);
+        }
+        arguments
+    }
+
     /// None if a program compiles.
     fn compiling_library(&self) -> Option<&Library> {
         self.library.as_ref().filter(|_| self.spec.is_library())
@@ -224,16 +279,4 @@ impl Dxc {
         run.output = Some(std::mem::take(&mut run.finished.stdout).into());
         Ok(run)
     }
-}
-
-fn spirv_arguments_of_old_releases(source: &str) -> Vec<&'static str> {
-    let mut arguments = Vec::new();
-    if source.contains("Wave") {
-        // Otherwise wave operations declare an NVIDIA capability that they do not use.
-        arguments.extend(["-fspv-extension=KHR", "-fspv-extension=SPV_EXT_descriptor_indexing"]);
-    }
-    if pattern!(r"RWStructuredBuffer\s*<[^;(){}]*>\s*\w+\s*\[").is_match(source) {
-        arguments.push("-fvk-allow-rwstructuredbuffer-arrays");
-    }
-    arguments
 }

@@ -36,6 +36,7 @@ static FACTS: Facts = Facts {
     required_flags: |_| &[],
     remedy: "put glslang on PATH",
     oldest_current_version: [16, 0],
+    upgrade: None,
     messages: &MESSAGES,
     refused_features: |_| Vec::new(),
     lit_feature: None,

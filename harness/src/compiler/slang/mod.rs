@@ -41,6 +41,7 @@ static FACTS: Facts = Facts {
     required_flags: |path| if packaged().is_some_and(|it| it == path) { &["-O0"] } else { &[] },
     remedy: "put slangc on PATH",
     oldest_current_version: [2026, 0],
+    upgrade: None,
     messages: &MESSAGES,
     refused_features: |_| Vec::new(),
     lit_feature: None,

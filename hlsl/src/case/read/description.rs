@@ -211,7 +211,15 @@ fn rule(result: &At<schema::Comparison>) -> Result<Rule> {
     match (&result.rule, &result.tolerance, &result.epsilon) {
         (schema::Rule::Exact, ..) => Ok(Rule::BufferExact),
         (schema::Rule::Ulp, Some(tolerance), _) => {
-            Ok(Rule::BufferFloatULP { tolerance: tolerance.number()?, denormals })
+            let tolerance = tolerance.number()?;
+            let bits = result.zero_tolerance.as_ref().map(|text| text.bits(Format::Float64));
+            match bits.transpose()?.map_or(0.0, f64::from_bits) {
+                it if !it.is_finite() => Err(result.error("`ZeroTolerance` must be finite")),
+                ..=0.0 => Ok(Rule::BufferFloatULP { tolerance, denormals }),
+                zero_tolerance => {
+                    Ok(Rule::BufferFloatULPNearZero { tolerance, denormals, zero_tolerance })
+                }
+            }
         }
         (schema::Rule::Epsilon, _, Some(text)) => {
             match f64::from_bits(text.bits(Format::Float64)?) {

@@ -85,6 +85,7 @@ pub struct Comparison {
     pub expected: Text,
     #[serde(rename = "ULPT")]
     pub tolerance: Option<Text>,
+    pub zero_tolerance: Option<Text>,
     pub epsilon: Option<Text>,
     #[serde(default)]
     pub denorm_mode: DenormMode,

@@ -150,5 +150,5 @@ fn nodes_know_their_types_and_declarations() {
             nodes.declarations.iter().position(|&d| Some(d) == checked.declaration_of(id));
         format!("{} {}", declaration.unwrap(), checked.type_of(id).unwrap())
     });
-    assert_eq!(facts.collect::<Vec<_>>(), ["2 bool", "6 half", "0 int", "5 int"]);
+    assert_eq!(facts.collect::<Vec<_>>(), ["2 bool", "6 float", "0 int", "5 int"]);
 }
