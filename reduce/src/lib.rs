@@ -170,5 +170,5 @@ fn reduce_tree(specimen: Specimen, mut judging: Judging) -> Result<Reduction, Er
     let wants_twin = judging.options.twin && !judging.options.slow_to_fail;
     let twin = if wants_twin { twin::find(&best, &mut judging) } else { None };
     let validity = if best.trace.is_some() { Validity::Defined } else { Validity::Typed };
-    Ok(Reduction { case: best.case, compiles: judging.compiles(), finished, validity, twin })
+    Ok(Reduction { case: best.into_case(), compiles: judging.compiles(), finished, validity, twin })
 }

@@ -81,6 +81,12 @@ impl Specimen {
         Ok(Self { must_end, ..Self::new(case, program, checked, trace, budget) })
     }
 
+    /// As it is to be kept. An edit of an element's type leaves the buffer's stride as it was.
+    pub fn into_case(mut self) -> Case {
+        self.case.fit_strides(&self.checked);
+        self.case
+    }
+
     fn new(
         case: Case,
         program: Program,

@@ -25,7 +25,10 @@ pub(super) fn find(reduced: &Specimen, judging: &mut Judging) -> Option<Twin> {
         }
         let Some(twin) = reduced.edited(&[&edit]) else { continue };
         if judging.judge(&twin.case) == Judgement::Passes {
-            return Some(Twin { case: twin.case, description: format!("passes {}", edit.label) });
+            return Some(Twin {
+                case: twin.into_case(),
+                description: format!("passes {}", edit.label),
+            });
         }
     }
     None

@@ -54,6 +54,16 @@ impl Flags {
         self.arguments.iter().any(|argument| argument == flag)
     }
 
+    /// Those under which Vulkan lays buffers out as DirectX does whatever the flags.
+    pub fn for_directx(&self) -> Self {
+        let is_of_layout = |flag: &&String| {
+            flag.starts_with("-fvk-use-") && flag.ends_with("-layout")
+                || flag.ends_with("-matrix-order")
+        };
+        let others = self.arguments.iter().filter(|flag| !is_of_layout(flag)).cloned();
+        Self { arguments: others.chain(["-fvk-use-dx-layout".into()]).collect(), ..self.clone() }
+    }
+
     /// The value of each use of `flag`, whether joined to it or the next word.
     fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
         self.arguments.iter().enumerate().filter_map(move |(index, argument)| {

@@ -8,6 +8,7 @@ mod keywords;
 mod listing;
 mod number;
 mod pipeline;
+mod portable;
 mod read;
 mod write;
 

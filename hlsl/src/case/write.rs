@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::keywords::{self, FORMAT_VERSION, VERSION_KEY};
-use super::{Buffer, Case, DenormMode, Format, Resource, ResourceKind, Rule, names_a_type};
+use super::{
+    Buffer, Case, DenormMode, Format, LayoutRule, Resource, ResourceKind, Rule, names_a_type,
+};
 
 const LINE_WIDTH: usize = 100;
 const RECONVERGENCE: &str = "VK_KHR_shader_maximal_reconvergence";
@@ -157,9 +159,9 @@ impl TestFile<'_> {
     fn annotations(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let annotations = &self.0.annotations;
         let stated: Vec<_> = annotations.requires.iter().map(ToString::to_string).collect();
-        let implied = self
-            .implied_features()
-            .filter(|feature| !stated.iter().any(|line| line.contains(feature.as_str())));
+        let implied = self.implied_features().filter(|feature| {
+            !stated.iter().flat_map(|line| line.split("&&")).any(|it| it.trim() == feature)
+        });
         for condition in stated.iter().cloned().chain(implied) {
             writeln!(f, "# REQUIRES: {condition}")?;
         }
@@ -168,8 +170,15 @@ impl TestFile<'_> {
         }
         let is_stated = (annotations.requires.iter().chain(&annotations.unsupported))
             .any(|line| line.to_string().contains(RECONVERGENCE));
-        if self.0.flags.dialect().reconverges && !is_stated {
+        let dialect = self.0.flags.dialect();
+        if dialect.reconverges && !is_stated {
             writeln!(f, "# UNSUPPORTED: Vulkan && !{RECONVERGENCE}")?;
+        }
+        // The flags for these are DXC's alone.
+        if (self.has_vulkan_layout() || dialect.legacy_matrix_order)
+            && annotations.unsupported.iter().all(|line| line.to_string() != "Clang")
+        {
+            writeln!(f, "# UNSUPPORTED: Clang")?;
         }
         for failure in &annotations.xfail {
             for link in &failure.links {
@@ -180,7 +189,12 @@ impl TestFile<'_> {
         Ok(())
     }
 
-    /// The lit features that a device needs for the types and the wave size that the source names.
+    fn has_vulkan_layout(&self) -> bool {
+        matches!(self.0.flags.dialect().layout, LayoutRule::Scalar | LayoutRule::OpenGl)
+    }
+
+    /// The lit features that a device needs for the layout, and for the types and the wave size
+    /// that the source names.
     fn implied_features(&self) -> impl Iterator<Item = String> {
         static WAVE_SIZE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?m)^\s*\[WaveSize\((\d+)\)\]").expect("a valid pattern")
@@ -199,6 +213,7 @@ impl TestFile<'_> {
             .filter_map(move |(feature, names, counts)| is_needed(names, counts).then_some(feature))
             .map(String::from)
             .chain(wave_size)
+            .chain(self.has_vulkan_layout().then(|| "Vulkan".into()))
     }
 
     fn commands(&self, f: &mut Formatter<'_>) -> fmt::Result {
