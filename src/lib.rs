@@ -10,6 +10,7 @@ mod check;
 mod cli;
 mod doctor;
 mod eval;
+mod examine;
 #[doc(hidden)]
 pub mod fuzz;
 mod inputs;

@@ -131,7 +131,7 @@ fn commonest_crash(runner: &Runner, test: &TestCase, first: Run) -> Result<(Run,
 }
 
 /// One with a culprit comes before any without.
-fn most_serious_fault(runner: &Runner, path: &Path, seed: u64) -> Result<(TestCase, Run)> {
+pub fn most_serious_fault(runner: &Runner, path: &Path, seed: u64) -> Result<(TestCase, Run)> {
     let file = path.display();
     for read in inputs::cases(path, seed, Some(runner)).with_context(|| file.to_string())? {
         let test = TestCase::of(read.case);

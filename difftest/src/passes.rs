@@ -52,6 +52,23 @@ pub fn at_fault(reproducer: Reproducer, test: &TestCase) -> Result<Option<PassAt
     Ok(None)
 }
 
+/// Whether the toolchain's own spirv-opt fails on sound `input` too, or spoils it in the same way.
+/// `None` if that cannot be told.
+pub fn fails_in_spirv_opt(
+    reproducer: Reproducer,
+    test: &TestCase,
+    input: &[u32],
+    flags: &[String],
+) -> Result<Option<bool>> {
+    let Some(output) = reproducer.runner.toolchain.validator.optimise(input, flags)? else {
+        return Ok(Some(true));
+    };
+    Ok(match soundness(reproducer, test, &Code::Spirv(output))? {
+        Soundness::Unknown => None,
+        soundness => Some(soundness == Soundness::Faulty),
+    })
+}
+
 /// Says in a sentence what the component and the passes say.
 pub fn describe(
     verdict: Verdict,

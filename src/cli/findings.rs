@@ -9,7 +9,7 @@ use hlslsmith_triage::report::titles;
 use hlslsmith_triage::store::{
     Attachment, Finding, Folder, Mutes, Muting, Status, export, related,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options::{DEFAULT_FOLDER, MuteArg};
 use super::output::{Exit, Output, table};
@@ -57,42 +57,46 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     if let Some(target) = &args.export {
         export(&folder, &findings, target)?;
     }
-    output.text(if args.all {
-        table_of(findings.iter().map(|it| vec![it]))
-    } else {
-        overview(&findings)
-    });
     let (groups, titles) = (related(&findings), titles(&folder, &findings));
+    output.text(if args.all {
+        table_of(findings.iter().map(|it| vec![it]), &titles)
+    } else {
+        overview_with(&findings, &titles)
+    });
     let group_of: HashMap<_, _> =
         groups.iter().flat_map(|group| group.iter().map(move |it| (&it.id, group))).collect();
     for finding in findings.iter().filter(|_| output.json) {
-        let others =
-            group_of[&finding.id].iter().map(|other| &other.id).filter(|&id| *id != finding.id);
-        let record = json!({
-            "id": finding.id,
-            "title": titles[&finding.id],
-            "compiler": finding.compiler.name,
-            "device": finding.device.as_ref().map(|device| &device.name),
-            "verdict": finding.verdict,
-            "blame": finding.blame,
-            "signature": finding.signature_line(),
-            "hits": finding.total_hits(),
-            "caveats": finding.caveats,
-            "reduced": finding.reduced,
-            "test": folder.path(&finding.id, Attachment::Case).to_string_lossy(),
-            "change": finding.contrast.as_ref().map(|contrast| contrast.change),
-            "other_build": finding.contrast.as_ref().map(|contrast| &contrast.other_build),
-            "related": others.take(MAX_RELATED).collect::<Vec<_>>(),
-            "variants": finding.variants.len(),
-            "component": finding.component(),
-            "passes": finding.passes(),
-            "stage": finding.stage,
-            "status": finding.status,
-            "link": finding.link,
-        });
+        let record = record(&folder, finding, &titles[&finding.id], group_of[&finding.id]);
         output.print(&record, "");
     }
     Ok(Exit::Fine)
+}
+
+/// A finding for scripts. `group` has it and those that are related to it.
+pub fn record(folder: &Folder, finding: &Finding, title: &str, group: &[&Finding]) -> Value {
+    let others = group.iter().map(|other| &other.id).filter(|&id| *id != finding.id);
+    json!({
+        "id": finding.id,
+        "title": title,
+        "compiler": finding.compiler.name,
+        "device": finding.device.as_ref().map(|device| &device.name),
+        "verdict": finding.verdict,
+        "blame": finding.blame,
+        "signature": finding.signature_line(),
+        "hits": finding.total_hits(),
+        "caveats": finding.caveats,
+        "reduced": finding.reduced,
+        "test": folder.path(&finding.id, Attachment::Case).to_string_lossy(),
+        "change": finding.contrast.as_ref().map(|contrast| contrast.change),
+        "other_build": finding.contrast.as_ref().map(|contrast| &contrast.other_build),
+        "related": others.take(MAX_RELATED).collect::<Vec<_>>(),
+        "variants": finding.variants.len(),
+        "component": finding.component(),
+        "passes": finding.passes(),
+        "stage": finding.stage,
+        "status": finding.status,
+        "link": finding.link,
+    })
 }
 
 /// Says on stderr what it wrote.
@@ -151,7 +155,11 @@ pub fn sound_findings(folder: &Folder) -> Result<Vec<Finding>> {
 }
 
 /// One row for each group of related findings, which shows the one that most needs attention.
-pub fn overview(findings: &[Finding]) -> String {
+pub fn overview(folder: &Folder, findings: &[Finding]) -> String {
+    overview_with(findings, &titles(folder, findings))
+}
+
+fn overview_with(findings: &[Finding], titles: &HashMap<String, String>) -> String {
     let mut groups = related(findings);
     for group in &mut groups {
         group.sort_by_key(|finding| {
@@ -163,10 +171,13 @@ pub fn overview(findings: &[Finding]) -> String {
     } else {
         ""
     };
-    table_of(groups.into_iter()) + hint
+    table_of(groups.into_iter(), titles) + hint
 }
 
-fn table_of<'a>(groups: impl Iterator<Item = Vec<&'a Finding>>) -> String {
+fn table_of<'a>(
+    groups: impl Iterator<Item = Vec<&'a Finding>>,
+    titles: &HashMap<String, String>,
+) -> String {
     let row = |group: Vec<&Finding>| {
         let (finding, others) = group.split_first().expect("a group has a finding");
         let state = match finding.status {
@@ -186,9 +197,16 @@ fn table_of<'a>(groups: impl Iterator<Item = Vec<&'a Finding>>) -> String {
         } else {
             format!(" ({} related: {}{more})", others.len(), ids.join(" "))
         };
-        [finding.id.clone(), state, blame, hits.to_string(), finding.signature_line() + &related]
+        [
+            finding.id.clone(),
+            state,
+            finding.culprit().into(),
+            blame,
+            hits.to_string(),
+            titles[&finding.id].clone() + &related,
+        ]
     };
-    let heading = ["id", "state", "blame", "hits", "signature"].map(String::from);
+    let heading = ["id", "state", "culprit", "blame", "hits", "title"].map(String::from);
     let rows: Vec<_> = [heading].into_iter().chain(groups.map(row)).collect();
     if rows.len() == 1 { "no findings".into() } else { table(&rows) }
 }

@@ -151,8 +151,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         Gate::after(&log, &folder, &findings, &before.sound)?;
     let compilers: BTreeMap<_, _> =
         log.compilers.iter().map(|(name, tally)| (name, tally.programs)).collect();
-    let mut text =
-        format!("{}\n\n{} programs in {:.0} s", overview(&findings), log.programs, log.seconds);
+    let mut text = format!(
+        "{}\n\n{} programs in {:.0} s",
+        overview(&folder, &findings),
+        log.programs,
+        log.seconds
+    );
     for (name, tally) in &compilers {
         text += &format!("; {name} ran {} of {}", tally.executed, tally.compiled);
     }

@@ -17,6 +17,7 @@ mod recheck;
 mod reduce;
 mod replay;
 mod report;
+mod show;
 
 use std::process::ExitCode;
 
@@ -59,6 +60,7 @@ enum Command {
     Check(check::Args),
     Reduce(reduce::Args),
     Findings(findings::Args),
+    Show(show::Args),
     Features(features::Args),
     Report(report::Args),
     File(file::Args),
@@ -102,6 +104,7 @@ fn run(command: Command, output: Output) -> Result<Exit> {
         Command::Check(args) => check::run(args, output),
         Command::Reduce(args) => reduce::run(args, output),
         Command::Findings(args) => findings::run(args, output),
+        Command::Show(args) => show::run(args, output),
         Command::Features(args) => features::run(args, output),
         Command::Report(args) => report::run(args, output),
         Command::File(args) => file::run(args, output),

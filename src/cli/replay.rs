@@ -1,9 +1,9 @@
 //! `replay`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use hlslsmith_triage::store::Finding;
+use hlslsmith_triage::store::{Finding, Folder};
 use serde_json::json;
 
 use super::findings::{overview, sound_findings};
@@ -47,12 +47,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     record["modules_per_second"] = json!(tally.modules as f64 / seconds);
     record["findings"] = json!(findings.len());
     record["retired"] = json!(retired);
-    output.print(&record, summary(&tally, seconds, &findings, &args.out));
+    output.print(&record, summary(&tally, seconds, &findings, &folder));
     Ok(Exit::Fine)
 }
 
-fn summary(tally: &ReplayCounts, seconds: f64, findings: &[Finding], out: &Path) -> String {
-    let mut lines = vec![overview(findings), String::new()];
+fn summary(tally: &ReplayCounts, seconds: f64, findings: &[Finding], folder: &Folder) -> String {
+    let mut lines = vec![overview(folder, findings), String::new()];
     for (device, verdicts) in &tally.devices {
         let counts: Vec<_> =
             verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
@@ -61,9 +61,12 @@ fn summary(tally: &ReplayCounts, seconds: f64, findings: &[Finding], out: &Path)
     let rate = tally.modules as f64 / seconds;
     lines
         .push(format!("{} modules in {seconds:.1} s, {rate:.1} modules per second", tally.modules));
-    lines.push(format!("{} findings in {}", findings.len(), out.display()));
+    lines.push(format!("{} findings in {}", findings.len(), folder.root().display()));
     if !tally.disagreements.is_empty() {
-        lines.push(format!("The cases that failed are in {}", out.join(DISAGREEMENTS).display()));
+        lines.push(format!(
+            "The cases that failed are in {}",
+            folder.root().join(DISAGREEMENTS).display()
+        ));
     }
     lines.join("\n")
 }

@@ -14,8 +14,8 @@ use crate::measure::{Measured, text_of};
 use crate::signature::Keys;
 use crate::signature::trigger::Trigger;
 use crate::store::{
-    Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Status, Variant,
-    WrongValue, now,
+    Attachment, Attachments, Caveat, CompilerBuild, DeviceBuild, Finding, Setup, SpirvOptRun,
+    Status, Variant, WrongValue, now,
 };
 
 const MAX_WRONG_VALUES: usize = 16;
@@ -80,6 +80,12 @@ impl Evidence {
         let mut evidence = Self::of(failure, test, &trials, provenance, runner.devices());
         let (validator, trial) = (&runner.toolchain.validator, &trials[0]);
         if let Some(Self { finding, attachments }) = &mut evidence {
+            let compilers = runner.toolchain.compilers.iter();
+            finding.setup = Setup {
+                flags: compiler.flags().into(),
+                has_own_headers: !compiler.has_stand_in_header(),
+                versions: compilers.map(|it| (it.name().into(), it.version().into())).collect(),
+            };
             let stage = failure.early_stage.unwrap_or(compiler.last_stage());
             let is_of_code =
                 failure.verdict.needs_execution() || failure.verdict == Verdict::InvalidIr;
@@ -113,12 +119,21 @@ impl Evidence {
         let Reproducer { runner, compiler, failure } = reproducer;
         let validator = &runner.toolchain.validator;
         let earlier = compiler.stages().iter().filter(|&&stage| stage != compiler.last_stage());
+        let mut optimisers_input = None;
         for &stage in earlier.filter(|_| failure.is_the_compilers()) {
             let options = Effort::Quick.compile_options(compiler, stage);
             for artifact in compiler.compile(&difftest::shader(&reduced.case), &options)?.artifacts
             {
                 attachments.insert(file_of(&artifact, false), text_of(&artifact.code, validator)?);
+                optimisers_input.get_or_insert(artifact.code);
             }
+        }
+        let input = measured.pass.as_ref().map(|pass| &pass.input).or(optimisers_input.as_ref());
+        if let (Some(flags), Some(Code::Spirv(input))) = (finding.spirv_opt_flags(), input)
+            && let Some(version) = validator.optimiser_version(&flags)
+        {
+            let fails = passes::fails_in_spirv_opt(reproducer, reduced, input, &flags)?;
+            finding.spirv_opt = fails.map(|fails| SpirvOptRun { version, fails });
         }
         if let Some(pass) = &measured.pass {
             let (before, after) = match pass.input {
@@ -162,6 +177,8 @@ impl Evidence {
             compiler: provenance.build,
             arguments: provenance.arguments,
             ir_command: None,
+            setup: Setup::default(),
+            spirv_opt: None,
             carriers: Vec::new(),
             target: trial.compiler.target,
             blame: blame.unwrap_or(Blame::Unknown),

@@ -41,6 +41,8 @@ pub fn finding(id: &str, compiler: &str) -> Finding {
         target: Default::default(),
         arguments: ["-spirv", "-T", "cs_6_0"].map(String::from).into(),
         ir_command: None,
+        setup: Default::default(),
+        spirv_opt: None,
         verdict: Verdict::WrongResult,
         blame: Blame::Compiler,
         reason: Some(BlameReason::WrongOnCpu),

@@ -11,7 +11,7 @@ use super::{
     installation::Installation,
     job::Job,
     log::Messages,
-    reporting::{ReportForm, Upstream},
+    reporting::{Fault, ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
 use crate::{
@@ -118,7 +118,8 @@ pub(crate) struct Facts {
     pub lit_feature: Option<&'static str>,
     pub is_reference: bool,
     pub tracker: Option<Upstream>,
-    pub report_form: fn(Target) -> ReportForm,
+    pub report_form: fn(Fault) -> ReportForm,
+    pub reproduction: Reproduction,
 }
 
 impl Facts {

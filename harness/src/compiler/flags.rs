@@ -34,6 +34,11 @@ pub(super) fn in_dxc_spelling<'a>(
     Ok([&own[..], &given].concat())
 }
 
+/// Whether it has a flag or an attribute that DXIL has no equivalent of.
+pub fn is_only_for_vulkan(shader: &Shader) -> bool {
+    in_dxc_spelling(shader, Target::Dxil, &[]).is_err()
+}
+
 /// `spell` gives None for a flag that has no equivalent.
 pub(super) fn respell<'a>(
     mut flags: impl Iterator<Item = &'a str>,

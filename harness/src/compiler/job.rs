@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Compilers run in a scratch folder, so that no path gets into their messages or their output.
-pub(super) const SOURCE_FILE: &str = "source.hlsl";
+pub const SOURCE_FILE: &str = "source.hlsl";
 pub const OUTPUT_FILE: &str = "output.bin";
 /// Of a module, or of its text.
 pub(super) const MOST_OUTPUT_BYTES: usize = 64 << 20;

@@ -8,7 +8,7 @@ use super::{
     adapter::{Adapter, Facts},
     compilation::Error,
     installation::Installation,
-    reporting::{ReportForm, Upstream},
+    reporting::{Fault, ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
 
@@ -90,8 +90,28 @@ impl Kind {
         self.facts().tracker
     }
 
-    pub fn report_form(self, target: Target) -> ReportForm {
-        (self.facts().report_form)(target)
+    pub fn report_form(self, fault: Fault) -> ReportForm {
+        (self.facts().report_form)(fault)
+    }
+
+    pub fn reproduction(self) -> Reproduction {
+        self.facts().reproduction
+    }
+
+    /// The program's usual name.
+    pub fn program(self) -> &'static str {
+        self.facts().program
+    }
+
+    /// The name of the built-in configuration that adds no flags.
+    pub fn plain_configuration(self, target: Target) -> Option<&'static str> {
+        let mut all = self.facts().configurations.iter();
+        all.find(|it| it.target == target && it.flags.is_empty()).map(|it| it.name)
+    }
+
+    /// None unless `configuration` is built in.
+    pub fn flags_of(self, configuration: &str) -> Option<&'static [&'static str]> {
+        self.facts().configurations.iter().find(|it| it.name == configuration).map(|it| it.flags)
     }
 }
 

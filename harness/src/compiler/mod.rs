@@ -20,17 +20,13 @@ use std::{path::Path, time::Duration};
 use hlslsmith_hlsl::{case::Flags, feature::Pattern};
 
 pub(crate) use self::spec::Spec;
-use self::{
-    adapter::Adapter,
-    flags::Unsupported,
-    installation::Installation,
-    job::{Job, SOURCE_FILE},
-};
+use self::{adapter::Adapter, flags::Unsupported, installation::Installation, job::Job};
 pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
-    job::OUTPUT_FILE,
+    flags::is_only_for_vulkan,
+    job::{OUTPUT_FILE, SOURCE_FILE},
     kind::Kind,
-    reporting::{ReportForm, Upstream},
+    reporting::{Effect, Fault, ReportForm, Reproduction, StandIn, Upstream},
     spec::Target,
 };
 use crate::{

@@ -87,6 +87,25 @@ impl Validator {
         Ok(fs::read(scratch.path().join("out.spv")).ok().and_then(|bytes| words_of(&bytes).ok()))
     }
 
+    /// What spirv-opt makes of a module, or `None` if it crashes, hangs or gives up.
+    pub fn optimise(&self, words: &[u32], flags: &[String]) -> Result<Option<Vec<u32>>, Error> {
+        let scratch = Scratch::holding(&[("module.spv", &bytes_of(words))])?;
+        let mut command = Command::new(self.programs.join("spirv-opt"));
+        command.args(flags).args(["module.spv", "-o", "out.spv"]).current_dir(scratch.path());
+        let finished = process::run(command, Limits::default(), &Activity::Validate)?;
+        let output = fs::read(scratch.path().join("out.spv")).ok().filter(|_| finished.succeeded());
+        Ok(output.and_then(|bytes| words_of(&bytes).ok()))
+    }
+
+    /// `None` if there is no spirv-opt here that takes these flags.
+    pub fn optimiser_version(&self, flags: &[String]) -> Option<String> {
+        let refusal =
+            self.run("spirv-opt", &Vec::from_iter(flags.iter().map(String::as_str)), &[]).ok()?;
+        let version = self.run("spirv-opt", &["--version"], &[]).ok()?.stderr;
+        let version = version.split_whitespace().nth(1).map(String::from);
+        version.filter(|_| !refusal.stderr.contains("Unknown flag"))
+    }
+
     pub fn path(&self) -> PathBuf {
         self.programs.join("spirv-val")
     }

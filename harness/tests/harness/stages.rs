@@ -172,9 +172,9 @@ fn llvms_parser_and_verifier_judge_ir() {
     let verdict =
         |body| clang.verify_ir(&format!("define i32 @f(i32 %a) {{\n{body}\n}}\n")).unwrap();
     assert_eq!(verdict("ret i32 %a"), None);
-    assert_eq!(verdict("ret i32 %b").unwrap(), "use of undefined value '%b'");
+    assert_eq!(verdict("ret i32 %b").unwrap(), "use of undefined value '%b'\n  ret i32 %b");
     let late = verdict("%b = add i32 %c, 1\n%c = add i32 %a, 1\nret i32 %b");
-    assert_eq!(late.unwrap(), "Instruction does not dominate all uses!");
+    assert_eq!(late.unwrap(), "Instruction does not dominate all uses!\n  %c = add i32 %a, 1");
 }
 
 #[test]

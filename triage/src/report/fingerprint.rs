@@ -1,5 +1,7 @@
 //! Words in a bug report by which any machine knows it for a report of the same bug.
 
+use std::fmt;
+
 use sha2::{Digest, Sha256};
 
 use crate::signature::in_0_2_wording;
@@ -31,6 +33,12 @@ impl Fingerprints {
         report.contains(
             self.measured.as_ref().filter(|_| report.contains(MEASURED)).unwrap_or(&self.exact),
         )
+    }
+}
+
+impl fmt::Display for Fingerprints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Fingerprints: {}", Vec::from_iter(self.all()).join(" "))
     }
 }
 

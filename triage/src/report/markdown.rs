@@ -18,15 +18,6 @@ pub fn inline(text: &str) -> String {
     }
 }
 
-/// The `header` is trusted and the cells are not.
-pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let line = |cells: [String; N]| format!("| {} |\n", cells.join(" | "));
-    // A bar ends a cell even inside code, and a backslash before it would undo its escape.
-    let cell = |text: String| inline(&text).replace("\\|", "\\ |").replace('|', "\\|");
-    let rows: String = rows.map(|row| line(row.map(cell))).collect();
-    line(header.map(String::from)) + &line(["---"; N].map(String::from)) + rows.trim_end()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -35,6 +26,5 @@ mod tests {
     fn no_text_closes_its_own_code() {
         assert_eq!(block("", "a\n````\n@b"), "`````\na\n````\n@b\n`````");
         assert_eq!(inline("`a`\n\n@b"), "`` `a` @b ``");
-        assert!(table(["h"], [["a|@b".to_string()]].into_iter()).ends_with("| `a\\|@b` |"));
     }
 }

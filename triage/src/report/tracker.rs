@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use hlslsmith_harness::compiler::Kind;
 
+use super::project::{Project, SPIRV_TOOLS};
 use crate::store::{Finding, Status};
 use hlslsmith_difftest::{Blame, Verdict};
 
@@ -15,9 +16,7 @@ pub struct Tracker(String);
 /// Whose tracker it is, if not the user's.
 #[derive(Clone, Copy)]
 enum Owner {
-    Compiler(Kind),
-    /// The start of the device's name.
-    Driver(&'static str),
+    Project(Project),
     /// Takes any compiler's or driver's bugs.
     TestSuite,
     /// Takes no HLSL bugs.
@@ -25,8 +24,9 @@ enum Owner {
 }
 
 /// Besides the compilers' own.
-const UPSTREAM: [(&str, Owner); 2] = [
-    ("google/swiftshader", Owner::Driver("swiftshader")),
+const UPSTREAM: [(&str, Owner); 3] = [
+    (SPIRV_TOOLS, Owner::Project(Project::SpirvTools)),
+    ("google/swiftshader", Owner::Project(Project::SwiftShader)),
     ("llvm/offload-test-suite", Owner::TestSuite),
 ];
 
@@ -34,6 +34,8 @@ const UPSTREAM: [(&str, Owner); 2] = [
 pub(super) enum Eligibility {
     Ready,
     NeedsApproval(&'static str),
+    /// Its project's tracker is not on GitHub.
+    ByHand,
     Barred(&'static str),
 }
 
@@ -71,7 +73,11 @@ impl Tracker {
             let tracker = kind.tracker()?;
             Some((
                 tracker.repository,
-                if tracker.takes_reports { Owner::Compiler(kind) } else { Owner::Closed },
+                if tracker.takes_reports {
+                    Owner::Project(Project::Compiler(kind))
+                } else {
+                    Owner::Closed
+                },
             ))
         });
         let mut upstream = of_compilers.chain(UPSTREAM);
@@ -86,40 +92,61 @@ impl Tracker {
         link.to_lowercase().contains(&format!("/{}/issues/", self.0.to_lowercase()))
     }
 
-    pub(super) fn eligibility(&self, finding: &Finding) -> Eligibility {
-        use Eligibility::*;
-        let is_theirs = |owner| match owner {
-            Owner::Compiler(kind) => {
-                finding.blame == Blame::Compiler && finding.compiler.kind() == Some(kind)
-            }
-            Owner::Driver(name) => {
-                finding.blame == Blame::Device && finding.culprit().starts_with(name)
-            }
-            Owner::TestSuite | Owner::Closed => {
-                !matches!(finding.blame, Blame::Unknown | Blame::Translator)
-            }
-        };
+    /// That of the project at fault, if it is on GitHub.
+    pub(super) fn of(finding: &Finding) -> Option<Self> {
+        Project::of(finding).repository().map(|repository| Self(repository.into()))
+    }
+
+    /// The project whose form a report to this tracker has.
+    pub(super) fn project(&self, finding: &Finding) -> Project {
         match self.owner() {
-            _ if finding.verdict == Verdict::OracleSuspect || finding.blame == Blame::Oracle => {
-                Barred("the fault may be hlslsmith's own")
-            }
-            _ if !finding.reduced => Barred("it is not reduced yet"),
-            _ if finding.status == Status::Fixed || finding.is_fix() => Barred("it is fixed"),
-            _ if finding.status == Status::Muted => Barred("it is muted"),
-            Some(Owner::Closed) => Barred("this project takes no more reports about HLSL"),
-            Some(owner) if !is_theirs(owner) => {
-                Barred("it is not blamed on this tracker's project")
-            }
-            _ if finding.status == Status::BackAgain && finding.link.is_some() => {
-                NeedsApproval("it is back again after it was reported and fixed")
-            }
-            Some(_) => NeedsApproval("a person must approve each report to this project"),
-            None if finding.link.is_some() => NeedsApproval("it is reported in another tracker"),
-            None if finding.blame == Blame::Unknown => NeedsApproval("its blame is unknown"),
-            None if finding.caveats.iter().any(|caveat| caveat.needs_approval()) => {
-                NeedsApproval("it has caveats")
-            }
-            None => Ready,
+            Some(Owner::Project(project)) => project,
+            _ => Project::of(finding),
         }
+    }
+
+    /// Where a person finds its issues. That of the user's own tracker depends on the server.
+    pub(super) fn address(&self) -> Option<String> {
+        match self.owner()? {
+            Owner::Project(project) => project.address(),
+            _ => Some(format!("https://github.com/{self}/issues")),
+        }
+    }
+}
+
+/// `tracker` is `None` for a finding whose project has none on GitHub.
+pub(super) fn eligibility(tracker: Option<&Tracker>, finding: &Finding) -> Eligibility {
+    use Eligibility::*;
+    let is_theirs = |owner| match owner {
+        // A compiler ships its copy of spirv-opt, so it takes that one's faults too.
+        Owner::Project(Project::Compiler(kind)) => {
+            finding.blame == Blame::Compiler && finding.compiler.kind() == Some(kind)
+        }
+        Owner::Project(project) => project == Project::of(finding),
+        Owner::TestSuite | Owner::Closed => {
+            !matches!(finding.blame, Blame::Unknown | Blame::Translator)
+        }
+    };
+    match tracker.and_then(Tracker::owner) {
+        _ if finding.verdict == Verdict::OracleSuspect || finding.blame == Blame::Oracle => {
+            Barred("the fault may be hlslsmith's own")
+        }
+        _ if !finding.reduced => Barred("it is not reduced yet"),
+        _ if finding.status == Status::Fixed || finding.is_fix() => Barred("it is fixed"),
+        _ if finding.status == Status::Muted => Barred("it is muted"),
+        Some(Owner::Closed) => Barred("this project takes no more reports about HLSL"),
+        Some(owner) if !is_theirs(owner) => Barred("it is not blamed on this tracker's project"),
+        Some(Owner::Project(project)) if project.repository().is_none() => ByHand,
+        None if tracker.is_none() => ByHand,
+        _ if finding.status == Status::BackAgain && finding.link.is_some() => {
+            NeedsApproval("it is back again after it was reported and fixed")
+        }
+        Some(_) => NeedsApproval("a person must approve each report to this project"),
+        None if finding.link.is_some() => NeedsApproval("it is reported in another tracker"),
+        None if finding.blame == Blame::Unknown => NeedsApproval("its blame is unknown"),
+        None if finding.caveats.iter().any(|caveat| caveat.needs_approval()) => {
+            NeedsApproval("it has caveats")
+        }
+        None => Ready,
     }
 }

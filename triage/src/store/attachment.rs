@@ -33,6 +33,9 @@ pub enum Attachment {
     SpirvBeforePass,
     #[strum(serialize = "after-pass.spvasm")]
     SpirvAfterPass,
+    /// Of a regression: how the module of the new build differs from the old one's.
+    #[strum(serialize = "modules.diff")]
+    ModulesDiff,
     /// Counted from 1.
     #[strum(to_string = "variant-{0}.test")]
     Variant(usize),

@@ -28,7 +28,7 @@ pub enum FolderError {
 
 pub type Result<T> = std::result::Result<T, FolderError>;
 
-pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> FolderError {
+pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> FolderError {
     let path = path.to_owned();
     |cause| FolderError::Write { path, cause }
 }

@@ -8,6 +8,7 @@ use hlslsmith_difftest::{
 };
 use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_harness::translator::Translator;
+use hlslsmith_hlsl::case::Case;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -33,6 +34,12 @@ pub struct Finding {
     /// The command that writes the LLVM IR that shows the fault, if that is what shows it.
     #[serde(default)]
     pub ir_command: Option<String>,
+    /// Older records lack it.
+    #[serde(default)]
+    pub setup: Setup,
+    /// For a fault of a compiler's copy of spirv-opt, what the toolchain's own does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spirv_opt: Option<SpirvOptRun>,
     pub verdict: Verdict,
     pub blame: Blame,
     /// Of the blame. Older records lack it.
@@ -119,6 +126,24 @@ impl CompilerBuild {
     }
 }
 
+/// What a report says of the machine that found it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// Those that the compiler's configuration adds to the case's.
+    pub flags: Vec<String>,
+    /// Whether the compiler is known to have come with all its headers.
+    pub has_own_headers: bool,
+    /// Of the compilers in `runs`, by name.
+    pub versions: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpirvOptRun {
+    pub version: String,
+    pub fails: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeviceBuild {
     pub name: String,
@@ -166,11 +191,78 @@ impl Finding {
     }
 
     pub fn component(&self) -> Option<Component> {
-        self.keys.as_ref()?.component.filter(|_| self.blame != Blame::Unknown)
+        // Release 0.2 measured none, but only a front end gives diagnostics.
+        let evident = (self.verdict == Verdict::Rejected).then_some(Component::FrontEnd);
+        self.keys
+            .as_ref()
+            .map_or(evident, |keys| keys.component)
+            .filter(|_| self.blame != Blame::Unknown)
     }
 
     pub fn passes(&self) -> &[String] {
         self.keys.as_ref().map_or(&[], |keys| &keys.passes)
+    }
+
+    /// The flags with which spirv-opt alone does what the compiler's copy of it did. `None` unless
+    /// the fault is that copy's.
+    pub fn spirv_opt_flags(&self) -> Option<Vec<String>> {
+        let is_its = self.compiler.kind()?.reproduction().embeds_spirv_opt
+            && self.target == Target::Spirv
+            && self.component() == Some(Component::Optimiser);
+        let passes = match self.passes() {
+            [] => vec!["--legalize-hlsl".into(), "-O".into()],
+            passes => passes.iter().map(|pass| format!("--{pass}")).collect(),
+        };
+        // Until it is legalised, the module is not valid by the usual rules.
+        is_its.then(|| [vec!["--skip-validation".into()], passes].concat())
+    }
+
+    /// The case with the flags that the fault takes, if a `RUN` line can hold them.
+    pub fn with_configured_flags(&self, case: Case) -> Case {
+        let (flags, mut flagged) = (self.configured_flags(), case.clone());
+        if !flags.is_empty() && !case.flags.arguments.ends_with(&flags) {
+            flagged.flags.arguments.extend(flags);
+        }
+        let is_read_back = |it: &Case| {
+            Case::from_test_file(&it.to_test_file()).is_ok_and(|read| read.flags == it.flags)
+        };
+        if flagged.flags == case.flags || is_read_back(&flagged) { flagged } else { case }
+    }
+
+    /// The flags that the compiler's configuration adds to the case's.
+    pub fn configured_flags(&self) -> Vec<String> {
+        let built_in = self.compiler.kind().and_then(|kind| kind.flags_of(&self.compiler.name));
+        match built_in.filter(|_| self.setup.flags.is_empty()) {
+            Some(flags) => flags.iter().map(|&flag| flag.into()).collect(),
+            None => self.setup.flags.clone(),
+        }
+    }
+
+    /// What the same build did with the case for its other target, if it was asked.
+    pub fn runs_for_other_target(&self) -> Vec<&Run> {
+        let other = if self.target == Target::Spirv { Target::Dxil } else { Target::Spirv };
+        let kind = self.compiler.kind().filter(|kind| kind.flags_of(&self.compiler.name).is_some());
+        let name = kind.and_then(|kind| kind.plain_configuration(other));
+        self.runs.iter().filter(|run| Some(run.compiler.as_str()) == name).collect()
+    }
+
+    /// Whether the compiler's fault is the same whatever it is asked to make.
+    pub fn is_of_both_targets(&self) -> bool {
+        let others = self.runs_for_other_target();
+        let shares_front_end =
+            self.compiler.kind().is_some_and(|it| it.reproduction().shares_front_end);
+        let is_alike = |run: &&Run| {
+            (run.verdict, run.blame, &run.symptom)
+                == (self.verdict, Some(Blame::Compiler), &self.symptom)
+        };
+        match self.component() {
+            _ if self.blame != Blame::Compiler => false,
+            Some(Component::FrontEnd) if shares_front_end => {
+                others.iter().all(|run| run.verdict != Verdict::Ok)
+            }
+            // Two miscompiles look alike, and only a refusal comes before the targets part.
+            _ => self.verdict == Verdict::Rejected && others.iter().any(is_alike),
+        }
     }
 
     pub fn class(&self) -> String {

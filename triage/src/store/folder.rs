@@ -101,6 +101,13 @@ impl Folder {
         self.home(id).join(attachment.to_string())
     }
 
+    /// The attachments that a finding has, and then its draft if there is one.
+    pub fn files(&self, finding: &Finding) -> Vec<PathBuf> {
+        let attachments =
+            finding.attachments().map(|attachment| self.path(&finding.id, attachment));
+        attachments.chain([self.draft_path(&finding.id)]).filter(|path| path.is_file()).collect()
+    }
+
     pub(crate) fn draft_path(&self, id: &str) -> PathBuf {
         self.root.join(DRAFTS).join(format!("{id}.md"))
     }

@@ -16,8 +16,11 @@ mod tidy;
 pub use attachment::{Attachment, Attachments};
 pub use caveat::Caveat;
 pub use disk::FolderError;
-pub use export::export;
-pub use finding::{CompilerBuild, DeviceBuild, Finding, Variant, WrongValue, now, related};
+pub(crate) use disk::writing;
+pub use export::{export, exported};
+pub use finding::{
+    CompilerBuild, DeviceBuild, Finding, Setup, SpirvOptRun, Variant, WrongValue, now, related,
+};
 pub use folder::{Folder, Listing, PENDING, STEERING, Writer};
 pub use hunt_log::{CompilerTally, HuntLog, ProgramSizes, Sample, Tally};
 pub use life::Status;

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, io, path::PathBuf, sync::LazyLock};
 
 use crate::{
     cache,
+    compiler::reporting::StandIn,
     text::{find, identifiers, pattern, tidy},
 };
 
@@ -20,6 +21,39 @@ static FUNCTIONS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 
 pub(super) fn install() -> io::Result<PathBuf> {
     cache::file_with("hlsl.h", HEADER.as_bytes())
+}
+
+/// Only the types that `source` names, if it calls none of HLSL's functions.
+pub(super) fn for_report(source: &str) -> StandIn {
+    // Such as a barrier. The others take arguments.
+    let calls_without_arguments = pattern!(r"(?:^|[^.\w])[A-Z]\w*\s*\(\s*\)").is_match(source);
+    let text = match calls(source).is_empty() && !calls_without_arguments {
+        true => format!("namespace hlsl {{\n{}}}\n", typedefs(source)),
+        false => HEADER.into(),
+    };
+    let is_needless = r#"test -f "$(clang -print-resource-dir)/include/hlsl.h""#;
+    StandIn { name: "hlsl.h", text, is_needless }
+}
+
+fn typedefs(source: &str) -> String {
+    let name = pattern!(
+        r"^(bool|half|float|double|u?int|(?:u?int|float)\d\d_t)(?:([1-4])(?:x([1-4]))?)?$"
+    );
+    let mut lines = BTreeSet::new();
+    for parts in identifiers(source).filter_map(|word| name.captures(word)) {
+        let (whole, scalar) = (&parts[0], &parts[1]);
+        let declares =
+            |line: &&str| line.starts_with("typedef") && line.ends_with(&format!(" {scalar};"));
+        // The scalars come first.
+        lines.extend(HEADER.lines().find(declares).map(|line| (false, line.to_owned())));
+        let shape = match [2, 3].map(|group| parts.get(group).map(|it| it.as_str())) {
+            [Some(rows), Some(columns)] => format!("matrix<{scalar}, {rows}, {columns}>"),
+            [Some(length), None] => format!("vector<{scalar}, {length}>"),
+            _ => continue,
+        };
+        lines.insert((true, format!("typedef {shape} {whole};")));
+    }
+    lines.into_iter().map(|(_, line)| line + "\n").collect()
 }
 
 /// The first error, if it only shows that the headers are incomplete.

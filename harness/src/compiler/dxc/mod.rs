@@ -22,7 +22,7 @@ use super::{
     flags::{self, Unsupported},
     installation::Installation,
     job::{self, Job, Run, SOURCE_FILE},
-    reporting::{ReportForm, Upstream},
+    reporting::{ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
 use crate::{
@@ -69,15 +69,20 @@ static FACTS: Facts = Facts {
     lit_feature: Some("DXC"),
     is_reference: true,
     tracker: Some(Upstream { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),
-    report_form: |target| ReportForm {
-        title_prefix: (target == Target::Spirv).then_some("[SPIR-V] "),
-        labels: match target {
-            Target::Spirv => &["bug", "spirv", "needs-triage"],
-            Target::Dxil => &["bug", "needs-triage"],
+    report_form: |fault| ReportForm {
+        title_prefix: (fault.target == Some(Target::Spirv)).then_some("[SPIR-V] "),
+        labels: match fault.target {
+            Some(Target::Spirv) => vec!["bug", "spirv", "needs-triage"],
+            _ => vec!["bug", "needs-triage"],
         },
         headings: ["Description", "Steps to Reproduce", "Actual Behavior", "Environment"],
         explorer: Some("dxc_trunk"),
         ..ReportForm::GENERAL
+    },
+    reproduction: Reproduction {
+        embeds_spirv_opt: true,
+        retired_flags: &[ALLOW_ARRAYS],
+        ..Reproduction::PLAIN
     },
 };
 

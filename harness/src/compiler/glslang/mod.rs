@@ -14,7 +14,7 @@ use super::{
     installation::Installation,
     job::{self, Job},
     log::{Messages, Patterns},
-    reporting::{ReportForm, Upstream},
+    reporting::{ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
 use crate::{artifact::Stage, cache, text::pattern};
@@ -43,6 +43,7 @@ static FACTS: Facts = Facts {
     is_reference: false,
     tracker: Some(Upstream { repository: "KhronosGroup/glslang", takes_reports: false }),
     report_form: |_| ReportForm::GENERAL,
+    reproduction: Reproduction::PLAIN,
 };
 
 static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {

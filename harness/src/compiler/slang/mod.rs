@@ -16,7 +16,7 @@ use super::{
     installation::Installation,
     job::{self, Job},
     log::{Messages, Patterns},
-    reporting::{ReportForm, Upstream},
+    reporting::{ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
 use crate::{
@@ -48,6 +48,7 @@ static FACTS: Facts = Facts {
     is_reference: false,
     tracker: Some(Upstream { repository: "shader-slang/slang", takes_reports: true }),
     report_form: |_| ReportForm::GENERAL,
+    reproduction: Reproduction::PLAIN,
 };
 
 static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {

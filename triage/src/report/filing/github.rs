@@ -7,7 +7,7 @@ use hlslsmith_harness::process::interrupted;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ureq::http::{HeaderMap, Request, Response, Uri};
-use ureq::tls::TlsConfig;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Error, Tracker};
 use crate::report::draft::Draft;
@@ -66,8 +66,10 @@ impl GitHub {
         }
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
+        // A company's own server is signed by an authority that only the system knows.
+        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
+            .tls_config(tls.unversioned_rustls_crypto_provider(provider).build())
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .user_agent(concat!("hlslsmith/", env!("CARGO_PKG_VERSION")))
             .timeout_global(Some(Duration::from_secs(60)))

@@ -3,25 +3,27 @@
 //! The tracker itself is the record of what is filed: a report's body holds a fingerprint, which
 //! is looked for before sending. So a crash, or a second machine, needs no state of ours.
 
+mod drafting;
 mod github;
 mod receipt;
 #[cfg(test)]
 mod tests;
+mod xfail;
 
-use std::fs;
 use std::path::PathBuf;
 
-use hlslsmith_hlsl::case::{Condition, ExpectedFailure};
+use hlslsmith_hlsl::case::ExpectedFailure;
 
 use self::github::Found;
 pub use self::github::{GitHub, Issue};
 pub use self::receipt::{Action, Receipt};
 use super::fingerprint::Fingerprints;
-use super::tracker::{Eligibility, Tracker};
+use super::project::Project;
+use super::titles;
+use super::tracker::{Eligibility, Tracker, eligibility};
 use crate::report::draft::Draft;
 use crate::report::text::ReportText;
 use crate::store::{Attachment, Finding, Folder, FolderError, Status};
-use hlslsmith_difftest::Blame;
 
 pub const DEFAULT_CAP: usize = 10;
 /// Upstream trackers are too big to list; a search covers what these pages do not.
@@ -35,6 +37,8 @@ pub enum Error {
     Folder(#[from] FolderError),
     #[error("sending needs a token that may write issues, in GITHUB_TOKEN")]
     NoToken,
+    #[error("sending needs a tracker: give --to OWNER/REPO")]
+    NoTracker,
     #[error("the API address must start with https://, or with http:// on this machine")]
     Address,
     #[error(
@@ -52,12 +56,15 @@ pub enum Error {
 }
 
 pub struct Options {
-    pub tracker: Tracker,
+    /// `None` to draft each finding for the project at fault, and look nothing up.
+    pub tracker: Option<Tracker>,
     /// The ids that a person has named. If there are any, no other finding is considered.
     pub approved: Vec<String>,
     /// The most reports to file, or without `send` to look up, in all runs of one [`Filer`].
     pub cap: usize,
     pub send: bool,
+    /// Where the draft of a single finding goes, if not into its folder.
+    pub draft: Option<PathBuf>,
 }
 
 pub struct Filer {
@@ -72,8 +79,14 @@ pub struct Filer {
 
 impl Filer {
     pub fn new(options: Options, github: Option<GitHub>) -> Result<Self, Error> {
-        if options.send && options.tracker.is_upstream() && options.approved.is_empty() {
-            return Err(Error::NeedsPerson(options.tracker));
+        match options.tracker.clone() {
+            None if options.send => return Err(Error::NoTracker),
+            Some(tracker)
+                if options.send && tracker.is_upstream() && options.approved.is_empty() =>
+            {
+                return Err(Error::NeedsPerson(tracker));
+            }
+            _ => {}
         }
         if options.send && !github.as_ref().is_some_and(GitHub::has_token) {
             return Err(Error::NoToken);
@@ -83,7 +96,13 @@ impl Filer {
 
     /// For a hunt, which may file only into the user's own tracker.
     pub fn unattended(tracker: Tracker, api: Option<&str>) -> Result<Self, Error> {
-        let options = Options { tracker, approved: Vec::new(), cap: DEFAULT_CAP, send: true };
+        let options = Options {
+            tracker: Some(tracker),
+            approved: Vec::new(),
+            cap: DEFAULT_CAP,
+            send: true,
+            draft: None,
+        };
         Self::new(options, Some(GitHub::from_environment(api)?))
     }
 
@@ -97,9 +116,10 @@ impl Filer {
             Receipt::new(id, Action::Damaged { reason: error.to_string() })
         };
         findings.damaged.into_iter().for_each(|error| report(damaged("", error)));
+        let titles = titles(folder, &findings.sound);
         for finding in self.chosen(&findings.sound)? {
             report(match ReportText::load(folder, finding) {
-                Ok(text) => self.deal_with(folder, &text)?,
+                Ok(text) => self.deal_with(folder, &text, &titles[&finding.id])?,
                 Err(error) => damaged(&finding.id, error),
             });
         }
@@ -119,32 +139,58 @@ impl Filer {
             .collect())
     }
 
-    fn deal_with(&mut self, folder: &Folder, text: &ReportText) -> Result<Receipt, Error> {
-        let Options { tracker, approved, cap, send } = &self.options;
+    fn deal_with(
+        &mut self,
+        folder: &Folder,
+        text: &ReportText,
+        title: &str,
+    ) -> Result<Receipt, Error> {
+        let Options { tracker, approved, cap, send, draft: path } = &self.options;
         let finding = text.finding;
+        let tracker = tracker.clone().or_else(|| Tracker::of(finding));
+        let is_there = |link: &String| tracker.as_ref().is_some_and(|tracker| tracker.holds(link));
         if let Some(link) = finding
             .link
             .clone()
-            .filter(|link| tracker.holds(link) && finding.status != Status::BackAgain)
+            .filter(|link| is_there(link) && finding.status != Status::BackAgain)
         {
             return Ok(Receipt::new(&finding.id, Action::AlreadyFiled { link }));
         }
-        let action = match tracker.eligibility(finding) {
+        let action = match eligibility(tracker.as_ref(), finding) {
             Eligibility::Barred(reason) => {
                 return Ok(Receipt::new(&finding.id, Action::Skipped { reason }));
             }
+            Eligibility::ByHand => Action::ByHand,
             Eligibility::NeedsApproval(reason) if approved.is_empty() => {
                 Action::NeedsApproval { reason }
             }
             _ if *cap == 0 && *send => Action::Deferred,
             _ => Action::Drafted,
         };
-        let draft = Draft::of(text);
-        let path = save_draft(folder, finding, &draft)?;
-        let mut receipt = Receipt { draft: Some(path), ..Receipt::new(&finding.id, action) };
-        if *cap > 0 && self.failed_lookup.is_none() && (receipt.action == Action::Drafted || !send)
+        let project = tracker.as_ref().map_or(Project::of(finding), |it| it.project(finding));
+        let address = tracker.as_ref().map_or(project.address(), Tracker::address);
+        let fresh = Draft::of(text, title, project);
+        let drafted = drafting::draft(folder, finding, fresh, path.as_deref(), address.as_deref())?;
+        let drafting::Drafted { draft, path, edited } = match drafted {
+            Ok(drafted) => drafted,
+            Err(error) => {
+                return Ok(Receipt::new(
+                    &finding.id,
+                    Action::Damaged { reason: error.to_string() },
+                ));
+            }
+        };
+        let mut receipt = Receipt {
+            draft: Some(path),
+            edited,
+            tracker: address,
+            ..Receipt::new(&finding.id, action)
+        };
+        if *cap > 0
+            && self.failed_lookup.is_none()
+            && (receipt.action == Action::Drafted || !send && receipt.action != Action::ByHand)
         {
-            match self.consult_tracker(text, &draft, &mut receipt) {
+            match self.consult_tracker(finding, title, &draft, &mut receipt) {
                 Err(error) if !self.options.send => self.failed_lookup = Some(error),
                 consulted => consulted?,
             }
@@ -160,12 +206,14 @@ impl Filer {
     /// Looks for the report and for its like, and files it if that is allowed.
     fn consult_tracker(
         &mut self,
-        text: &ReportText,
+        finding: &Finding,
+        title: &str,
         draft: &Draft,
         receipt: &mut Receipt,
     ) -> Result<(), Error> {
-        let Some(github) = &mut self.github else { return Ok(()) };
-        let tracker = &self.options.tracker;
+        let (Some(github), Some(tracker)) = (&mut self.github, &self.options.tracker) else {
+            return Ok(());
+        };
         let listing = match &mut self.listing {
             Some(listing) => listing,
             empty => empty.insert(github.newest_issues(
@@ -173,7 +221,7 @@ impl Filer {
                 if tracker.is_upstream() { UPSTREAM_PAGES } else { OWN_PAGES },
             )?),
         };
-        let earlier = earlier_report(github, tracker, listing, &Fingerprints::of(text.finding))?;
+        let earlier = earlier_report(github, tracker, listing, &Fingerprints::of(finding))?;
         match &earlier {
             Some(issue) if issue.state != CLOSED => {
                 receipt.action = Action::AlreadyFiled { link: issue.html_url.clone() };
@@ -189,7 +237,9 @@ impl Filer {
             _ => {}
         }
         self.options.cap -= 1;
-        let mut alike = github.search(tracker, &keywords(&text.headline()))?.issues;
+        let words = keywords(title);
+        let mut alike =
+            if words.is_empty() { Vec::new() } else { github.search(tracker, &words)?.issues };
         alike.retain(|issue| {
             earlier.as_ref().is_none_or(|earlier| earlier.html_url != issue.html_url)
         });
@@ -232,42 +282,21 @@ fn earlier_report(
 }
 
 /// A search needs every word to match, so it gets the few longest, which are the most telling.
-fn keywords(headline: &str) -> Vec<&str> {
+fn keywords(title: &str) -> Vec<&str> {
     /// Search operators, and words of ours that another reporter would not use.
-    const IGNORED: [&str; 12] = [
-        "and",
-        "not",
-        "or",
-        "straight",
-        "wrong",
-        "result",
-        "intrinsic",
-        "binary",
-        "unary",
-        "scalar",
-        "program",
-        "valid",
-    ];
+    const IGNORED: &str = "and not for with the wrong result invalid error compiling shader buf \
+        regression unreduced initialiser unstructured output value undefined";
     let is_telling = |word: &&str| {
-        (3..=60).contains(&word.len()) && !IGNORED.contains(&word.to_lowercase().as_str())
+        (3..=60).contains(&word.len())
+            && !word.starts_with(|c: char| c.is_ascii_digit())
+            && !IGNORED.split(' ').any(|ignored| ignored.eq_ignore_ascii_case(word))
     };
-    let mut words: Vec<_> = headline
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(is_telling)
-        .collect();
+    let mut words: Vec<_> =
+        title.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(is_telling).collect();
     words.sort_by_key(|&word| (std::cmp::Reverse(word.len()), word));
     words.dedup();
     words.truncate(3);
     words
-}
-
-fn save_draft(folder: &Folder, finding: &Finding, draft: &Draft) -> Result<PathBuf, FolderError> {
-    let path = folder.draft_path(&finding.id);
-    let text = draft.to_markdown();
-    if !fs::read_to_string(&path).is_ok_and(|saved| saved == text) {
-        folder.writer()?.write(&path, &text)?;
-    }
-    Ok(path)
 }
 
 /// Notes the link in the finding, and in its test as a known failure.
@@ -277,33 +306,12 @@ fn record(folder: &Folder, id: &str, link: &str) -> Result<(), Error> {
     }
     let writer = folder.writer()?;
     let finding = writer.finding(id)?;
-    let mut case = ReportText::load(&writer, &finding)?.case;
+    let mut case = finding.with_configured_flags(writer.case(id)?);
     let failure =
-        ExpectedFailure { condition: failing_configuration(&finding), links: vec![link.into()] };
+        ExpectedFailure { condition: xfail::condition(&finding, &case), links: vec![link.into()] };
     if !case.annotations.xfail.contains(&failure) {
         case.annotations.xfail.push(failure);
     }
     let finding = Finding { status: Status::Reported, link: Some(link.into()), ..finding };
     Ok(writer.save(&finding, &[(Attachment::Case, case.to_test_file())].into())?)
-}
-
-/// In the features of upstream's lit, which never meets a configuration that is not listed here.
-fn failing_configuration(finding: &Finding) -> Condition {
-    const DRIVERS: [(&str, &str); 5] = [
-        ("lavapipe", "Lavapipe"),
-        ("nvidia", "NV"),
-        ("amd", "AMD"),
-        ("radeon", "AMD"),
-        ("intel", "Intel"),
-    ];
-    let of_driver = matches!(finding.blame, Blame::Device | Blame::Translator);
-    let culprit = if of_driver { finding.culprit() } else { &finding.compiler.kind };
-    let name = culprit.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let known = match of_driver {
-        true => DRIVERS.iter().find(|(part, _)| name.contains(part)).map(|&(_, feature)| feature),
-        false => finding.compiler.kind().and_then(|kind| kind.lit_feature()),
-    };
-    let feature = known.map_or(format!("only-{name}"), String::from);
-    Condition::parse(&format!("{feature} && {}", finding.target.lit_feature()))
-        .expect("the feature is one word")
 }

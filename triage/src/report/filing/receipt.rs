@@ -14,6 +14,10 @@ pub struct Receipt {
     #[serde(flatten)]
     pub action: Action,
     pub draft: Option<PathBuf>,
+    /// Whether the draft is as a person left it.
+    pub edited: bool,
+    /// The address at which the report belongs, unless that is the user's own tracker.
+    pub tracker: Option<String>,
     /// Issues that may be about the same bug.
     pub duplicates: Vec<Issue>,
 }
@@ -32,6 +36,8 @@ pub enum Action {
     NeedsApproval {
         reason: &'static str,
     },
+    /// It is drafted for a tracker that hlslsmith cannot write to.
+    ByHand,
     /// The run's cap is reached.
     Deferred,
     Skipped {
@@ -44,7 +50,14 @@ pub enum Action {
 
 impl Receipt {
     pub(super) fn new(id: &str, action: Action) -> Self {
-        Self { id: id.into(), action, draft: None, duplicates: Vec::new() }
+        Self {
+            id: id.into(),
+            action,
+            draft: None,
+            edited: false,
+            tracker: None,
+            duplicates: Vec::new(),
+        }
     }
 }
 
@@ -58,6 +71,7 @@ impl fmt::Display for Receipt {
             Action::NeedsApproval { reason } => {
                 write!(f, "{id}: filed only when named by id, since {reason}")
             }
+            Action::ByHand => write!(f, "{id}: drafted, to be reported by hand"),
             Action::Deferred => {
                 write!(f, "{id}: left for a later run, since this one has reached its cap")
             }
@@ -65,7 +79,11 @@ impl fmt::Display for Receipt {
             Action::Damaged { reason } => write!(f, "skipped: {reason}"),
         }?;
         if let Some(path) = &self.draft {
-            write!(f, "\n  draft: {}", path.display())?;
+            let edited = if self.edited { " (edited, so kept as it is)" } else { "" };
+            write!(f, "\n  draft: {}{edited}", path.display())?;
+        }
+        if let Some(address) = &self.tracker {
+            write!(f, "\n  tracker: {address}")?;
         }
         self.duplicates.iter().try_for_each(|Issue { state, html_url, title, .. }| {
             write!(

@@ -1,6 +1,7 @@
 //! Filing against a stand-in for GitHub on loopback.
 
 use std::collections::VecDeque;
+use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -12,8 +13,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::samples::{HOSTILE, finding, folder};
 use crate::signature::Keys;
-use crate::store::Caveat;
-use hlslsmith_difftest::Verdict;
+use crate::store::{Caveat, DeviceBuild};
+use hlslsmith_difftest::{Blame, Change, Component, Contrast, DeviceId, Run, Verdict};
+use hlslsmith_harness::compiler::Target;
 
 const TOKEN: &str = "not-a-real-token";
 const OWN: &str = "team/bugs";
@@ -131,12 +133,13 @@ impl Mock {
 
 fn sending(tracker: &str, approved: &[&str]) -> Options {
     let approved = approved.iter().map(|&id| id.into()).collect();
-    Options { tracker: tracker.parse().unwrap(), approved, cap: DEFAULT_CAP, send: true }
+    Options { tracker: tracker.parse().ok(), approved, cap: DEFAULT_CAP, send: true, draft: None }
 }
 
 fn draft_of(finding: Finding) -> Draft {
     let (_directory, folder) = folder(std::slice::from_ref(&finding));
-    Draft::of(&ReportText::load(&folder, &finding).unwrap())
+    let title = &titles(&folder, std::slice::from_ref(&finding))[&finding.id];
+    Draft::of(&ReportText::load(&folder, &finding).unwrap(), title, Project::of(&finding))
 }
 
 #[test]
@@ -261,10 +264,7 @@ fn rate_limits_and_the_cap_are_obeyed_and_duplicates_shown() {
 
     let state = mock.state();
     assert_eq!(state.issues.len(), 2);
-    assert_eq!(
-        state.requests[1],
-        "GET /search/issues?per_page=5&q=repo:team/bugs+is:issue+uint+abs"
-    );
+    assert_eq!(state.requests[1], "GET /search/issues?per_page=5&q=repo:team/bugs+is:issue+abs");
     assert_eq!(state.waits, [0, 0, 2, 7, 120, 1, 2].map(Duration::from_secs));
 }
 
@@ -335,22 +335,197 @@ fn bad_settings_are_refused_before_any_request() {
 #[test]
 fn drafts_have_the_projects_form_and_a_link_that_holds_the_shader() {
     let draft = draft_of(Finding { message: "é".into(), ..finding("a", "dxc") });
-    assert_eq!(draft.title, "[SPIR-V] Wrong result: intrinsic(abs) of uint scalar");
+    assert_eq!(draft.title, "[SPIR-V] Wrong result for `abs(7u)`");
     assert_eq!(draft.labels, ["bug", "spirv", "needs-triage"]);
     for part in [
         "### Steps to Reproduce",
         "#--- source.hlsl",
-        "| `Out[0]` | `7` | `9` |",
+        "Out[0] = 9, and should be 7",
         "`23.1.0`",
-        "offloader pipeline.yaml output.bin",
+        "offloader repro/pipeline.yaml output.bin",
+        "The fuzzer hlslsmith",
     ] {
         assert!(draft.body.contains(part), "{part} in {}", draft.body);
     }
-    let encoded = draft.body.split("clientstate/").nth(1).unwrap().split(')').next().unwrap();
-    let decoded = base64::prelude::BASE64_URL_SAFE.decode(encoded).unwrap();
-    let session = &serde_json::from_slice::<Value>(&decoded).unwrap()["sessions"][0];
-    assert!(decoded.is_ascii() && session["source"].as_str().unwrap().starts_with("/* é */"));
-    assert_eq!(session["compilers"][0]["id"], "dxc_trunk");
+    let session = |draft: &Draft| {
+        let encoded = draft.body.split("clientstate/").nth(1).unwrap().split(')').next().unwrap();
+        let decoded = base64::prelude::BASE64_URL_SAFE.decode(encoded).unwrap();
+        assert!(decoded.is_ascii());
+        serde_json::from_slice::<Value>(&decoded).unwrap()["sessions"][0].take()
+    };
+    assert!(session(&draft)["source"].as_str().unwrap().starts_with("/* é */"));
+    let mut old = finding("a", "dxc");
+    old.arguments.push("-fvk-allow-rwstructuredbuffer-arrays".into());
+    assert_eq!(
+        session(&draft_of(old))["compilers"],
+        json!([{ "id": "dxc_trunk", "options": "-spirv -T cs_6_0" }])
+    );
+    let crash = draft_of(Finding { verdict: Verdict::CompilerCrash, ..finding("a", "clang") });
+    assert_eq!(session(&crash)["compilers"][0]["id"], "hlsl_clang_assertions_trunk");
+}
+
+#[test]
+fn a_persons_edits_are_what_is_sent_and_are_never_overwritten() {
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    let (path, drafting) =
+        (folder.draft_path("a"), || Options { send: false, ..sending(OWN, &[]) });
+    mock.file(&folder, drafting()).unwrap();
+    // Other line ends are no edit, so news of the finding still get in.
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace('\n', "\r\n")).unwrap();
+    folder.writer().unwrap().update("a", |it| it.compiler.version = "99.1".into()).unwrap();
+    assert!(!mock.file(&folder, drafting()).unwrap()[0].edited);
+    let ours = fs::read_to_string(&path).unwrap();
+    assert!(ours.contains("99.1"));
+
+    let header = ours.split_once("### ").unwrap().0;
+    let edited =
+        header.replace("Wrong result", "`abs` & <b>").replace("spirv, ", "") + "Mine, @me.\n";
+    for (broken, cause) in [
+        (edited.replace("Title:", ""), "no `Title:`"),
+        (edited.clone() + &"x".repeat(70_000), "GitHub takes"),
+    ] {
+        fs::write(&path, &broken).unwrap();
+        assert!(mock.file(&folder, sending(OWN, &[])).unwrap()[0].to_string().contains(cause));
+        assert_eq!(fs::read_to_string(&path).unwrap(), broken);
+    }
+    fs::write(&path, &edited).unwrap();
+    assert!(mock.file(&folder, sending(OWN, &[])).unwrap()[0].edited);
+    assert_eq!(fs::read_to_string(&path).unwrap(), edited);
+    let [issue] = &mock.state().issues.clone()[..] else { panic!("not one issue") };
+    assert_eq!(issue["title"], "[SPIR-V] `abs` & <b> for `abs(7u)`");
+    assert_eq!(issue["labels"], json!(["bug", "needs-triage"]));
+    assert_eq!(
+        issue["body"],
+        format!("Mine, @me.\n\n{}\n", Fingerprints::of(&finding("a", "dxc")))
+    );
+}
+
+#[test]
+fn a_draft_of_the_first_release_is_sent_as_it_stands_even_after_a_join() {
+    let joined = Finding { also_known_as: ["old".into()].into(), ..finding("a", "dxc") };
+    let (mock, (_directory, folder)) = (Mock::start(), folder(&[joined]));
+    let old = "Title: `My title`\n\nLabels: bug\n\n### Description\n\nMine.\n";
+    folder.writer().unwrap().write(&folder.draft_path("old"), old).unwrap();
+    assert_eq!(mock.actions(&folder, sending(OWN, &[])), ["a filed"]);
+    let issue = &mock.state().issues[0];
+    assert_eq!((&issue["title"], &issue["labels"]), (&json!("My title"), &json!(["bug"])));
+    assert!(issue["body"].as_str().unwrap().starts_with("### Description\n\nMine.\n"));
+}
+
+fn in_component(component: Component, finding: Finding) -> Finding {
+    Finding { keys: Some(Keys { component: Some(component), ..Keys::default() }), ..finding }
+}
+
+fn of_driver(id: &str, name: &str, version: &str) -> Finding {
+    let device = Some(DeviceBuild { name: name.into(), version: version.into() });
+    Finding { blame: Blame::Device, device, ..finding(id, "dxc") }
+}
+
+#[test]
+fn each_finding_is_drafted_for_the_project_at_fault() {
+    let (mock, (_directory, folder)) = (
+        Mock::start(),
+        folder(&[
+            in_component(Component::FrontEnd, finding("a", "dxc")),
+            in_component(Component::Optimiser, finding("b", "dxc")),
+            in_component(
+                Component::Optimiser,
+                Finding { target: Target::Dxil, ..finding("c", "dxc") },
+            ),
+            of_driver("d", "lavapipe", "Mesa 26.0"),
+            of_driver("e", "swiftshader", "5.0"),
+        ]),
+    );
+    let mut receipts =
+        mock.file(&folder, Options { tracker: None, send: false, ..sending(OWN, &[]) }).unwrap();
+    receipts.sort_by_key(|receipt| receipt.id.clone());
+    let projects = [
+        "DirectXShaderCompiler",
+        "SPIRV-Tools",
+        "DirectXShaderCompiler",
+        "mesa/mesa",
+        "g.co/swiftshaderbugs",
+    ];
+    for (receipt, project) in receipts.iter().zip(projects) {
+        assert!(
+            fs::read_to_string(receipt.draft.as_ref().unwrap())
+                .unwrap()
+                .lines()
+                .nth(2)
+                .unwrap()
+                .contains(project),
+            "{receipt}"
+        );
+    }
+    assert_eq!(mock.actions(&folder, sending("google/swiftshader", &["e"])), ["e by-hand"]);
+    assert!(receipts.len() == 5 && mock.state().requests.is_empty());
+    assert_eq!(
+        mock.actions(&folder, sending("KhronosGroup/SPIRV-Tools", &["a", "b"])),
+        ["a skipped", "b filed"]
+    );
+}
+
+#[test]
+fn xfail_names_no_configuration_that_passes() {
+    let with_run = |mut finding: Finding, compiler: &str, driver: &str| {
+        let device = Some(DeviceId::Driver(driver.into()));
+        finding.runs.push(Run { compiler: compiler.into(), device, ..finding.runs[1].clone() });
+        finding
+    };
+    let front_end = || in_component(Component::FrontEnd, finding("a", "clang"));
+    let configured = |name: &str, flags: &[&str]| {
+        let mut finding = finding("a", "dxc");
+        (finding.compiler.name, finding.setup.flags) =
+            (name.into(), flags.iter().map(|&it| it.into()).collect());
+        finding
+    };
+    for (finding, condition, flags) in [
+        (front_end(), "Clang", ""),
+        (with_run(front_end(), "clang-dxil", "lavapipe"), "Clang && Vulkan", ""),
+        (with_run(front_end(), "clang", "swiftshader"), "Clang && only-lavapipe", ""),
+        (
+            Finding { verdict: Verdict::InvalidIr, target: Target::Dxil, ..finding("a", "dxc") },
+            "DXC && DirectX",
+            "",
+        ),
+        (configured("dxc-Od", &[]), "DXC && Vulkan", " -Od"),
+        (configured("mine", &["-opt-disable", "gvn"]), "only-mine && Vulkan", ""),
+        (of_driver("a", "lavapipe", ""), "Lavapipe && DXC && Vulkan", ""),
+        (of_driver("a", "lavapipe-22", ""), "only-lavapipe-22 && DXC && Vulkan", ""),
+        (
+            with_run(of_driver("a", "nvidia-t4", ""), "dxc", "nvidia-h100"),
+            "only-nvidia-t4 && DXC && Vulkan",
+            "",
+        ),
+    ] {
+        let (_directory, folder) = folder(&[finding]);
+        record(&folder, "a", "https://tracker.invalid/1").unwrap();
+        let test = folder.attachment("a", Attachment::Case).unwrap();
+        assert!(
+            test.contains(&format!("# XFAIL: {condition}\n"))
+                && test.contains(&format!("cs_6_0{flags} -Fo")),
+            "{condition}: {test}"
+        );
+    }
+}
+
+#[test]
+fn the_draft_of_a_regression_quotes_how_the_modules_differ() {
+    let contrast = Some(Contrast { change: Change::Regression, other_build: "old".into() });
+    let (finding, (_directory, folder)) =
+        (Finding { contrast, ..finding("a", "dxc") }, folder(&[finding("a", "dxc")]));
+    folder
+        .writer()
+        .unwrap()
+        .save(&finding, &[(Attachment::ModulesDiff, "-OpIMul\n+OpISub\n".into())].into())
+        .unwrap();
+    let draft =
+        Draft::of(&ReportText::load(&folder, &finding).unwrap(), "t", Project::of(&finding));
+    assert!(
+        draft.body.contains("that of `old`:\n\n```diff\n-OpIMul\n+OpISub\n```"),
+        "{}",
+        draft.body
+    );
 }
 
 /// What Markdown would not take as code.
@@ -377,7 +552,7 @@ fn foreign_text_stays_in_code_and_within_githubs_limits() {
         (hostile.stage, hostile.trigger, hostile.wrong_values) =
             (Some(text.clone()), vec![text], Vec::new());
         let draft = draft_of(hostile);
-        let prose = prose(&draft.to_markdown());
+        let prose = prose(&draft.to_file(None));
         assert!(
             !prose.contains('@') && !prose.contains("<img") && prose.contains("Fingerprint"),
             "{prose}"

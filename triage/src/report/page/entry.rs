@@ -7,7 +7,9 @@ use hlslsmith_hlsl::case::{Case, Resource, ResourceKind};
 use serde::Serialize;
 
 use super::overview::component_name;
+use crate::report::commands::Commands;
 use crate::report::draft::Draft;
+use crate::report::project::Project;
 use crate::report::text::{ReportText, clipped};
 use crate::store::{Attachment, Finding, Folder, FolderError};
 
@@ -92,7 +94,9 @@ impl<'a> Entry<'a> {
         let draft_file = hlslsmith_hlsl::text::read(&folder.draft_path(&finding.id)).ok();
         let has_draft_file = draft_file.is_some();
         let can_be_filed = finding.reduced && finding.verdict != Verdict::OracleSuspect;
-        let draft = || draft_file.or_else(|| can_be_filed.then(|| Draft::of(&text).to_markdown()));
+        let project = Project::of(finding);
+        let fresh = || Draft::of(&text, title, project).to_file(project.address().as_deref());
+        let draft = || draft_file.or_else(|| can_be_filed.then(fresh));
         Ok(Self {
             finding,
             is_news,
@@ -113,7 +117,7 @@ impl<'a> Entry<'a> {
             evidence: text.reason(),
             caveats: finding.caveats.iter().map(|caveat| caveat.explanation()).collect(),
             grid: Grid::of(&finding.runs),
-            commands: text.commands(&Attachment::Case.to_string()),
+            commands: Commands::of(&text).in_one(SHOWN_CHARACTERS),
             files: files(folder, finding, detail),
             draft: (detail == Detail::Full).then(draft).flatten(),
             has_draft_file,

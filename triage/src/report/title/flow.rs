@@ -48,15 +48,15 @@ impl Nest {
         self.0.last().is_some_and(|level| level.is_for)
     }
 
-    /// The innermost statement in its place, the best rank of those named, and their number.
+    /// The innermost statement in its place, the best rank of those named, and how much they are.
     pub fn innermost(&self) -> Option<(String, u8, usize)> {
         self.0.last()?.name.as_ref()?;
         let mut levels: Vec<_> = self.0.iter().rev().filter(|it| it.name.is_some()).collect();
-        let depth = levels.len();
+        let weight = levels.iter().map(|level| if level.is_plain_if { 2 } else { 3 }).sum();
         while levels.len() > MAX_LEVELS {
             levels.remove(levels.iter().position(|it| it.is_plain_if).unwrap_or(MAX_LEVELS));
         }
         let names: Vec<_> = levels.iter().filter_map(|level| level.name.as_deref()).collect();
-        Some((names.join(" in "), levels.iter().map(|level| level.rank).max()?, depth))
+        Some((names.join(" in "), levels.iter().map(|level| level.rank).max()?, weight))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hlslsmith_difftest::{Blame, Change, Verdict, instruction};
+use hlslsmith_difftest::{Blame, Verdict, instruction, qualify};
 use hlslsmith_harness::compiler::Target;
 
 use super::message::{assertion, code, function, gist, quoted_spirv};
@@ -143,13 +143,9 @@ impl<'a> Headline<'a> {
     /// What stands before a colon at the start.
     fn scopes(&self) -> Vec<String> {
         let finding = self.finding;
-        let change = finding.contrast.iter().map(|contrast| match contrast.change {
-            Change::Regression => "Regression",
-            Change::Fix => "Fixed",
-        });
         let is_foreign = matches!(finding.blame, Blame::Device | Blame::Translator);
         let passes = finding.passes().iter().map(|pass| pass.strip_suffix("Pass").unwrap_or(pass));
-        let scopes = change.chain(is_foreign.then(|| finding.culprit())).chain(passes);
+        let scopes = is_foreign.then(|| finding.culprit()).into_iter().chain(passes);
         scopes.map(|scope| clipped(scope, MAX_NAME)).collect()
     }
 }
@@ -168,7 +164,7 @@ impl fmt::Display for Headline<'_> {
         if let Some(message) = message.filter(|message| has(Detail::Message) || fits(message)) {
             line += &format!(": {message}");
         }
-        let mut line = clipped(&line, MAX_SENTENCE);
+        let mut line = clipped(&qualify(self.finding.contrast.as_ref(), line), MAX_SENTENCE);
         for (detail, name) in
             [(Detail::Culprit, self.finding.culprit()), (Detail::Id, &self.finding.id)]
         {

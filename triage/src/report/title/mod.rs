@@ -7,6 +7,8 @@ mod needs;
 mod nouns;
 mod sketch;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

@@ -62,6 +62,7 @@ impl Need {
         match (first.kind, self.kind) {
             (Kind::Flow, Kind::Flow) => false,
             (Kind::Declaration, Kind::Code) => self.rank >= ACCESS,
+            _ if self.text.contains(&first.text) => self.rank >= ARITHMETIC,
             _ => self.rank >= STRONG,
         }
     }
@@ -243,9 +244,9 @@ impl<'tree> Visit<'tree> for Collector<'_> {
     fn stmt(&mut self, stmt: &'tree Stmt) {
         let own = self.of(stmt.node).map(|it| it.rank).max().unwrap_or(0);
         self.nest.enter(stmt, own);
-        if let Some((text, rank, depth)) = self.nest.innermost().filter(|_| own > 0) {
+        if let Some((text, rank, weight)) = self.nest.innermost().filter(|_| own > 0) {
             let bonus = if self.clues.is_of_flow { POINTED_AT } else { 0 };
-            self.add(Kind::Flow, text, rank + bonus, depth);
+            self.add(Kind::Flow, text, rank + bonus, weight);
         }
         self.walk_stmt(stmt);
         self.nest.leave();
