@@ -98,7 +98,9 @@ fn rests_on_our_values(trial: &Trial, seen: &Observation, test: &TestCase) -> bo
 fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCase) {
     let heard: Vec<_> = trials.iter().chain(witnesses.unwrap_or_default()).collect();
     let testimony = Testimony::of(&heard, test);
-    let is_unconfirmed = witnesses.is_some() && !testimony.confirms_us;
+    let has_no_witness = |trial: &Trial, seen: &Observation| {
+        witnesses.is_some() && !testimony.confirms_us && rests_on_our_values(trial, seen, test)
+    };
     let reason =
         |trial: &Trial, seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
             (Verdict::Rejected, _) => testimony.refusal(trial, test),
@@ -112,14 +114,20 @@ fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCas
                     _ => reason,
                 }
             }
-            _ if is_unconfirmed && rests_on_our_values(trial, seen, test) => BlameReason::NoWitness,
+            _ if has_no_witness(trial, seen) && test.may_be_misread() => BlameReason::NoWitness,
             (_, reason) => reason,
         };
     let assign_to = |trial: &mut Trial| {
         let of_fault =
             |seen: &Observation| seen.run.verdict.is_fault().then(|| reason(trial, seen));
-        let reasons: Vec<_> = trial.observations.iter().map(of_fault).collect();
-        for (Observation { run, .. }, reason) in trial.observations.iter_mut().zip(reasons) {
+        let reasons: Vec<_> = trial
+            .observations
+            .iter()
+            .map(|seen| (of_fault(seen), has_no_witness(trial, seen)))
+            .collect();
+        for (Observation { run, .. }, (reason, is_alone)) in
+            trial.observations.iter_mut().zip(reasons)
+        {
             let is_first_time = run.reason.is_none();
             (run.reason, run.blame) = (reason, reason.map(BlameReason::blame));
             run.component = match run.blame {
@@ -132,7 +140,7 @@ fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCas
             };
             match (&test.reference, run.blame) {
                 (_, Some(Blame::Oracle)) => run.verdict = Verdict::OracleSuspect,
-                _ if reason == Some(BlameReason::NoWitness) => {
+                _ if is_alone => {
                     run.message += " (our interpreter is the only witness: no other compiler confirms its values)";
                 }
                 (Reference::Disputed(doubt), Some(Blame::Unknown))

@@ -1,8 +1,9 @@
 //! A case together with what our own front end and interpreter make of it.
 
+use hlslsmith_harness::preprocessor;
 use hlslsmith_hlsl::case::{Case, Condition, Expectation};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
-use hlslsmith_hlsl::feature::{Feature, features};
+use hlslsmith_hlsl::feature::{Construct, Feature, features};
 use hlslsmith_hlsl::syntax::Program;
 use hlslsmith_hlsl::typed::Checked;
 use hlslsmith_oracle::hlsl::{Assumption, Evaluation, Mode, Options, Reliance, Stop, evaluate};
@@ -119,6 +120,14 @@ impl TestCase {
         self.reference_run().is_some() || matches!(self.reference, Reference::Rounded)
     }
 
+    /// Whether its meaning turns on the parts of our front end that only imitate the compilers'.
+    pub fn may_be_misread(&self) -> bool {
+        let is_resolved =
+            |it: &Feature| matches!(it.construct, Construct::Overload | Construct::Template);
+        self.features.iter().any(is_resolved)
+            || preprocessor::is_needed(&self.case.source, &self.case.flags.defines())
+    }
+
     /// Whether the expected values hold only where the lanes of a wave are promised to reconverge.
     pub fn needs_reconvergence(&self) -> bool {
         self.reference_run().is_some_and(|run| run.reliances.contains(&Reliance::Reconvergence))
@@ -151,7 +160,7 @@ fn agrees_when_rounded(case: &Case, checked: &Checked) -> bool {
 }
 
 pub fn front_end(case: &Case) -> Result<(Program, Checked), Diagnostic> {
-    let program = hlslsmith_harness::preprocessor::parse(&case.source, &case.flags.defines())?;
+    let program = preprocessor::parse(&case.source, &case.flags.defines())?;
     let checked = hlslsmith_hlsl::check(&program, case.flags.dialect())?;
     Ok((program, checked))
 }

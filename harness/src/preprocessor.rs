@@ -80,7 +80,8 @@ fn name_of(define: &str) -> &str {
     define.split_once('=').map_or(define, |(name, _)| name)
 }
 
-fn is_needed(source: &str, defines: &[String]) -> bool {
+/// Whether `cpp` could change the source.
+pub fn is_needed(source: &str, defines: &[String]) -> bool {
     let all = defines.iter().map(String::as_str).chain(STAGE_MACROS).chain([VERSION_MACRO]);
     all.map(name_of).any(|name| source.contains(name))
         || SPLICE.is_match(source)

@@ -23,11 +23,14 @@ fn only_clang_takes_several_bases() {
 
 #[test]
 fn an_intended_refusal_is_unsupported() {
+    let either = "RWStructuredBuffer<uint> b = In; if (In[0] & 1) b = Out; b[1] = 5;";
     for (compiler, declarations, body) in [
         ("clang", "", "Out[0] = reversebits(1);"),
         ("clang", "", "Out[0] = reversebits((int2)In[0]).y;"),
         ("dxc", "", "Out[0] = (uint)((double)In[0] % 2.0l);"),
         ("dxc", "", "Out[0] = (min16int)In[0] % (min16int)In[1];"),
+        ("dxc", "", either),
+        ("dxc-dxil", "", either),
         ("dxc", "", "Out[0] = WaveActiveBitOr((int)In[0]);"),
         ("dxc", "", "Out[0] = WaveActiveBitAnd((int2)In[0]).y;"),
         ("dxc", "cbuffer C : register(b2) { int2x2 m; };", "Out[0] = m[0][1];"),

@@ -50,18 +50,24 @@ fn the_words_of_a_shader_are_not_the_compilers() {
 
 #[test]
 fn the_other_compilers_are_asked_before_one_is_blamed_for_its_values() {
-    let runs = |others: &str| {
+    let runs = |others: &str, declarations| {
         let project = Project::new();
         project.wrapper("x", "glslang", ALTERS_AN_INSTRUCTION);
         for name in ["dxc", "clang", "glslang", "slang"].into_iter().filter(|_| !others.is_empty())
         {
             project.wrapper(name, name, others);
         }
-        check(&project, "--compiler x", "", "Out[0] = In[0] * In[1] + 9u * In[2];").exits(1)
+        check(&project, "--compiler x", declarations, "Out[0] = In[0] * In[1] + 9u * In[2];")
+            .exits(1)
     };
-    assert_eq!(runs("").runs(), ["x cpu wrong-result compiler"]);
-    assert_eq!(runs(ALTERS_AN_INSTRUCTION).runs(), ["x cpu oracle-suspect oracle"]);
-    let alone = runs(CRASHES);
-    assert_eq!(alone.runs(), ["x cpu wrong-result unknown"]);
-    assert_mentions(&alone.stdout, &["the only witness"]);
+    assert_eq!(runs("", "#define A").runs(), ["x cpu wrong-result compiler"]);
+    assert_eq!(runs(ALTERS_AN_INSTRUCTION, "").runs(), ["x cpu oracle-suspect oracle"]);
+    let overloads = "uint f(uint a) { return a; } uint f(uint2 a) { return a.y; }";
+    for (declarations, blame) in
+        [("", "compiler"), ("#define A", "unknown"), (overloads, "unknown")]
+    {
+        let alone = runs(CRASHES, declarations);
+        assert_eq!(alone.runs(), [format!("x cpu wrong-result {blame}")]);
+        assert_mentions(&alone.stdout, &["the only witness"]);
+    }
 }

@@ -13,6 +13,9 @@ use crate::{
     text::{any_of, pattern, tidy},
 };
 
+pub(super) const AMBIGUOUS_RESOURCE: &str =
+    "local resource not guaranteed to map to unique global resource";
+
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
         error_place: LLVM_ERROR_PLACE,
@@ -42,7 +45,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"Could not unroll loop",
             r"contains a boolean bitfield which is not supported",
             r"currently only supports 16, 32, and 64-bit width components",
-            r"local resource not guaranteed to map to unique global resource",
+            AMBIGUOUS_RESOURCE,
             r"no equivalent for \S+ intrinsic \w+ in Vulkan|intrinsic function will not be supported",
             r"required for .* but not permitted to use",
             r"global structures containing .* are not supported",

@@ -14,7 +14,7 @@ use std::{
 
 use self::{
     library::{DxcService, Library, Request},
-    messages::MESSAGES,
+    messages::{AMBIGUOUS_RESOURCE, MESSAGES},
 };
 use super::{
     adapter::{Adapter, BuildTree, Configuration, Facts},
@@ -187,6 +187,14 @@ impl Adapter for Dxc {
         {
             compilation.failure = Some(CompileFailure::Rejected { message: reason.clone() });
         }
+        if let Some(CompileFailure::Invalid { message }) = &compilation.failure
+            && self.spec.target == Target::Spirv
+            && pattern!("[Pp]ointer|OpSelect|OpPhi").is_match(message)
+            && self.has_ambiguous_resource(job)?
+        {
+            compilation.failure =
+                Some(CompileFailure::Unsupported { reason: AMBIGUOUS_RESOURCE.into() });
+        }
         let is_invalid = matches!(compilation.failure, Some(CompileFailure::Invalid { .. }));
         if is_invalid
             || (compilation.failure.is_some() && messages::failed_validation(&compilation.log))
@@ -232,6 +240,13 @@ impl Dxc {
     fn knows(&self, flag: &str) -> Result<bool, Error> {
         let job = Job::probe("[numthreads(1, 1, 1)] void main() {}").with(&["-spirv", flag]);
         Ok(self.run(&job)?.finished.succeeded())
+    }
+
+    /// HLSL forbids it. DXC says so only for DXIL, and for SPIR-V leaves it to the validator.
+    fn has_ambiguous_resource(&self, job: &Job) -> Result<bool, Error> {
+        let mut for_dxil = job.clone();
+        for_dxil.arguments.retain(|flag| !pattern!("^-(?:spirv$|fspv-|fvk-)").is_match(flag));
+        Ok(self.run(&for_dxil)?.log().contains(AMBIGUOUS_RESOURCE))
     }
 
     fn spirv_arguments(&self, source: &str) -> Vec<&'static str> {
