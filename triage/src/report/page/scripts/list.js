@@ -1,13 +1,13 @@
 
 // Laying out rows is what takes time, so a long list is shown a part at a time.
-const GROUPS_AT_A_TIME = 100;
+const ROWS_AT_FIRST = 100;
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // Which findings are in sight, and which one is open. It knows nothing of the address.
 class FindingList {
   #filters = new Map();
-  #limit = GROUPS_AT_A_TIME;
+  #limit = ROWS_AT_FIRST;
   #byTarget = new Map();
   #groups;
   open = null;
@@ -46,7 +46,7 @@ class FindingList {
   show(filters, open) {
     if (String([...filters]) !== String([...this.#filters])) {
       this.#filters = filters;
-      this.#limit = GROUPS_AT_A_TIME;
+      this.#limit = ROWS_AT_FIRST;
       // Whoever searches wants every match.
       for (const group of this.#groups) group.isUnfolded = Boolean(filters.get("q"));
     }
@@ -64,36 +64,41 @@ class FindingList {
     this.#draw();
   }
 
+  // The keyboard goes on from the first new row.
   showMore() {
+    const rows = () => document.querySelectorAll(".shown > .finding:not([hidden]) > summary");
+    const before = new Set(rows());
     this.#limit *= 2;
     this.#draw();
+    [...rows()].find((row) => !before.has(row))?.focus({ preventScroll: true });
   }
 
   #draw() {
     const passes = FindingList.test(this.#filters);
-    let groups = 0;
+    let [groups, rows] = [0, 0];
     this.matching = [];
     for (const group of this.#groups) {
       const matching = group.members.filter((finding) => finding === this.open || passes(finding));
       if (matching.length) groups++;
       this.matching.push(...matching);
       group.isUnfolded ||= matching.indexOf(this.open) > 0;
-      const isShown = matching.length > 0 && (groups <= this.#limit || matching.includes(this.open));
-      group.element.classList.toggle("shown", isShown);
-      if (isShown) this.#drawGroup(group, matching);
+      // The first that matches stands for the group.
+      const wanted = group.isUnfolded ? matching : matching.slice(0, 1);
+      const shown = wanted.filter((finding) => ++rows <= this.#limit || finding === this.open);
+      group.element.classList.toggle("shown", shown.length > 0);
+      if (shown.length) this.#drawGroup(group, matching, shown);
     }
     const share = this.matching.length < this.size ? ` of ${this.size.toLocaleString("en")}` : "";
     document.getElementById("count").textContent =
       `${this.matching.length.toLocaleString("en")}${share}, in ${counted(groups, "group")}`;
     document.getElementById("empty").hidden = groups > 0;
-    document.getElementById("more").hidden = groups <= this.#limit;
+    document.getElementById("more").hidden = rows <= this.#limit;
   }
 
-  // The first that matches stands for the group.
-  #drawGroup(group, matching) {
-    const shown = new Set(group.isUnfolded ? matching : matching.slice(0, 1));
+  #drawGroup(group, matching, shown) {
+    const isShown = new Set(shown);
     for (const finding of group.members) {
-      finding.hidden = !shown.has(finding);
+      finding.hidden = !isShown.has(finding);
       finding.classList.toggle("related", finding !== matching[0]);
     }
     if (group.members.length < 2) return;
@@ -101,6 +106,7 @@ class FindingList {
       group.button = document.createElement("button");
       group.button.addEventListener("click", () => {
         group.isUnfolded = !group.isUnfolded;
+        if (group.isUnfolded) this.#limit += Math.min(group.members.length, ROWS_AT_FIRST);
         if (!group.isUnfolded && this.open?.matches(".related") && group.members.includes(this.open)) {
           this.open.firstElementChild.click();
         }
@@ -108,7 +114,7 @@ class FindingList {
       });
       group.element.prepend(group.button);
     }
-    group.button.hidden = matching.length < 2;
+    group.button.hidden = matching.length < 2 || shown[0] !== matching[0];
     group.button.textContent = `${group.isUnfolded ? "−" : "+"} ${matching.length - 1} related`;
     group.button.setAttribute("aria-expanded", group.isUnfolded);
   }
