@@ -39,7 +39,14 @@ pub(super) fn of(text: &ReportText) -> Vec<Part> {
         parts.push(Part::prose("The innermost functions on the stack:"));
         parts.push(Part::code("", clipped(&finding.stack.join("\n"), MAX_MESSAGE)));
     }
-    parts.extend(of_pass(text).or_else(|| of_module(text, &complaint)).into_iter().flatten());
+    parts.extend(code(text, &complaint));
+    parts
+}
+
+/// The lines where it goes wrong.
+pub(super) fn code(text: &ReportText, complaint: &str) -> Vec<Part> {
+    let finding = text.finding;
+    let mut parts = of_pass(text).or_else(|| of_module(text, complaint)).unwrap_or_default();
     if let (Some(diff), Some(contrast)) = (text.file(Attachment::ModulesDiff), &finding.contrast) {
         let lead = format!("How the module differs from that of {}:", fact(&contrast.other_build));
         let shown = Vec::from_iter(diff.lines().take(MAX_DIFF_LINES)).join("\n");
@@ -53,7 +60,7 @@ pub(super) fn of(text: &ReportText) -> Vec<Part> {
     parts
 }
 
-fn died(finding: &Finding) -> bool {
+pub fn died(finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::CompilerCrash | Verdict::CompilerHang)
 }
 
@@ -74,7 +81,7 @@ fn values(text: &ReportText) -> String {
 }
 
 /// The compiler's own words from its first error on, where they say more than the message.
-fn complaint(text: &ReportText) -> String {
+pub fn complaint(text: &ReportText) -> String {
     static FOLDERS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)(^|[ (])/(?:[^/\s]+/)+").expect("a valid pattern"));
     let Finding { verdict, message, .. } = text.finding;

@@ -121,7 +121,7 @@ fn contrast(finding: &Finding) -> Option<String> {
     })
 }
 
-fn twin(text: &ReportText) -> Option<[Part; 2]> {
+pub(super) fn twin(text: &ReportText) -> Option<[Part; 2]> {
     let twin = text.case_in(Attachment::Twin)?;
     let [failing, passing] = [&text.case, &twin].map(|case| format!("{}\n", case.source.trim()));
     let diff = TextDiff::from_lines(&failing, &passing);

@@ -11,7 +11,9 @@ use hlslsmith_difftest::Blame;
 use hlslsmith_harness::compiler::ReportForm;
 use serde::Serialize;
 
-use self::part::{Part, fact};
+pub(super) use self::behaviour::{complaint, died};
+pub(super) use self::part::Part;
+use self::part::fact;
 pub use self::saved::{DraftError, Saved};
 use super::fingerprint::Fingerprints;
 use super::project::Project;
@@ -59,6 +61,11 @@ impl Draft {
 pub fn in_plain_text(text: &ReportText) -> String {
     let (project, form) = (Project::of(text.finding), ReportForm::GENERAL);
     joined(&form, &sections(text, project, &form), "== ", Part::to_plain_text)
+}
+
+/// What a report quotes of the twin and of the modules. `complaint` is the finding's own.
+pub(super) fn excerpts(text: &ReportText, complaint: &str) -> Vec<Part> {
+    description::twin(text).into_iter().flatten().chain(behaviour::code(text, complaint)).collect()
 }
 
 fn sections(text: &ReportText, project: Project, form: &ReportForm) -> [Vec<Part>; 4] {

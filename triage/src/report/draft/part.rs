@@ -1,11 +1,15 @@
 //! The paragraphs of a report, for a tracker and for a terminal.
 
+use serde::Serialize;
+
 use crate::report::markdown::{block, inline};
 use crate::report::text::clipped;
 
 const MAX_FACT: usize = 120;
 
-pub(super) enum Part {
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
     /// Markdown, in which all text from outside is code.
     Prose(String),
     Code {

@@ -6,28 +6,16 @@ use hlslsmith_difftest::{DeviceId, Run, Verdict};
 use hlslsmith_hlsl::case::{Case, Resource, ResourceKind};
 use serde::Serialize;
 
+use super::files::{Detail, File, SHOWN_CHARACTERS, draft_of, files};
 use super::overview::component_name;
 use crate::report::commands::Commands;
-use crate::report::draft::Draft;
-use crate::report::project::Project;
+use crate::report::draft::{self, Part};
 use crate::report::text::{ReportText, clipped};
-use crate::store::{Attachment, Finding, Folder, FolderError};
+use crate::store::{Finding, Folder, FolderError};
 
 /// The row, and the filter value, for a fault that shows before any device is reached.
 const NO_DEVICE: &str = "no device";
-/// Keeps a page of unreduced findings small enough to open.
-const SHOWN_CHARACTERS: usize = 20_000;
-/// Nothing can be reproduced without `case.test`, so it may be longer.
-const LONGEST_CASE: usize = 200_000;
 const SHOWN_VALUES: usize = 64;
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Detail {
-    /// The draft, the twin and the modules are left to the folder.
-    Brief,
-    Full,
-}
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
@@ -45,13 +33,17 @@ pub struct Entry<'a> {
     inputs: Vec<Input>,
     variants: Vec<(usize, String, String)>,
     message: String,
+    stack: &'a [String],
+    excerpts: Vec<Part>,
     evidence: &'static str,
     caveats: Vec<&'static str>,
     grid: Grid<'a>,
     commands: String,
+    run_commands: Option<String>,
     files: Vec<File>,
     draft: Option<String>,
-    has_draft_file: bool,
+    /// The id under which `drafts/` has one.
+    draft_file: Option<&'a String>,
     /// Only ever a web address, whatever the record says.
     link: Option<&'a str>,
 }
@@ -63,13 +55,6 @@ struct Input {
     kind: ResourceKind,
     format: String,
     values: String,
-}
-
-#[derive(Serialize)]
-struct File {
-    name: String,
-    /// All of it, or none: a part could be saved and taken for the file.
-    text: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -90,13 +75,14 @@ impl<'a> Entry<'a> {
         let text = ReportText::load(folder, finding)?;
         let shown = |text: &str| clipped(text.trim_matches('\n'), SHOWN_CHARACTERS);
         let facets = facets(finding, is_news);
-        // The user may have edited it.
-        let draft_file = hlslsmith_hlsl::text::read(&folder.draft_path(&finding.id)).ok();
-        let has_draft_file = draft_file.is_some();
-        let can_be_filed = finding.reduced && finding.verdict != Verdict::OracleSuspect;
-        let project = Project::of(finding);
-        let fresh = || Draft::of(&text, title, project).to_file(project.address().as_deref());
-        let draft = || draft_file.or_else(|| can_be_filed.then(fresh));
+        let (complaint, commands) = (draft::complaint(&text), Commands::of(&text));
+        let (draft_file, draft) = draft_of(folder, &text, title, detail);
+        let mut excerpts = match detail {
+            Detail::Brief => Vec::new(),
+            Detail::Full => draft::excerpts(&text, &complaint),
+        };
+        // What a tracker folds away is among the files.
+        excerpts.retain(|part| !matches!(part, Part::Folded { .. }));
         Ok(Self {
             finding,
             is_news,
@@ -113,14 +99,17 @@ impl<'a> Entry<'a> {
                 .iter()
                 .map(|(number, signature, source)| (*number, signature.clone(), shown(source)))
                 .collect(),
-            message: shown(&finding.message),
+            message: shown(&complaint),
+            stack: if draft::died(finding) { &finding.stack } else { &[] },
+            excerpts,
             evidence: text.reason(),
             caveats: finding.caveats.iter().map(|caveat| caveat.explanation()).collect(),
             grid: Grid::of(&finding.runs),
-            commands: Commands::of(&text).in_one(SHOWN_CHARACTERS),
+            commands: commands.in_one(SHOWN_CHARACTERS),
+            run_commands: commands.run,
             files: files(folder, finding, detail),
-            draft: (detail == Detail::Full).then(draft).flatten(),
-            has_draft_file,
+            draft,
+            draft_file,
             link: finding
                 .link
                 .as_deref()
@@ -179,26 +168,6 @@ fn inputs(finding: &Finding, case: &Case) -> Vec<Input> {
     };
     let resources = case.pipeline.resources.iter().filter(|_| finding.verdict.needs_execution());
     resources.flat_map(of_resource).collect()
-}
-
-fn files(folder: &Folder, finding: &Finding, detail: Detail) -> Vec<File> {
-    let file = |attachment| {
-        let size = folder.path(&finding.id, attachment).metadata().ok()?.len() as usize;
-        let longest = match (attachment, detail) {
-            (Attachment::Case, Detail::Full) => LONGEST_CASE,
-            (Attachment::Case, Detail::Brief) => SHOWN_CHARACTERS,
-            // The page shows what matters of these, and a log names the machine's own paths.
-            (Attachment::Original | Attachment::Variant(_) | Attachment::Log, _) => 0,
-            (_, Detail::Full) => SHOWN_CHARACTERS,
-            (_, Detail::Brief) => 0,
-        };
-        let text = || folder.attachment(&finding.id, attachment).ok();
-        (size > 0).then(|| File {
-            name: attachment.to_string(),
-            text: (size <= longest).then(text).flatten(),
-        })
-    };
-    finding.attachments().filter_map(file).collect()
 }
 
 impl<'a> Grid<'a> {

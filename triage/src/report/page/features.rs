@@ -35,7 +35,7 @@ struct Gap {
 enum Cause {
     /// By its position among the page's entries.
     Finding(usize),
-    /// Steering avoids it, and no finding is like it.
+    /// Steering avoids it, and no finding's trigger is like it.
     Avoided,
     OnlyCompiled,
     NotGenerated,

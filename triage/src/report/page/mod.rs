@@ -2,6 +2,7 @@
 
 mod entry;
 mod features;
+mod files;
 mod night;
 mod overview;
 mod plot;
@@ -17,8 +18,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::entry::{Detail, Entry};
+use self::entry::Entry;
 use self::features::Features;
+use self::files::Detail;
 use self::night::Night;
 use self::overview::Overview;
 use self::plot::Plots;

@@ -57,9 +57,11 @@ class FindingList {
       if (body) {
         // This is the template's own markup, in which every value is escaped.
         body.outerHTML = body.textContent;
-        open.querySelectorAll(".hlsl").forEach(highlight);
+        open.querySelectorAll(".hlsl, .diff").forEach(highlight);
       }
       open.open = true;
+      // A script ends with the compile, after the files that it writes.
+      for (const script of open.querySelectorAll(".commands pre")) script.scrollTop = script.scrollHeight;
     }
     this.#draw();
   }

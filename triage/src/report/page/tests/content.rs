@@ -36,6 +36,8 @@ fn the_page_tells_of_the_night_and_is_whole_without_its_folder() {
     add_waiting(&folder, "b", &finding("b", "dxc"), Purpose::Audit);
     add_input(&folder, "gvn", "In");
     fs::write(folder.path("gvn", Attachment::IrAfterPass), "\nret void\n").unwrap();
+    let twin = folder.attachment("unroll", Attachment::Case).unwrap().replace("abs(7u)", "7u");
+    fs::write(folder.path("unroll", Attachment::Twin), twin).unwrap();
     folder.writer().unwrap().write(&folder.draft_path("gvn"), "My own words").unwrap();
     let (page, browser) = (write(&folder).unwrap().path, &mut Browser::start());
 
@@ -80,6 +82,8 @@ fn the_page_tells_of_the_night_and_is_whole_without_its_folder() {
     browser.click("#finding-unroll summary");
     let draft = browser.eval(listings)[0].take();
     assert!(draft.as_str().unwrap().contains("needle in a comment"), "{draft}");
+    assert_eq!(browser.texts(".diff span"), ["- uint x = abs(7u);", "+ uint x = 7u;"]);
+    assert!(browser.texts(".commands pre")[0].contains("uint x = abs(7u);"));
     let html = fs::read_to_string(&mailed).unwrap();
     assert!(!html.contains(folder.root().file_name().unwrap().to_str().unwrap()));
 
