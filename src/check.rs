@@ -4,19 +4,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Blame, Component, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial, Verdict, symptom,
+    Blame, Component, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial, Verdict,
+    front_end, symptom,
 };
 use hlslsmith_harness::device::Device;
+use hlslsmith_harness::include::LineMap;
 use hlslsmith_harness::spirv::{Invalid, Validator, words_of};
 use hlslsmith_harness::toolchain::{Options, Toolchain};
 use hlslsmith_harness::worker::Warmth;
-use hlslsmith_hlsl::case::ReadCase;
+use hlslsmith_hlsl::case::{Case, ShaderStage};
 use hlslsmith_triage::signature::signature_line;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::inputs::{self, has_extension};
+use crate::inputs::{self, Input, Request, has_extension};
 use crate::stderr::warn;
 
 const MAX_MODULE_BYTES: u64 = 256 << 20;
@@ -41,6 +43,17 @@ pub struct Row {
     pub message: String,
     /// The condition of the `XFAIL` line that applies.
     pub xfail: Option<String>,
+    /// `None` for a library too.
+    pub entry: Option<String>,
+    pub profile: Option<String>,
+    /// Whether the compiler made valid code, whatever became of that.
+    pub validated: bool,
+    /// Whether being valid is all that is asked of the code.
+    #[serde(skip)]
+    pub is_compile_only: bool,
+    /// Which of the file's cases it is of.
+    #[serde(skip)]
+    pub case: usize,
 }
 
 impl Record {
@@ -49,10 +62,10 @@ impl Record {
     }
 }
 
-/// Gives `show` a record for each file, in order. `seed` chooses the inputs of bare shaders.
+/// Gives `show` a record for each file, in order.
 pub fn check(
     paths: &[PathBuf],
-    seed: u64,
+    request: &Request,
     options: &Options,
     pool: &ThreadPool,
     show: &mut dyn FnMut(Record),
@@ -64,7 +77,7 @@ pub fn check(
     let validator = Toolchain::open_validator(options)?;
     let check = |path: &PathBuf| {
         let record = match &runner {
-            Some(runner) if !is_module(path) => check_source(runner, path, seed),
+            Some(runner) if !is_module(path) => check_source(runner, path, request),
             _ => check_module(&validator, path),
         };
         record.map(|record| Record { file: path.display().to_string(), ..record })
@@ -82,25 +95,56 @@ pub fn check(
     Ok(())
 }
 
-fn check_source(runner: &Runner, path: &Path, seed: u64) -> Result<Record> {
-    let cases = match inputs::cases(path, seed, Some(runner)) {
+fn check_source(runner: &Runner, path: &Path, request: &Request) -> Result<Record> {
+    let cases = match inputs::cases(path, request) {
         Ok(cases) => cases,
         Err(error) => return Ok(Record::failed(error)),
     };
     let mut record = Record::default();
-    for ReadCase { case, notes, source_line } in cases {
-        let test = TestCase::of(case);
+    for (number, Input { case, notes, lines }) in cases.into_iter().enumerate() {
+        let test = TestCase::of_file(case);
         let trials = runner.examine(&test)?;
-        record.notes.extend(notes);
+        let new: Vec<_> = notes.into_iter().filter(|it| !record.notes.contains(it)).collect();
+        record.notes.extend(new);
+        if let Some(error) = why_it_is_no_shader(&test, &trials, &lines) {
+            record.error.get_or_insert(error);
+            continue;
+        }
         record.error = record.error.or_else(|| trials.iter().find_map(|it| it.past_limit.clone()));
-        record.error = record.error.or_else(|| why_it_cannot_run(&test, &trials, source_line));
+        record.error = record.error.or_else(|| why_it_cannot_run(&test, &trials));
         for trial in &trials {
-            record
-                .runs
-                .extend(shown_runs(runner, trial).iter().map(|run| row(runner, trial, run, &test)));
+            let runs = shown_runs(runner, trial);
+            record.runs.extend(runs.iter().map(|run| row(runner, trial, run, &test, number)));
         }
     }
     Ok(record)
+}
+
+/// The first error, if no compiler takes the source and nothing says that one should.
+pub fn why_it_is_no_shader(test: &TestCase, trials: &[Trial], lines: &LineMap) -> Option<String> {
+    let is_refusal = |run: &Run| matches!(run.verdict, Verdict::Rejected | Verdict::Unsupported);
+    if trials.iter().any(|trial| trial.accepted() || !trial.runs().all(is_refusal)) {
+        return None;
+    }
+    let rejects = |trial: &&Trial| trial.runs().any(|run| run.verdict == Verdict::Rejected);
+    let trial = trials.iter().find(rejects)?;
+    let Case { source, flags, pipeline, .. } = &test.case;
+    match (&test.reference, front_end(&test.case)) {
+        (Reference::IllFormed(refusal), _) if flags.stage() == ShaderStage::Compute => {
+            return Some(inputs::describe(refusal, &test.case, lines));
+        }
+        (_, Ok((_, checked))) if checked.has_entry(&pipeline.entry) => return None,
+        _ => {}
+    }
+    let offset = trial.compiler.kind.error_offsets(source, &trial.log).into_iter().next();
+    let line = offset.map(|at| 1 + source.bytes().take(at).filter(|&it| it == b'\n').count());
+    let place = line.map(|line| format!("{}: ", lines.describe(line))).unwrap_or_default();
+    Some(format!(
+        "{place}{} ({} refuses it as {}, and no compiler takes it; correct the source, or give -D, -E, -T or -HV)",
+        trial.runs().next()?.message,
+        trial.compiler.name,
+        flags.profile
+    ))
 }
 
 /// `cpu` speaks unasked only where no chosen device could.
@@ -114,8 +158,7 @@ fn shown_runs(runner: &Runner, trial: &Trial) -> Vec<Run> {
     runs
 }
 
-fn why_it_cannot_run(test: &TestCase, trials: &[Trial], source_line: usize) -> Option<String> {
-    let mut runs = trials.iter().flat_map(Trial::runs);
+fn why_it_cannot_run(test: &TestCase, trials: &[Trial]) -> Option<String> {
     let by_reflection = trials.iter().find_map(|trial| trial.misbound.clone());
     // Only SPIR-V is reflected, so other code gets as far as the interpreter with any pipeline.
     let is_bound =
@@ -124,18 +167,12 @@ fn why_it_cannot_run(test: &TestCase, trials: &[Trial], source_line: usize) -> O
         return None;
     }
     match &test.reference {
-        Reference::IllFormed(refusal) if runs.all(|run| run.verdict == Verdict::Rejected) => {
-            let line = refusal
-                .line(&test.case.source)
-                .map(|line| format!("line {}: ", source_line + line - 1));
-            Some(format!("{}{refusal}", line.unwrap_or_default()))
-        }
         Reference::Misbound(mismatch) => by_reflection.or(Some(mismatch.clone())),
         _ => by_reflection,
     }
 }
 
-fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase) -> Row {
+fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase, case: usize) -> Row {
     let device = runner.devices().executor(run.device.as_ref());
     let xfail =
         test.case.annotations.expected_failure(|name| device.satisfies(&trial.compiler, name));
@@ -150,6 +187,11 @@ fn row(runner: &Runner, trial: &Trial, run: &Run, test: &TestCase) -> Row {
         }),
         message: run.message.clone(),
         xfail: xfail.map(|xfail| xfail.condition.to_string()),
+        entry: Some(test.case.pipeline.entry.clone()).filter(|name| !name.is_empty()),
+        profile: Some(test.case.flags.profile.clone()),
+        validated: trial.is_validated(),
+        is_compile_only: test.case.is_compile_only(),
+        case,
     }
 }
 
@@ -178,6 +220,11 @@ fn check_module(validator: &Validator, path: &Path) -> Result<Record> {
         signature,
         message,
         xfail: None,
+        entry: None,
+        profile: None,
+        validated: verdict == Verdict::Ok,
+        is_compile_only: false,
+        case: 0,
     };
     Ok(Record { runs: vec![row], ..Record::default() })
 }

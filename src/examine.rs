@@ -8,12 +8,12 @@ use hlslsmith_reduce::{Judgement, Twin};
 use hlslsmith_triage::evidence::Evidence;
 use hlslsmith_triage::measure::Measured;
 
-use crate::inputs;
+use crate::inputs::{self, Request};
 use crate::reduce::{most_serious_fault, twin_path};
 
 /// Of the file's most serious fault. The twin that `reduce` left beside it counts if it still passes.
 pub fn evidence_of(file: &Path, runner: &Runner) -> Result<Evidence> {
-    let (test, run) = most_serious_fault(runner, file, 0)?;
+    let (test, run) = most_serious_fault(runner, file, &Request::default())?;
     let failure = Failure::of(&run);
     let reproducer = Reproducer::new(runner, &failure).expect("it failed in this runner");
     let is_gone = || format!("{} does not fail again in fresh processes", file.display());
@@ -21,7 +21,8 @@ pub fn evidence_of(file: &Path, runner: &Runner) -> Result<Evidence> {
     let mut evidence =
         Evidence::gather(reproducer, measured.confirmed.clone(), &test)?.with_context(is_gone)?;
     let mut twin = None;
-    if let Some(read) = inputs::cases(&twin_path(file), 0, None).ok().and_then(|mut it| it.pop())
+    if let Some(read) =
+        inputs::cases(&twin_path(file), &Request::default()).ok().and_then(|mut it| it.pop())
         && reproducer.judge(&read.case)? == Judgement::Passes
     {
         twin = Some(Twin { case: read.case, description: "passes as its twin has it".into() });

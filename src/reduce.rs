@@ -14,7 +14,8 @@ use hlslsmith_triage::signature::signature_line;
 use hlslsmith_triage::signature::trigger::Trigger;
 use rayon::ThreadPool;
 
-use crate::inputs;
+use crate::check::why_it_is_no_shader;
+use crate::inputs::{self, Request};
 use crate::stderr::warn;
 
 pub struct Reduced {
@@ -33,11 +34,10 @@ pub fn twin_path(out: &Path) -> PathBuf {
     out.with_extension("twin.test")
 }
 
-/// `seed` chooses the inputs of a bare shader.
 pub fn reduce_file(
     file: &Path,
     out: &Path,
-    seed: u64,
+    request: &Request,
     options: &toolchain::Options,
     pool: &ThreadPool,
 ) -> Result<Reduced> {
@@ -49,7 +49,7 @@ pub fn reduce_file(
         "the input file would be overwritten; choose another --out"
     );
     let runner = Runner::open(options)?;
-    let (test, run) = most_serious_fault(&runner, file, seed)?;
+    let (test, run) = most_serious_fault(&runner, file, request)?;
     let (run, looks) = commonest_crash(&runner, &test, run)?;
     let failure = Failure::of(&run);
     let reproducer = Reproducer::new(&runner, &failure).expect("it failed in this runner");
@@ -67,7 +67,7 @@ pub fn reduce_file(
     };
     let reduction = pool.install(|| reproducer.reduce(&test.case, options))??;
     write(out, &reduction.case)?;
-    let reduced = TestCase::of(reduction.case);
+    let reduced = TestCase::of_file(reduction.case);
     let confirmed = reproducer.confirm(&reduced)?;
     let Some(seen) = confirmed.as_ref().and_then(|trial| failure.seen_in(trial)) else {
         write(out, &test.case)?;
@@ -131,11 +131,18 @@ fn commonest_crash(runner: &Runner, test: &TestCase, first: Run) -> Result<(Run,
 }
 
 /// One with a culprit comes before any without.
-pub fn most_serious_fault(runner: &Runner, path: &Path, seed: u64) -> Result<(TestCase, Run)> {
+pub fn most_serious_fault(
+    runner: &Runner,
+    path: &Path,
+    request: &Request,
+) -> Result<(TestCase, Run)> {
     let file = path.display();
-    for read in inputs::cases(path, seed, Some(runner)).with_context(|| file.to_string())? {
-        let test = TestCase::of(read.case);
+    for read in inputs::cases(path, request).with_context(|| file.to_string())? {
+        let test = TestCase::of_file(read.case);
         let trials = runner.examine(&test)?;
+        if let Some(error) = why_it_is_no_shader(&test, &trials, &read.lines) {
+            bail!("{file}: {error}");
+        }
         let earliest =
             |trial| Failure::all_in(trial).into_iter().filter_map(move |it| it.seen_in(trial));
         let faults = trials.iter().flat_map(earliest).map(|seen| &seen.run);

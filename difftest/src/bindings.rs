@@ -11,6 +11,9 @@ use crate::test_case::front_end;
 
 /// What is out of place. Where the source leaves a binding open, a misfit is the pipeline's.
 pub(crate) fn fault(compiler: &Compiler, case: &Case, module: &ValidModule) -> Option<String> {
+    if case.is_compile_only() {
+        return None;
+    }
     let (reflection, entry) = (module.reflection(), &case.pipeline.entry);
     let has_entry = reflection.entry_points.iter().any(|it| it.name == *entry);
     let stray = |bindings: Vec<Binding>| {
@@ -41,12 +44,9 @@ pub(crate) fn are_registers_given(case: &Case) -> bool {
         let mut bound = case.pipeline.resources.iter().map(|it| it.binding);
         bound.any(|it| (it.register, it.space) == (written.register, written.space))
     };
-    // `vk::binding` counts as written, but says nothing to DirectX.
-    !case.source.contains("vk::")
-        && front_end(case).is_ok_and(|(_, checked)| {
-            are_all_written(&checked)
-                && checked.resources.iter().all(|it| it.binding.is_some_and(is_bound))
-        })
+    front_end(case).is_ok_and(|(_, checked)| {
+        checked.resources.iter().all(|it| it.has_register && it.binding.is_some_and(is_bound))
+    })
 }
 
 pub(crate) fn are_aliased(pipeline: &Pipeline) -> bool {
@@ -63,7 +63,7 @@ fn holds(binding: &Binding, resource: &ShaderResource) -> bool {
         && [Some(binding.binding), binding.counter].contains(&Some(resource.binding))
 }
 
-fn moves_names_or_bindings(flag: &str) -> bool {
+pub(crate) fn moves_names_or_bindings(flag: &str) -> bool {
     flag.starts_with('-')
         && ["shift", "bind", "flatten", "entrypoint"].iter().any(|word| flag.contains(word))
 }

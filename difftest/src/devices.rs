@@ -1,5 +1,7 @@
 //! Runs a valid artifact on the interpreter and on drivers, and compares the results.
 
+use std::borrow::Cow;
+
 use hlslsmith_harness::artifact::{Code, Dxil};
 use hlslsmith_harness::compiler::Target;
 use hlslsmith_harness::device::Device;
@@ -15,7 +17,9 @@ use crate::symptom::symptom;
 use crate::test_case::{Reference, TestCase, front_end};
 use crate::trial::{CompilerId, Observation, Trial};
 use crate::verdict::{DeviceId, Verdict};
-use crate::{Result, bindings};
+use crate::{Result, bindings, placement};
+
+const NOT_RUN: &str = "compiled, but not run, so values were not compared";
 
 /// Which drivers get a module after the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +93,7 @@ impl<'a> Devices<'a> {
     pub fn translate(
         self,
         dxil: &Dxil,
+        test: &TestCase,
         effort: Effort,
     ) -> Result<std::result::Result<ValidModule, Answer>> {
         let Some((translator, validator)) = self.translation else {
@@ -102,6 +107,11 @@ impl<'a> Devices<'a> {
             Translation::Unsupported(cause) => Err(Answer::Unsupported(cause)),
             Translation::Crash(cause) => Err(failed(Verdict::CompilerCrash, cause)),
             Translation::Module(words) => {
+                let words =
+                    match test.placement.of_translation(&words, &dxil.text, &test.case.pipeline) {
+                        Ok(words) => words,
+                        Err(reason) => return Ok(Err(Answer::Unsupported(reason))),
+                    };
                 validator.validate(&words, effort.warmth())?.map_err(|invalid| match invalid {
                     Invalid::Undecided(reason) => Answer::Unsupported(reason),
                     invalid => failed(Verdict::InvalidSpirv, invalid.to_string()),
@@ -119,12 +129,25 @@ impl<'a> Devices<'a> {
     ) -> Result<()> {
         let (case, code) = (&test.case, trial.code().expect("it is valid").clone());
         let is_spirv = matches!(code, Code::Spirv(_));
+        let fitted = match is_spirv && trial.compiler.target == Target::Dxil {
+            true if trial.is_translated => Translator::pipeline(&case.pipeline)
+                .map(|it| (Cow::Borrowed(&code), Cow::Owned(it))),
+            true => Ok((Cow::Borrowed(&code), Cow::Borrowed(&case.pipeline))),
+            false => placement::fitted(&code, test),
+        };
+        let (code, pipeline) = match fitted {
+            Ok(fitted) => fitted,
+            Err(reason) => {
+                trial.give_up(reason);
+                return Ok(());
+            }
+        };
+        if let (Cow::Owned(Code::Spirv(words)), Some(module)) = (&code, &mut trial.spirv) {
+            *module =
+                ValidModule::already_validated(words.clone()).expect("only its bindings differ");
+        }
         let module = trial.spirv.clone().filter(|_| is_spirv);
-        let translated = (is_spirv && trial.is_translated)
-            .then(|| Translator::pipeline(&case.pipeline).ok())
-            .flatten();
-        let pipeline = translated.as_ref().unwrap_or(&case.pipeline);
-        let mut dispatch = match bind(test, effort, &code, module.as_ref(), pipeline) {
+        let mut dispatch = match bind(test, effort, &code, module.as_ref(), &pipeline) {
             Ok(dispatch) => dispatch,
             Err(mismatch) => {
                 trial.misbound = Some(mismatch.clone());
@@ -151,7 +174,7 @@ impl<'a> Devices<'a> {
         };
         let cpu = observe(trial, &Interpreter, case, || Ok(answer))?;
         let has_drivers =
-            !self.drivers.is_empty() && (module.is_some() || matches!(code, Code::Dxil(_)));
+            !self.drivers.is_empty() && (module.is_some() || matches!(*code, Code::Dxil(_)));
         let cpu_counts = cpu.run.verdict.is_fault() || self.shows_cpu || !has_drivers;
         let cpu_judged = cpu.run.verdict != Verdict::Unsupported;
         // Waiting out an endless shader on a driver is worth the time only as confirmation.
@@ -163,7 +186,7 @@ impl<'a> Devices<'a> {
             Drivers::All => true,
         };
         let wanted: Vec<_> = self.drivers.iter().filter(is_wanted).collect();
-        let on_drivers = match &code {
+        let on_drivers = match &*code {
             Code::Dxil(dxil) if !wanted.is_empty() => {
                 self.dispatch_translation(trial, dxil, test, &wanted, effort)?
             }
@@ -184,12 +207,14 @@ impl<'a> Devices<'a> {
     ) -> Result<Vec<Observation>> {
         let instead =
             |answer: Answer| observe_all(trial, drivers, &test.case, |_| Ok(answer.clone()));
-        let (module, pipeline) =
-            match (self.translate(dxil, effort)?, Translator::pipeline(&test.case.pipeline)) {
-                (Ok(module), Ok(pipeline)) => (module, pipeline),
-                (Err(answer), _) => return instead(answer),
-                (_, Err(reason)) => return instead(Answer::Unsupported(reason)),
-            };
+        let (module, pipeline) = match (
+            self.translate(dxil, test, effort)?,
+            Translator::pipeline(&test.case.pipeline),
+        ) {
+            (Ok(module), Ok(pipeline)) => (module, pipeline),
+            (Err(answer), _) => return instead(answer),
+            (_, Err(reason)) => return instead(Answer::Unsupported(reason)),
+        };
         let code = Code::Spirv(module.words().to_vec());
         let mut dispatch = match bind(test, effort, &code, Some(&module), &pipeline) {
             Ok(dispatch) => dispatch,
@@ -237,8 +262,8 @@ fn reason_not_to_run(trial: &Trial, test: &TestCase) -> Option<String> {
         return Some("two resources have one Vulkan binding".into());
     }
     match &test.reference {
-        Reference::Open(reason) => Some(format!("compiled, but not run: {reason}")),
-        Reference::IllFormed(refusal) => Some(format!("compiled, but not run: {refusal}")),
+        Reference::Open(reason) => Some(format!("{NOT_RUN}: {reason}")),
+        Reference::IllFormed(refusal) => Some(format!("{NOT_RUN}: {refusal}")),
         Reference::Misbound(mismatch) if test.case.expectation.is_none() || !is_checked => {
             Some(mismatch.clone())
         }

@@ -14,6 +14,7 @@ pub mod instruction;
 mod lit;
 mod locate;
 pub mod passes;
+mod placement;
 mod reproduce;
 mod runner;
 mod symptom;
@@ -35,7 +36,7 @@ pub use locate::EarlierStages;
 pub use reproduce::Reproducer;
 pub use runner::Runner;
 pub use symptom::symptom;
-pub use test_case::{Reference, ReferenceRun, TestCase, distinct_features, front_end};
+pub use test_case::{Reference, ReferenceRun, TestCase, distinct_features, front_end, why_not_run};
 pub use trial::{CompilerId, Observation, Trial};
 pub use verdict::{Blame, BlameReason, Component, DeviceId, Run, Verdict};
 

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::compile::shader;
 use crate::effort::Effort;
 use crate::executor::{Answer, answer_of, interpret, is_expected};
+use crate::placement::fitted;
 use crate::reproduce::Reproducer;
 use crate::test_case::TestCase;
 use crate::validate::validate;
@@ -102,7 +103,8 @@ fn soundness(reproducer: Reproducer, test: &TestCase, code: &Code) -> Result<Sou
     if !of_values {
         return Ok(Soundness::Sound);
     }
-    Ok(match answer_of(&interpret(code, &test.case.pipeline, test, Effort::Thorough), test) {
+    let Ok((code, pipeline)) = fitted(code, test) else { return Ok(Soundness::Unknown) };
+    Ok(match answer_of(&interpret(&code, &pipeline, test, Effort::Thorough), test) {
         Answer::Values(outputs) if is_expected(&test.case, &outputs) => Soundness::Sound,
         Answer::Unsupported(_) => Soundness::Unknown,
         _ => Soundness::Faulty,

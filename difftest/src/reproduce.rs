@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use hlslsmith_harness::artifact::Stage;
-use hlslsmith_harness::compiler::Compiler;
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_harness::compiler::{Compiler, Kind, Target};
+use hlslsmith_hlsl::case::{Case, ShaderStage};
 use hlslsmith_reduce::{self as reduce, Goal, Judgement, Reduction};
 
 use crate::compile::{compile, shader};
@@ -13,7 +13,7 @@ use crate::effort::Effort;
 use crate::failure::Failure;
 use crate::locate::{EarlierStages, judge_stage};
 use crate::runner::Runner;
-use crate::test_case::TestCase;
+use crate::test_case::{TestCase, front_end};
 use crate::trial::Trial;
 use crate::verdict::{Component, Verdict};
 use crate::{Result, blame, flaky};
@@ -83,8 +83,15 @@ impl<'a> Reproducer<'a> {
         options: reduce::Options,
     ) -> Result<std::result::Result<Reduction, reduce::Error>> {
         let trouble = OnceLock::new();
+        let guard = self.guard(case)?;
+        let guarded = |case: &Case| match (self.judge(case)?, guard) {
+            (Judgement::Same(_), Some(guard)) if !self.is_taken_by(guard, case)? => {
+                Ok(Judgement::Other)
+            }
+            (judgement, _) => Ok(judgement),
+        };
         let judge = |case: &Case| {
-            self.judge(case).unwrap_or_else(|error| {
+            guarded(case).unwrap_or_else(|error| {
                 trouble.get_or_init(|| error);
                 Judgement::Other
             })
@@ -106,6 +113,32 @@ impl<'a> Reproducer<'a> {
             ..reduction
         });
         trouble.into_inner().map_or(Ok(reduction), Err)
+    }
+
+    /// A compile that takes the case, and so must take every candidate, where our own front end
+    /// cannot see to it that they stay valid. DXIL has the strictest validator.
+    fn guard(&self, case: &Case) -> Result<Option<(&'a Compiler, Stage)>> {
+        if case.flags.stage() == ShaderStage::Compute && front_end(case).is_ok() {
+            return Ok(None);
+        }
+        let mut compilers: Vec<_> = self.runner.toolchain.compilers.iter().collect();
+        compilers.sort_by_key(|it| (it.kind() != Kind::Dxc, it.target() != Target::Dxil));
+        let others = compilers.iter().filter(|it| it.name() != self.compiler.name());
+        let whole = others.map(|&it| (it, it.last_stage()));
+        let front = Some((self.compiler, self.compiler.stages()[0]));
+        for guard in
+            whole.chain(front.filter(|_| self.failure.component != Some(Component::FrontEnd)))
+        {
+            if self.is_taken_by(guard, case)? {
+                return Ok(Some(guard));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_taken_by(&self, (compiler, stage): (&Compiler, Stage), case: &Case) -> Result<bool> {
+        let trial = compile(&self.runner.toolchain, compiler, case, stage, Effort::Quick)?;
+        Ok(trial.is_validated())
     }
 
     /// The failure, with its contrast if there is a baseline and the other build lacks it.
@@ -151,7 +184,7 @@ impl<'a> Reproducer<'a> {
             _ => return Ok(false),
         };
         let test = match failure.needs_execution() {
-            true => TestCase::of(case.clone()),
+            true => TestCase::of_file(case.clone()),
             false => TestCase::recomputed(case.clone()),
         };
         let trial = judge_stage(&self.runner.toolchain, compiler, &test, stage, Effort::Quick)?;
@@ -163,7 +196,7 @@ impl<'a> Reproducer<'a> {
         let stage = self.failure.early_stage.unwrap_or(compiler.last_stage());
         let mut trials = [compile(&self.runner.toolchain, compiler, case, stage, Effort::Quick)?];
         if self.failure.needs_execution() && trials[0].is_valid {
-            let test = TestCase::of(case.clone());
+            let test = TestCase::of_file(case.clone());
             self.runner.devices().execute(&mut trials[0], &test, self.drivers(), Effort::Quick)?;
             blame::assign(&mut trials, &test);
         }

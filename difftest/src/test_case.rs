@@ -1,7 +1,7 @@
 //! A case together with what our own front end and interpreter make of it.
 
 use hlslsmith_harness::preprocessor;
-use hlslsmith_hlsl::case::{Case, Condition, Expectation};
+use hlslsmith_hlsl::case::{Case, Condition, Expectation, ShaderStage};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
 use hlslsmith_hlsl::feature::{Construct, Feature, features};
 use hlslsmith_hlsl::syntax::Program;
@@ -9,6 +9,7 @@ use hlslsmith_hlsl::typed::Checked;
 use hlslsmith_oracle::hlsl::{Assumption, Evaluation, Mode, Options, Reliance, Stop, evaluate};
 
 use crate::executor::is_expected;
+use crate::placement::Placement;
 
 #[derive(Clone, Debug)]
 pub struct TestCase {
@@ -18,6 +19,7 @@ pub struct TestCase {
     pub features: Vec<Feature>,
     /// Whether our front end takes the source, which it does only if DXC and clang both should.
     pub is_well_formed: bool,
+    pub placement: Placement,
 }
 
 /// Where the expected values come from, or why there are none.
@@ -54,20 +56,56 @@ pub struct ReferenceRun {
 impl TestCase {
     /// Keeps the case's expected values if it has any, and otherwise computes them.
     pub fn of(case: Case) -> Self {
+        Self::within(case, &Options::default())
+    }
+
+    /// The same, with the patience that a user's own file deserves.
+    pub fn of_file(case: Case) -> Self {
+        Self::within(case, &Options::for_a_file())
+    }
+
+    /// For a program that our front end takes, and that is not to be run for this reason.
+    pub fn open(case: Case, reason: &str, program: &Program, checked: &Checked) -> Self {
+        let features = distinct_features(program, checked);
+        Self {
+            features,
+            is_well_formed: true,
+            ..Self::refused(case, Reference::Open(reason.into()))
+        }
+    }
+
+    /// For a program that our front end does not take.
+    pub fn refused(case: Case, reference: Reference) -> Self {
+        Self {
+            case,
+            reference,
+            features: Vec::new(),
+            is_well_formed: false,
+            placement: Placement::default(),
+        }
+    }
+
+    fn within(case: Case, options: &Options) -> Self {
+        let of_stage = why_not_run(case.flags.stage());
         match front_end(&case) {
+            Ok((program, checked)) if case.is_compile_only() => {
+                let reason =
+                    of_stage.unwrap_or_else(|| "it has no pipeline that we can run".into());
+                Self::open(case, &reason, &program, &checked)
+            }
             Ok((program, checked)) => {
-                let evaluation = evaluate(&checked, &case.pipeline, &Options::default());
+                let evaluation = evaluate(&checked, &case.pipeline, options);
                 Self::evaluated(case, &program, &checked, evaluation)
             }
             Err(refusal) => {
                 let reference = match refusal.kind {
                     _ if !case.expectation.is_none() => Reference::Stated,
                     DiagnosticKind::Invalid => Reference::IllFormed(refusal),
-                    DiagnosticKind::Unsupported => {
-                        Reference::Open(format!("our front end lacks {refusal}"))
-                    }
+                    DiagnosticKind::Unsupported => Reference::Open(
+                        of_stage.unwrap_or_else(|| format!("our front end lacks {refusal}")),
+                    ),
                 };
-                Self { case, reference, features: Vec::new(), is_well_formed: false }
+                Self::refused(case, reference)
             }
         }
     }
@@ -102,11 +140,13 @@ impl TestCase {
             Err(stop @ Stop::Undefined(_)) => Reference::Disputed(stop.to_string()),
             Err(Stop::OverBudget | Stop::Refused(_)) => Reference::Stated,
         };
+        let placement = Placement::of(&case, checked);
         Self {
             case,
             reference,
             features: distinct_features(program, checked),
             is_well_formed: true,
+            placement,
         }
     }
 
@@ -162,7 +202,17 @@ fn agrees_when_rounded(case: &Case, checked: &Checked) -> bool {
 pub fn front_end(case: &Case) -> Result<(Program, Checked), Diagnostic> {
     let program = preprocessor::parse(&case.source, &case.flags.defines())?;
     let checked = hlslsmith_hlsl::check(&program, case.flags.dialect())?;
+    let (stage, entry) = (case.flags.stage(), &case.pipeline.entry);
+    if stage != ShaderStage::Compute && !checked.has_entry(entry) {
+        return Err(Diagnostic::unsupported(format!("this form of {stage} shader"), None));
+    }
     Ok((program, checked))
+}
+
+/// `None` for the one stage that is run.
+pub fn why_not_run(stage: ShaderStage) -> Option<String> {
+    (stage != ShaderStage::Compute)
+        .then(|| format!("only compute shaders are run, and its stage is {stage}"))
 }
 
 pub fn distinct_features(program: &Program, checked: &Checked) -> Vec<Feature> {

@@ -151,6 +151,12 @@ impl Trial {
         self.artifact.is_some() || self.runs().any(is_invalid)
     }
 
+    /// Whether the compiler handed over an artifact, and every validator passes it.
+    pub fn is_validated(&self) -> bool {
+        let is_invalid = |seen: &Observation| seen.run.verdict == Verdict::InvalidIr;
+        self.is_valid && self.declined.is_none() && !self.faults().any(is_invalid)
+    }
+
     /// Whether the artifact was run somewhere and its results were compared.
     pub fn executed(&self) -> bool {
         let compared = |verdict: Verdict| verdict == Verdict::Ok || verdict.needs_execution();

@@ -48,7 +48,8 @@ pub(crate) fn validate(
 }
 
 pub(crate) fn refusal_of_spirv(case: &Case, message: String) -> Refusal {
-    let is_excused = is_directx_packing(case, &message);
+    // With `vk::ext_instruction` and its kin, the source writes SPIR-V of its own.
+    let is_excused = is_directx_packing(case, &message) || case.source.contains("vk::ext_");
     Refusal {
         verdict: if is_excused { Verdict::Unsupported } else { Verdict::InvalidSpirv },
         message,

@@ -1,6 +1,6 @@
 //! A whole program: its globals, the parts of `main` in order, and the frame around them.
 
-use hlslsmith_hlsl::case::Flags;
+use hlslsmith_hlsl::case::{Flags, ShaderStage};
 use hlslsmith_hlsl::feature::Construct;
 use hlslsmith_hlsl::numeric::{Numeric, Scalar, Shape};
 use hlslsmith_hlsl::syntax::{
@@ -241,6 +241,6 @@ impl Generator<'_> {
             let layouts = [SHARED_LAYOUT, SCALAR_LAYOUT, "-fvk-use-gl-layout"];
             arguments.push(layouts[self.choices.weighted(&[8, 1, 1]).unwrap_or(0)]);
         }
-        Flags::new(&Flags::compute_profile(self.frame.shader_model), &arguments)
+        Flags::new(&ShaderStage::Compute.profile(self.frame.shader_model), &arguments)
     }
 }

@@ -8,6 +8,7 @@ pub mod compiler;
 pub mod config;
 mod crash;
 pub mod device;
+pub mod include;
 pub mod preprocessor;
 pub mod process;
 mod scratch;

@@ -69,6 +69,18 @@ pub fn parse(source: &str, defines: &[String]) -> Result<Program, Diagnostic> {
     }
 }
 
+/// The text that DXC makes of a source, as far as `cpp` can tell, without any directive.
+pub fn expand_as_dxc(source: &str, defines: &[String]) -> Result<String, Diagnostic> {
+    let own = ["__hlsl_dx_compiler", "__SHADER_TARGET_MAJOR=6", "__SHADER_TARGET_MINOR=6"];
+    let defines = [&own.map(String::from), defines].concat();
+    let expanded = match is_needed(source, &defines) {
+        true => expand_as(VERSIONS[0], source, &defines)?,
+        false => source.into(),
+    };
+    let code = expanded.lines().filter(|line| !line.starts_with('#'));
+    Ok(code.flat_map(|line| [line, "\n"]).collect())
+}
+
 /// The first token that is `wanted`.
 fn find_token(source: &str, wanted: impl Fn(&str) -> bool) -> Option<Span> {
     let range = token_ranges(source).into_iter().find(|range| wanted(&source[range.clone()]))?;
@@ -126,7 +138,7 @@ fn expand_as(version: u32, source: &str, defines: &[String]) -> Parsed<String> {
     let line = error.get(1).and_then(|line| line.as_str().parse::<usize>().ok());
     let span = line.and_then(|line| line_spans(source).get(line.wrapping_sub(1)).copied());
     Err(if error[2].contains(INCLUDE_MARK) {
-        Diagnostic::unsupported("`#include`: paste the file's text in its place", span)
+        Diagnostic::unsupported("an `#include` that was not pasted in", span)
     } else {
         Diagnostic::invalid(&error[2], span)
     })

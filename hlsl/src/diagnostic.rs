@@ -34,6 +34,10 @@ impl Diagnostic {
         Self { kind: DiagnosticKind::Unsupported, message: construct.into(), span }
     }
 
+    pub fn is_invalid(&self) -> bool {
+        self.kind == DiagnosticKind::Invalid
+    }
+
     /// The line of `source` that it is about, counting from 1.
     pub fn line(&self, source: &str) -> Option<usize> {
         self.span.map(|span| span.line(source))

@@ -13,6 +13,6 @@ pub mod syntax;
 pub mod text;
 pub mod typed;
 
-pub use check::check;
+pub use check::{check, is_beyond_compute};
 pub use parse::parse;
 pub use print::print;

@@ -27,9 +27,8 @@ pub(super) fn drop_needless(mut best: Specimen, judging: &mut Judging) -> Specim
         best = with_flags(best, flags, judging);
     }
     let least = least_shader_model(&best);
-    let profile = Flags::compute_profile(least);
-    let minor = best.case.flags.profile.strip_prefix("cs_6_").and_then(|it| it.parse::<u8>().ok());
-    if minor.is_some_and(|minor| minor > least) {
+    let profile = best.case.flags.stage().profile(least);
+    if best.case.flags.minor_version().is_some_and(|minor| minor > least) {
         let flags = Flags { profile, ..best.case.flags.clone() };
         best = with_flags(best, flags, judging);
     }

@@ -42,8 +42,7 @@ pub(super) struct Frame {
 }
 
 pub(super) fn position(pipeline: &Pipeline, resource: &typed::Resource) -> Option<usize> {
-    let Binding { set, binding, .. } = resource.binding?;
-    pipeline.resources.iter().position(|it| (it.binding.set, it.binding.binding) == (set, binding))
+    resource.supplier(pipeline)
 }
 
 /// Takes out of the pipeline what the program no longer declares.

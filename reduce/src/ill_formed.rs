@@ -4,10 +4,8 @@
 //! Candidates come smallest first. Most of them pass, which is quick, and the first that fails is
 //! taken, so that a hang is paid for once or twice.
 
-use std::collections::HashSet;
-
 use hlslsmith_harness::preprocessor::parse;
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::case::{Case, ShaderStage};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::visit::{Visit, VisitMut};
 use hlslsmith_hlsl::syntax::*;
@@ -18,7 +16,7 @@ use super::judging::Judging;
 use super::nodes::{self, Nodes};
 use super::passes::names::Renamer;
 use super::specimen::Specimen;
-use super::{Error, Goal, Judgement, sweep};
+use super::{Error, Goal, Judgement, sweep, untyped};
 
 pub(super) enum Reduced {
     /// The fault does not need what the checker refuses, and this is the case without it.
@@ -29,10 +27,18 @@ pub(super) enum Reduced {
 /// `None` if the program is not of that kind, or if its tree does not have the fault.
 pub(super) fn reduce(case: &Case, judging: &mut Judging) -> Result<Option<Reduced>, Error> {
     let Ok(program) = parse(&case.source, &case.flags.defines()) else { return Ok(None) };
-    let Err(refusal) = check(&program, case.flags.dialect()) else { return Ok(None) };
-    let culprit = refusal.span.and_then(|span| innermost(&program, span));
+    let refusal = check(&program, case.flags.dialect()).err();
     let whole = Draft { program, pipeline: case.pipeline.clone() };
     let mut search = Search { original: case, judging };
+    let is_unread = || Specimen::read(case, Goal::Compilation).is_err();
+    let refusal = match refusal {
+        Some(refusal) if refusal.is_invalid() && case.flags.stage() == ShaderStage::Compute => {
+            refusal
+        }
+        _ if is_unread() => return search.beyond_the_checker(whole),
+        _ => return Ok(None),
+    };
+    let culprit = refusal.span.and_then(|span| innermost(&whole.program, span));
     let mut best = culprit.and_then(|it| search.first_failing(plainer(alone(&whole, it))));
     if best.is_none() {
         let mended = culprit.map(|it| search.case(&changed(&whole, &[Change::Remove(it)])));
@@ -76,11 +82,20 @@ impl Search<'_, '_> {
         None
     }
 
+    fn beyond_the_checker(&mut self, whole: Draft) -> Result<Option<Reduced>, Error> {
+        let Some(whole) = self.first_failing(vec![whole]) else { return Ok(None) };
+        self.judging.rule_out_empty_shader(self.original)?;
+        let least = untyped::shrink(whole, self.original, self.judging);
+        let case = self.case(&least);
+        Ok(Some(match Specimen::read(&case, Goal::Compilation) {
+            Ok(specimen) => Reduced::Mended(Box::new(specimen)),
+            Err(_) => Reduced::IllFormed(Box::new(case)),
+        }))
+    }
+
     /// For a fault that needs more than the refused statement.
     fn shrink(&mut self, mut best: Draft) -> Draft {
-        while let Some(smaller) = self.first_failing(cuts(&best)) {
-            best = smaller;
-        }
+        best = untyped::shrink(best, self.original, self.judging);
         self.first_failing(plainer(best.clone())).unwrap_or(best)
     }
 }
@@ -108,7 +123,7 @@ fn alone(whole: &Draft, culprit: NodeId) -> Draft {
         let stmts = Nodes::of(|all| all.function(function)).stmts;
         let mut body = Block::new();
         for stmt in stmts.into_iter().rev() {
-            let is_mentioned = |name| mentions(&Nodes::in_block(&body)).contains(name);
+            let is_mentioned = |name| Nodes::in_block(&body).mentions().contains(name);
             match &stmt.kind {
                 _ if stmt.node.id == culprit => body.insert(0, stmt.clone()),
                 StmtKind::Variable(local) if is_mentioned(&*local.name.name) => {
@@ -125,59 +140,13 @@ fn alone(whole: &Draft, culprit: NodeId) -> Draft {
         }
     }
     let mut draft = changed(whole, &changes);
-    draft.pipeline.group_count = [1; 3];
+    draft.pipeline.group_count = draft.pipeline.group_count.map(|count| count.min(1));
     let holders: Vec<_> = (whole.program.declarations.iter())
         .filter(|it| nodes::ids(|ids| ids.declaration(it)).contains(&culprit))
         .map(|it| nodes::identify(it).0)
         .collect();
     sweep::drop_unmentioned(&mut draft, &|id| holders.contains(&id));
     draft
-}
-
-fn mentions<'a>(all: &Nodes<'a>) -> HashSet<&'a str> {
-    all.paths.iter().map(|path| &*path.name).collect()
-}
-
-/// Each way to delete a run of statements or declarations, to put a block in place of the statement
-/// that holds it, or an operand in place of its expression. None leaves a name undeclared.
-fn cuts(best: &Draft) -> Vec<Draft> {
-    let all = Nodes::of(|all| all.program(&best.program));
-    let is_entry = |it: &&Declaration| nodes::identify(it).1 == best.pipeline.entry;
-    let globals = best.program.declarations.iter().filter(|it| !is_entry(it));
-    let mut lists: Vec<Vec<_>> = vec![globals.map(|it| nodes::identify(it).0).collect()];
-    lists.extend(all.blocks.iter().map(|block| block.iter().map(|it| it.node.id).collect()));
-    let mut cuts: Vec<Vec<_>> = Vec::new();
-    for list in lists {
-        let halved = |length: &usize| (*length > 1).then(|| length.div_ceil(2));
-        for length in std::iter::successors(Some(list.len().max(1)), halved) {
-            cuts.extend(
-                list.chunks(length).map(|run| run.iter().map(|&it| Change::Remove(it)).collect()),
-            );
-        }
-    }
-    let parameters = all.functions.iter().flat_map(|function| &function.parameters);
-    cuts.extend(parameters.map(|it| vec![Change::Remove(it.node.id)]));
-    for stmt in &all.stmts {
-        let blocks = nodes::parts(stmt).1.into_iter();
-        cuts.extend(blocks.map(|block| vec![Change::Stmt(stmt.node.id, block.clone())]));
-    }
-    for expr in all.exprs.iter().filter(|expr| !nodes::is_place(expr)) {
-        let operands = nodes::operands(expr).into_iter();
-        cuts.extend(operands.map(|it| vec![Change::Expr(expr.node.id, it.clone())]));
-    }
-    let known = undeclared(&best.program);
-    let mut drafts: Vec<_> = cuts.iter().map(|changes| changed(best, changes)).collect();
-    drafts.retain(|it| it.program != best.program && undeclared(&it.program).is_subset(&known));
-    drafts.sort_by_cached_key(|it| nodes::ids(|ids| ids.program(&it.program)).len());
-    drafts
-}
-
-/// With those of intrinsics and built-in types.
-fn undeclared(program: &Program) -> HashSet<&str> {
-    let all = Nodes::of(|all| all.program(program));
-    let variables = all.variables.iter().map(|it| &*it.name.name);
-    let declared = all.declarations.iter().map(|it| nodes::identify(it).1).chain(variables);
-    &mentions(&all) - &declared.collect()
 }
 
 /// The program with each choice of simplifications to its variables, the most thorough first.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::thread;
 
-use hlslsmith_hlsl::case::{Case, Flags, Mismatch, Pipeline};
+use hlslsmith_hlsl::case::{Case, Flags, Mismatch, Pipeline, ShaderStage};
 
 use super::{Error, Goal, Judge, Judgement, Options};
 
@@ -48,7 +48,13 @@ impl<'a> Judging<'a> {
 
     /// A fault that needs no code is one of the set-up.
     pub fn rule_out_empty_shader(&mut self, case: &Case) -> Result<(), Error> {
-        let source = format!("[numthreads(1, 1, 1)]\nvoid {}() {{}}\n", case.pipeline.entry);
+        let source = match (case.flags.stage(), &case.pipeline.entry) {
+            (ShaderStage::Library, _) => String::new(),
+            (ShaderStage::Compute, entry) => {
+                format!("[numthreads(1, 1, 1)]\nvoid {entry}() {{}}\n")
+            }
+            (_, entry) => format!("void {entry}() {{}}\n"),
+        };
         match self.judge(&Case::new(source, case.flags.clone(), case.pipeline.clone())) {
             Judgement::Same(_) => Err(Error::EmptyShaderFails),
             _ => Ok(()),

@@ -18,6 +18,7 @@ mod sweep;
 mod tests;
 mod text;
 mod twin;
+mod untyped;
 mod without;
 
 use hlslsmith_hlsl::case::{Case, Mismatch};
@@ -88,7 +89,7 @@ pub enum Validity {
     Defined,
     /// It passes the type checker.
     Typed,
-    /// It parses, and our checker refuses it.
+    /// It parses, and our checker refuses it or lacks something that it has.
     Parsed,
     /// Nothing: it was reduced as text.
     Text,

@@ -1,5 +1,7 @@
 //! Flat views of a tree, so that a pass is a loop and not a visitor.
 
+use std::collections::HashSet;
+
 use hlslsmith_hlsl::syntax::visit::{Visit, VisitMut};
 use hlslsmith_hlsl::syntax::*;
 
@@ -25,6 +27,16 @@ impl<'a> Nodes<'a> {
 
     pub fn in_block(block: &'a Block) -> Self {
         Self::of(|all| all.block(block))
+    }
+
+    /// Every name that is used, whatever it stands for. An attribute names a function in a string.
+    pub fn mentions(&self) -> HashSet<&'a str> {
+        let paths = self.paths.iter().flat_map(|path| path.scopes.iter().chain([&path.name]));
+        let others = self.exprs.iter().filter_map(|expr| match &expr.kind {
+            ExprKind::Member { name, .. } | ExprKind::String(name) => Some(name),
+            _ => None,
+        });
+        paths.chain(others).map(String::as_str).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use hlslsmith_hlsl::numeric::Numeric;
 use hlslsmith_hlsl::syntax::visit::Visit;
 use hlslsmith_hlsl::syntax::*;
 use hlslsmith_hlsl::typed::{self, Checked};
-use hlslsmith_hlsl::{check, parse, print};
+use hlslsmith_hlsl::{bare, check, parse, print};
 use hlslsmith_oracle::hlsl::{self as oracle, Trace};
 
 use super::edit::{Draft, Edit};
@@ -62,14 +62,27 @@ impl Specimen {
         let program = hlslsmith_harness::preprocessor::parse(&case.source, &case.flags.defines())
             .map_err(|e| e.to_string())?;
         let checked = check(&program, case.flags.dialect()).map_err(|e| e.to_string())?;
-        checked.entry_point(&case.pipeline.entry).ok_or("the entry point is missing")?;
+        if !checked.has_entry(&case.pipeline.entry) {
+            return Err("the entry point is missing".into());
+        }
+        let mut pipeline = case.pipeline.clone();
+        if case.is_compile_only() {
+            // Edits find the frame's buffers, and the bindings that are free, in the pipeline.
+            let buffers =
+                bare::pipeline_of(&checked, &pipeline.entry, 0).map_err(|e| e.to_string())?;
+            pipeline.resources = buffers.resources;
+        }
         let mut budget =
             oracle::Options { trace: oracle::Tracing::Full, ..oracle::Options::default() };
-        let evaluation = oracle::evaluate(&checked, &case.pipeline, &budget);
+        if goal == Goal::Execution {
+            budget.max_steps = oracle::Options::for_a_file().max_steps;
+        }
+        let evaluation = oracle::evaluate(&checked, &pipeline, &budget);
         budget.max_steps = 2 * evaluation.steps + SAFE_LOOP_ITERATIONS;
         budget.max_loop_iterations = evaluation.loop_iterations.max(SAFE_LOOP_ITERATIONS);
-        let mut case = Case::new(print(&program), case.flags.clone(), case.pipeline.clone());
+        let mut case = Case::new(print(&program), case.flags.clone(), pipeline);
         let trace = match evaluation.outcome {
+            Ok(_) if case.is_compile_only() => None,
             Ok(outputs) => {
                 case.expectation = Expectation::exact(&case.pipeline, &outputs);
                 evaluation.trace
@@ -185,7 +198,7 @@ impl Specimen {
         let old_ids = nodes::ids(|ids| ids.program(&program));
         program.renumber();
         let checked = check(&program, self.checked.dialect).ok()?;
-        checked.entry_point(&pipeline.entry)?;
+        checked.has_entry(&pipeline.entry).then_some(())?;
         frame::drop_unused_buffers(&checked, &mut pipeline);
         let case = Case::new(String::new(), self.case.flags.clone(), pipeline);
         let mut child = Self::new(case, program, checked, None, self.budget);
@@ -233,8 +246,12 @@ impl Specimen {
         id..self.subtree_ends[id.0 as usize]
     }
 
+    /// A hull shader has two.
     pub fn is_entry(&self, function: &Function) -> bool {
+        let entry = self.checked.stage_entry(&self.case.pipeline.entry);
+        let patch_function = entry.and_then(|it| it.patch_function);
         function.name.name == self.case.pipeline.entry
+            || patch_function.is_some_and(|it| self.checked[it].name == function.name.name)
     }
 
     pub fn is_empty(&self) -> bool {

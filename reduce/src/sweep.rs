@@ -42,7 +42,11 @@ pub(super) fn edit(useless: Vec<NodeId>) -> Edit {
 fn unmentioned(Draft { program, pipeline }: &Draft) -> Vec<NodeId> {
     let all = Nodes::of(|all| all.program(program));
     let names = all.paths.iter().flat_map(|path| path.scopes.iter().chain([&path.name]));
-    let names: HashSet<&str> = names.map(String::as_str).collect();
+    let strings = all.exprs.iter().filter_map(|expr| match &expr.kind {
+        ExprKind::String(name) => Some(name),
+        _ => None,
+    });
+    let names: HashSet<&str> = names.chain(strings).map(String::as_str).collect();
     let mut found = Vec::new();
     for declaration in &program.declarations {
         let (id, name) = nodes::identify(declaration);
@@ -51,15 +55,21 @@ fn unmentioned(Draft { program, pipeline }: &Draft) -> Vec<NodeId> {
         };
         let is_used = match declaration {
             Declaration::Function(entry) if name == pipeline.entry => {
-                let unused = entry.parameters.iter().filter(|it| !names.contains(&*it.name.name));
-                found.extend(unused.map(|parameter| parameter.node.id));
+                // The other stages cannot do without some of theirs.
+                let is_spare =
+                    |it: &&Variable| pipeline.is_dispatched() && !names.contains(&*it.name.name);
+                found.extend(entry.parameters.iter().filter(is_spare).map(|it| it.node.id));
                 true
             }
             Declaration::Enum(it) => it.enumerators.iter().any(|it| names.contains(&*it.name)),
             Declaration::Namespace(it) => is_named(&it.declarations),
             Declaration::ConstantBuffer(it) => is_named(&it.members),
             Declaration::Variable(it) => !it.name.scopes.is_empty(),
-            Declaration::Function(it) => !it.name.scopes.is_empty(),
+            Declaration::Function(it) => {
+                let is_exported =
+                    !it.attributes.is_empty() || it.modifiers.contains(&Modifier::Export);
+                !it.name.scopes.is_empty() || pipeline.entry.is_empty() && is_exported
+            }
             _ => false,
         };
         found.extend((!is_used && !names.contains(name)).then_some(id));
@@ -185,7 +195,7 @@ impl<'a> Slice<'a> {
         is_needed = is_needed
             || match &stmt.kind {
                 StmtKind::Break | StmtKind::Continue => jumps,
-                StmtKind::Return(_) | StmtKind::Declaration(_) => true,
+                StmtKind::Return(_) | StmtKind::Discard | StmtKind::Declaration(_) => true,
                 StmtKind::Variable(variable) => self.needed.contains(&variable.node.id),
                 _ => false,
             }

@@ -70,7 +70,7 @@ void main(uint3 id : SV_DispatchThreadID) {
 fn case(source: &str) -> Case {
     let flags = bare::flags(source);
     let checked = check(&parse(source).unwrap(), flags.dialect()).unwrap();
-    Case::new(source, flags, bare::pipeline_of(&checked, 1).unwrap())
+    Case::new(source, flags, bare::pipeline_of(&checked, "main", 1).unwrap())
 }
 
 fn crashes_if(is_fatal: impl Fn(&str) -> bool + Sync) -> impl Fn(&Case) -> Judgement + Sync {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use hlslsmith_difftest::{Blame, Verdict};
 
-use super::options::{Jobs, ToolchainArgs};
+use super::options::{Jobs, ShaderArgs, ToolchainArgs};
 use super::output::{Exit, Output, table};
 use crate::check::{Record, Row, check};
 
@@ -16,14 +16,13 @@ pub struct Args {
     /// Files, or folders to search
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Chooses the inputs of a bare .hlsl file
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     /// For `git bisect run`: exit with 125 where it cannot be told whether the files pass
     #[arg(long)]
     bisect: bool,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    shader: ShaderArgs,
     #[command(flatten)]
     toolchain: ToolchainArgs,
 }
@@ -34,7 +33,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         status = status.max(exit(&record, args.bisect));
         output.print(&record, text(&record));
     };
-    match check(&args.files, args.seed, &args.toolchain.options()?, &args.jobs.pool()?, &mut show) {
+    let mut checked = || {
+        let (request, options) = (args.shader.request()?, args.toolchain.options()?);
+        check(&args.files, &request, &options, &args.jobs.pool()?, &mut show)
+    };
+    match checked() {
         Err(error) if args.bisect => {
             eprintln!("cannot tell: {error:#}");
             Ok(Exit::CannotTell)
@@ -45,11 +48,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 
 fn exit(record: &Record, bisect: bool) -> Exit {
     let any = |test: fn(Verdict) -> bool| record.runs.iter().any(|row| test(row.verdict));
+    let passes = |row: &Row| row.verdict == Verdict::Ok || row.validated && row.is_compile_only;
     match (record.error.is_some(), bisect) {
         (true, true) => Exit::CannotTell,
         (true, false) => Exit::BadInput,
         _ if any(Verdict::is_fault) => Exit::Fault,
-        (_, true) if !any(|verdict| verdict == Verdict::Ok) => Exit::CannotTell,
+        (_, true) if !record.runs.iter().any(passes) => Exit::CannotTell,
         _ => Exit::Fine,
     }
 }
@@ -68,18 +72,29 @@ fn text(record: &Record) -> String {
             .map(|condition| format!(" (XFAIL: {condition})"))
             .unwrap_or_default();
         let message = row.message.lines().next().unwrap_or_default();
+        let verdict = match row.verdict {
+            Verdict::Unsupported if row.validated && row.is_compile_only => "validated".into(),
+            verdict => verdict.to_string(),
+        };
         [
             format!("  {}", name(&row.compiler)),
             name(&row.device.as_ref().map(ToString::to_string)),
-            format!("{}{xfail}", row.verdict),
+            format!("{verdict}{xfail}"),
             blame + message,
         ]
     };
     let mut lines = vec![record.file.clone()];
     lines.extend(record.error.iter().map(|error| format!("  error: {error}")));
     lines.extend(record.notes.iter().map(|note| format!("  note: {note}")));
-    if !record.runs.is_empty() {
-        lines.push(table(&record.runs.iter().map(cells).collect::<Vec<_>>()));
+    let shaders: Vec<_> = record.runs.chunk_by(|a, b| a.case == b.case).collect();
+    for rows in &shaders {
+        if let Row { entry, profile: Some(profile), is_compile_only, .. } = &rows[0]
+            && (shaders.len() > 1 || *is_compile_only)
+        {
+            let entry = entry.iter().map(|name| format!(" -E {name}"));
+            lines.push(format!("  -T {profile}{}", entry.collect::<String>()));
+        }
+        lines.push(table(&rows.iter().map(cells).collect::<Vec<_>>()));
     }
     lines.join("\n")
 }

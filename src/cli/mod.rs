@@ -82,7 +82,15 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
+    let words = options::respelt(std::env::args_os().collect());
+    let Cli { json, command } = match Cli::try_parse_from(&words) {
+        // To `git bisect run`, the usual status would mark the commit as bad.
+        Err(error) if error.use_stderr() && words.iter().any(|word| word == "--bisect") => {
+            note(format_args!("{}", error.render()));
+            return Exit::CannotTell.into();
+        }
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
+    };
     let output = Output { json };
     match run(command, output).and_then(|exit| output.finish().map(|()| exit)) {
         Ok(exit) => exit.into(),

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,8 @@ use hlslsmith_harness::toolchain;
 use hlslsmith_triage::store::{Folder, Mutes};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use strum::IntoEnumIterator;
+
+use crate::inputs::Request;
 
 pub const DEFAULT_FOLDER: &str = "findings";
 
@@ -49,6 +52,52 @@ impl ToolchainArgs {
     pub fn open(&self) -> Result<Runner> {
         Ok(Runner::open(&self.options()?)?)
     }
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Shader")]
+pub struct ShaderArgs {
+    /// The profile, such as ps_6_6 [default: by what the source shows]
+    #[arg(short = 'T', value_name = "PROFILE")]
+    target: Option<String>,
+    /// The entry point [default: every one]
+    #[arg(short = 'E', value_name = "NAME")]
+    entry: Option<String>,
+    /// Define a macro (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files here too (repeatable)
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// The version of HLSL, such as 2018; also spelt -HV
+    #[arg(long = "HV", value_name = "VERSION")]
+    language_version: Option<String>,
+    /// Chooses the inputs of a bare .hlsl file
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl ShaderArgs {
+    pub fn request(&self) -> Result<Request> {
+        let Self { target: profile, entry, defines, include_folders, language_version, seed } =
+            self.clone();
+        let request = Request { seed, profile, entry, language_version, defines, include_folders };
+        request.validate().map(|()| request)
+    }
+}
+
+/// The command line with DXC's `-HV`, which clap would take for two letters, as a long option.
+pub fn respelt(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_for_a_shader = |word: &OsString| ["check", "eval", "reduce"].iter().any(|it| word == it);
+    let command = words.iter().position(is_for_a_shader).unwrap_or(words.len());
+    for word in words[command..].iter_mut().take_while(|word| *word != "--") {
+        match word.to_str().and_then(|it| it.strip_prefix("-HV")) {
+            Some("") => *word = "--HV".into(),
+            Some(joined) => *word = format!("--HV={}", joined.trim_start_matches('=')).into(),
+            None => {}
+        }
+    }
+    words
 }
 
 #[derive(clap::Args)]

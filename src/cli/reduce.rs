@@ -7,7 +7,7 @@ use anyhow::Result;
 use hlslsmith_difftest::passes;
 use serde_json::json;
 
-use super::options::{Jobs, ToolchainArgs};
+use super::options::{Jobs, ShaderArgs, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::reduce::{Reduced, reduce_file, twin_path};
 
@@ -20,11 +20,10 @@ pub struct Args {
     /// Where to write the result. A twin that passes goes beside it, as OUT.twin.test
     #[arg(long, short, value_name = "OUT.test")]
     out: PathBuf,
-    /// Chooses the inputs of a bare .hlsl file
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    shader: ShaderArgs,
     #[command(flatten)]
     toolchain: ToolchainArgs,
 }
@@ -34,7 +33,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let Reduced { source, run, signature, compiles, devices, passes, twin } = reduce_file(
         &args.file,
         &args.out,
-        args.seed,
+        &args.shader.request()?,
         &args.toolchain.options()?,
         &args.jobs.pool()?,
     )?;

@@ -86,7 +86,7 @@ impl Module {
         let (module, route) = match (trial.code(), &trial.spirv) {
             // Without the DXIL, `replay` could not tell its fault from the translator's.
             (Some(Code::Dxil(dxil)), _) if trial.is_right_on_cpu() => {
-                match runner.devices().translate(dxil, Effort::Quick)? {
+                match runner.devices().translate(dxil, test, Effort::Quick)? {
                     Ok(module) => (module, Route::Translated),
                     Err(Answer::Unsupported(message) | Answer::Failed { message, .. }) => {
                         return Ok(Err(message));

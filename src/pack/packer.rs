@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::entry::{Entry, Omission};
 use super::format::PackWriter;
-use crate::inputs;
+use crate::inputs::{self, Request};
 use crate::stderr::warn;
 use crate::stream::steering::Steering;
 use crate::stream::{Guidance, Stream};
@@ -62,7 +62,7 @@ pub fn pack(
     let compilers = &runner.toolchain.compilers;
     let steering =
         steer.as_ref().map(|it| Steering::load(&Folder::open(it)?, runner)).transpose()?;
-    let given = read_files(files, runner)?;
+    let given = read_files(files)?;
 
     process::catch_interrupts();
     let (writer, progress) = (PackWriter::create(out)?, ProgressBar::new_spinner());
@@ -86,15 +86,14 @@ pub fn pack(
     Ok(Packed { cases, modules, bytes: writer.finish()? })
 }
 
-fn read_files(paths: &[PathBuf], runner: &Runner) -> Result<Vec<(String, TestCase)>> {
+fn read_files(paths: &[PathBuf]) -> Result<Vec<(String, TestCase)>> {
     let mut tests = Vec::new();
     for path in inputs::files(paths, &["test", "hlsl"])? {
         let name = path.display().to_string();
-        match inputs::cases(&path, 0, Some(runner)) {
-            Ok(cases) => {
-                tests.extend(cases.into_iter().map(|read| (name.clone(), TestCase::of(read.case))))
-            }
-            // A suite's folder also holds tests of textures and other stages.
+        match inputs::cases(&path, &Request::default()) {
+            Ok(cases) => tests
+                .extend(cases.into_iter().map(|read| (name.clone(), TestCase::of_file(read.case)))),
+            // A suite's folder also holds tests of its own tools.
             Err(error) if !paths.contains(&path) => warn(format_args!("skipped {name}: {error}")),
             Err(error) => return Err(error).context(name),
         }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use hlslsmith_difftest::{Reference, TestCase, distinct_features};
+use hlslsmith_difftest::{Reference, TestCase, why_not_run};
 use hlslsmith_gen::{Generated, Kind, MAX_TRIPS, Profile};
 use hlslsmith_harness::process;
 use hlslsmith_hlsl::case::Case;
@@ -53,25 +53,14 @@ pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
     let checked = match hlslsmith_hlsl::check(&generated.program, generated.flags.dialect()) {
         Ok(checked) => checked,
         Err(refusal) if generated.kind == Kind::IllFormed => {
-            let reference = Reference::IllFormed(refusal);
-            return unmeasured(TestCase {
-                case: case(&generated),
-                reference,
-                features: Vec::new(),
-                is_well_formed: false,
-            });
+            return unmeasured(TestCase::refused(case(&generated), Reference::IllFormed(refusal)));
         }
         Err(refusal) => return Err(Dropped(format!("our own type checker refuses it: {refusal}"))),
     };
     if generated.kind != Kind::Comparable {
-        let reference = Reference::Open("it has no single right answer".into());
-        let features = distinct_features(&generated.program, &checked);
-        return unmeasured(TestCase {
-            case: case(&generated),
-            reference,
-            features,
-            is_well_formed: true,
-        });
+        let reason = why_not_run(generated.flags.stage());
+        let reason = reason.as_deref().unwrap_or("it has no single right answer");
+        return unmeasured(TestCase::open(case(&generated), reason, &generated.program, &checked));
     }
     let max_trips = u64::from(MAX_TRIPS) + 1;
     let options = Options { trace: Tracing::Coverage, max_trips, ..Options::default() };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hlslsmith_difftest::{Reference, TestCase, front_end};
+use hlslsmith_difftest::{Drivers, EarlierStages, Effort, Reference, Runner, TestCase, front_end};
 use hlslsmith_gen::Mask;
 use hlslsmith_gen::mutate::{Seed, mutants};
 use hlslsmith_hlsl::case::{Annotations, Case};
@@ -12,7 +12,7 @@ use hlslsmith_triage::store::ProgramSizes;
 use rand::{Rng, RngExt};
 
 use super::program::{Dropped, TestProgram};
-use crate::inputs;
+use crate::inputs::{self, Request};
 use crate::stderr::warn;
 
 pub const NO_SEEDS: &str = "this input is a mutant; set HLSLSMITH_SEEDS to the folder of its seeds";
@@ -64,6 +64,32 @@ impl Seeds {
         let mut seeds = Self { only_mutants: true, ..Self::default() };
         seeds.add(file).with_context(|| format!("cannot make programs like {}", file.display()))?;
         Ok(seeds.name_the_undefined())
+    }
+
+    /// Refuses seeds of which nothing could be learned with these compilers.
+    pub fn require_one_that_runs(&self, runner: &Runner) -> Result<()> {
+        let mut reason = None;
+        for test in &self.originals {
+            for compiler in &runner.toolchain.compilers {
+                let excuse = runner.devices().rule_out(&compiler.into(), &test.case);
+                let trial = runner.trial(
+                    compiler,
+                    test,
+                    Drivers::IfNeeded,
+                    EarlierStages::Never,
+                    Effort::Quick,
+                )?;
+                let has_no_answer = matches!(test.reference, Reference::Open(_));
+                let is_judged = trial.executed()
+                    || trial.faults().next().is_some()
+                    || has_no_answer && trial.is_valid;
+                if is_judged && excuse.is_none() {
+                    return Ok(());
+                }
+                reason = reason.or(excuse).or(trial.runs().next().map(|run| run.message.clone()));
+            }
+        }
+        reason.map_or(Ok(()), |why| bail!("it runs on none of these compilers and devices: {why}"))
     }
 
     /// The `nth` of the cases that are tested as they stand, before any mutant.
@@ -120,7 +146,7 @@ impl Seeds {
     /// Adds those of a file's cases that can serve, and fails if none can.
     fn add(&mut self, file: &Path) -> Result<()> {
         let (before, mut refusal) = (self.seeds.len(), anyhow!("it holds no case"));
-        for read in inputs::cases(file, INPUT_SEED, None)? {
+        for read in inputs::cases(file, &Request { seed: INPUT_SEED, ..Request::default() })? {
             match admit(read.case) {
                 Ok((seed, original)) => {
                     self.seeds.push(seed);
@@ -141,7 +167,7 @@ fn edits_in(bytes: &[u8]) -> Option<&[u8]> {
 fn admit(case: Case) -> Result<(Seed, TestCase)> {
     let (program, checked) = front_end(&case).map_err(|refusal| anyhow!("{refusal}"))?;
     ensure!(
-        checked.entry_point(&case.pipeline.entry).is_some(),
+        checked.has_entry(&case.pipeline.entry),
         "it has no entry point `{}`",
         case.pipeline.entry
     );
@@ -169,6 +195,9 @@ fn test_of(mutant: Seed, original: &TestCase) -> Option<TestCase> {
     let source = hlslsmith_hlsl::print(&mutant.program);
     let case =
         Case { annotations, ..Case::new(source, original.case.flags.clone(), mutant.pipeline) };
+    if case.is_compile_only() {
+        return Some(TestCase::of(case)).filter(|test| test.is_well_formed);
+    }
     // Read back, so that the expected values are those of the text that the compilers get.
     let (program, checked) = front_end(&case).ok()?;
     let steps = original.reference_run().map_or(0, |run| run.steps).max(MIN_STEPS);

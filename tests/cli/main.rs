@@ -23,6 +23,7 @@ mod reduce;
 mod released;
 mod scored;
 mod seeds;
+mod shaders;
 mod stages;
 mod support;
 mod toolchains;

@@ -33,7 +33,7 @@ void main(uint index : SV_GroupIndex) {
 fn seed(source: &str) -> Seed {
     let program = parse(source).unwrap();
     let checked = check(&program, bare::flags(source).dialect()).unwrap();
-    Seed { pipeline: bare::pipeline_of(&checked, 0).unwrap(), program, checked }
+    Seed { pipeline: bare::pipeline_of(&checked, "main", 0).unwrap(), program, checked }
 }
 
 fn first_mutant(seeds: &[Seed], number: u64) -> (usize, Option<Seed>) {

@@ -1,5 +1,7 @@
 //! A shader's flags, which are in DXC's spelling, for compilers that share it and that do not.
 
+use hlslsmith_hlsl::case::ShaderStage;
+
 use super::{compilation::Shader, spec::Target};
 use crate::text::pattern;
 
@@ -15,7 +17,10 @@ pub(super) fn in_dxc_spelling<'a>(
     for_spirv: &[&'a str],
 ) -> Result<Vec<&'a str>, Unsupported> {
     let mut given: Vec<_> = shader.flags.arguments.iter().map(String::as_str).collect();
-    let own = ["-T", &shader.flags.profile, "-E", shader.entry];
+    let mut own = vec!["-T", &shader.flags.profile];
+    if shader.flags.stage() != ShaderStage::Library {
+        own.extend(["-E", shader.entry]);
+    }
     if target == Target::Spirv {
         return Ok([&["-spirv", "-fspv-target-env=vulkan1.3"], for_spirv, &own, &given].concat());
     }
@@ -23,8 +28,9 @@ pub(super) fn in_dxc_spelling<'a>(
     if let Some(flag) = given.iter().find(moves_data) {
         return Err(format!("DXIL has no equivalent of {flag}"));
     }
-    // These only say how Vulkan binds what has a register in DirectX.
-    let is_harmless = |name: &&str| ["binding", "counter_binding", "image_format"].contains(name);
+    // These only say where Vulkan has what has a register or a semantic in DirectX.
+    let is_harmless =
+        |name: &&str| ["binding", "counter_binding", "image_format", "location"].contains(name);
     let mut names =
         pattern!(r"\bvk::(\w+)").captures_iter(shader.source).map(|it| it.extract::<1>().1[0]);
     if let Some(name) = names.find(|name| !is_harmless(name)) {

@@ -1,6 +1,6 @@
 //! One run of a compiler, by whichever route it takes.
 
-use std::{ffi::OsString, fs::File, io::Read, path::Path, process::Command};
+use std::{borrow::Cow, ffi::OsString, fs::File, io::Read, path::Path, process::Command};
 
 use super::{
     compilation::{Compilation, CompileFailure, Error},
@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     artifact::{Artifact, Code, Stage},
+    include,
     process::{self, Activity, Ending, Finished, Limits},
     scratch::Scratch,
     worker::{Reply, Warmth},
@@ -50,12 +51,18 @@ impl<'a> Job<'a> {
         job
     }
 
+    /// What the compiler is given. Whoever made the case has pasted in all that it may read.
+    pub fn text(&self) -> Cow<'_, str> {
+        let is_for_debugging = |flag: &String| flag == "-Zi" || flag.starts_with("-fspv-debug");
+        include::disarmed(self.source, self.arguments.iter().any(is_for_debugging))
+    }
+
     /// Calls `run` with a folder that holds the source file, and collects the output file.
     pub fn in_folder(
         &self,
         run: impl FnOnce(&Path) -> Result<Finished, Error>,
     ) -> Result<Run, Error> {
-        let scratch = Scratch::holding(&[(SOURCE_FILE, self.source.as_bytes())])?;
+        let scratch = Scratch::holding(&[(SOURCE_FILE, self.text().as_bytes())])?;
         let finished = run(scratch.path())?;
         let mut bytes = Vec::new();
         let read = File::open(scratch.path().join(OUTPUT_FILE))

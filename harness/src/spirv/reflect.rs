@@ -39,6 +39,8 @@ pub struct EntryPoint {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShaderResource {
+    /// Of its variable.
+    pub id: u32,
     pub name: String,
     pub set: u32,
     pub binding: u32,
@@ -121,9 +123,13 @@ fn resource(module: &Declarations, variable: &Variable) -> Option<ShaderResource
         _ => (variable.ty, Some(1)),
     };
     let mut resource = ShaderResource {
+        id: variable.id,
         binding: module.decoration(variable.id, Decoration::Binding)?,
         set: module.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0),
-        name: module.name(variable.id),
+        // glslang names only the type of a `cbuffer`.
+        name: Some(module.name(variable.id))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| module.name(ty)),
         kind: None,
         count,
         number: None,

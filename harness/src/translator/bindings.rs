@@ -53,9 +53,11 @@ pub(super) fn rebind(mut module: Module, registers: &Registers) -> Option<Module
     Some(module)
 }
 
-/// The translator makes every SRV a texel buffer, and every UAV a storage buffer of words.
+/// The translator makes every SRV a texel buffer, and every UAV a storage buffer of words. Its
+/// entry point has one name, whatever the source's.
 pub(super) fn adapt(mut pipeline: Pipeline) -> Result<Pipeline, String> {
     use ResourceKind::*;
+    pipeline.entry = "main".into();
     for resource in &mut pipeline.resources {
         let buffer = &mut resource.buffer;
         let lack = |what| format!("DXIL translator: `{}` cannot be bound, as {what}", buffer.name);

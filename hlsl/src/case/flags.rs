@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ShaderStage;
+
 /// Flags in DXC's spelling, as on a RUN line, without `-E`, `-Fo`, `-spirv` or the source file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags {
@@ -23,6 +25,7 @@ pub enum LayoutRule {
 /// What the type checker and the interpreter need to know of the flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dialect {
+    pub stage: ShaderStage,
     /// `-HV 202x`: unsuffixed literals have C's types in every compiler.
     pub conforming_literals: bool,
     /// `-HV 2018` or earlier.
@@ -41,13 +44,26 @@ pub struct Dialect {
 impl Flags {
     pub const MAXIMAL_RECONVERGENCE: &str = "-fspv-enable-maximal-reconvergence";
 
-    /// The profile of compute shaders in shader model 6.`minor`.
-    pub fn compute_profile(minor: u8) -> String {
-        format!("cs_6_{minor}")
-    }
-
     pub fn new(profile: &str, arguments: &[&str]) -> Self {
         Self { profile: profile.into(), arguments: arguments.iter().map(|&a| a.into()).collect() }
+    }
+
+    pub fn stage(&self) -> ShaderStage {
+        ShaderStage::of_profile(&self.profile).unwrap_or(ShaderStage::Compute)
+    }
+
+    /// The `N` of shader model 6.`N`.
+    pub fn minor_version(&self) -> Option<u8> {
+        self.profile.split_once("_6_")?.1.parse().ok()
+    }
+
+    /// Puts `-HV version` in place of any other.
+    pub fn set_language_version(&mut self, version: &str) {
+        while let Some(at) = self.arguments.iter().position(|it| it.starts_with("-HV")) {
+            let end = at + 1 + usize::from(self.arguments[at] == "-HV");
+            self.arguments.drain(at..end.min(self.arguments.len()));
+        }
+        self.arguments.extend(["-HV".into(), version.into()]);
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -83,7 +99,10 @@ impl Flags {
     pub fn defines(&self) -> Vec<String> {
         let version = self.year().map(|year| format!("__HLSL_VERSION={year}"));
         let narrow = self.dialect().native_16_bit.then(|| "__HLSL_ENABLE_16_BIT=1".into());
-        version.into_iter().chain(narrow).chain(self.values("-D").map(String::from)).collect()
+        let stage = Some(self.stage()).filter(|&stage| stage != ShaderStage::Compute);
+        let stage = stage.map(|stage| format!("__SHADER_TARGET_STAGE={}", stage.number()));
+        let given = self.values("-D").map(String::from);
+        version.into_iter().chain(narrow).chain(stage).chain(given).collect()
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -95,6 +114,7 @@ impl Flags {
         .into_iter()
         .find_map(|(flag, rule)| self.has(flag).then_some(rule));
         Dialect {
+            stage: self.stage(),
             conforming_literals: self.values("-HV").last() == Some("202x"),
             before_2021: self.year().is_some_and(|year| year < 2021),
             native_16_bit: self.has("-enable-16bit-types"),

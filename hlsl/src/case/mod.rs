@@ -10,6 +10,7 @@ mod number;
 mod pipeline;
 mod portable;
 mod read;
+mod stage;
 mod write;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,8 @@ pub use annotations::{Annotations, Condition, ExpectedFailure};
 pub use expectation::{Comparison, DenormMode, Expectation, Mismatch, OutputChecks, Rule};
 pub use flags::*;
 pub use pipeline::*;
-pub use read::{ReadCase, ReadError, is_test_file, read, read_text};
+pub use read::{ReadCase, ReadError, RunLine, is_test_file, read, read_text, run_lines};
+pub use stage::ShaderStage;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -39,6 +41,11 @@ impl Case {
             expectation: Expectation::default(),
             annotations: Annotations::default(),
         }
+    }
+
+    /// Whether it is compiled and validated and no more, whatever its source says.
+    pub fn is_compile_only(&self) -> bool {
+        self.flags.stage() != ShaderStage::Compute || !self.pipeline.is_dispatched()
     }
 }
 

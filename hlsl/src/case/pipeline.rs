@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
+const NO_GROUPS: [u32; 3] = [0; 3];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pipeline {
+    /// Empty for a library.
     pub entry: String,
     pub group_count: [u32; 3],
     pub resources: Vec<Resource>,
@@ -51,6 +54,15 @@ impl ResourceKind {
         matches!(self, Self::RWBuffer | Self::RWStructuredBuffer | Self::RWByteAddressBuffer)
     }
 
+    /// Structured and byte-address buffers are all storage buffers to Vulkan.
+    pub fn descriptor(self) -> Self {
+        match self {
+            Self::ByteAddressBuffer => Self::StructuredBuffer,
+            Self::RWByteAddressBuffer => Self::RWStructuredBuffer,
+            other => other,
+        }
+    }
+
     /// The letter in `register(u0)`.
     pub fn register_class(self) -> char {
         match self {
@@ -72,6 +84,10 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// The set and space of a resource that clang's IR is to find by its name, since the back end
+    /// has yet to give it a place.
+    pub const UNASSIGNED: u32 = u32::MAX;
+
     /// Binding `slot` of set 0, which is what `register(u<slot>)` gives.
     pub fn slot(slot: u32) -> Self {
         Self { set: 0, binding: slot, counter: None, register: slot, space: 0 }
@@ -160,6 +176,15 @@ impl Pipeline {
             push_constants: Vec::new(),
             specialization: Vec::new(),
         }
+    }
+
+    /// For a shader that is compiled and never dispatched.
+    pub fn compile_only(entry: &str) -> Self {
+        Self { entry: entry.into(), group_count: NO_GROUPS, ..Self::new(Vec::new()) }
+    }
+
+    pub fn is_dispatched(&self) -> bool {
+        self.group_count != NO_GROUPS
     }
 
     /// What a shader that does nothing leaves behind. Counters start at zero.

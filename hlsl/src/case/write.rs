@@ -24,13 +24,16 @@ struct TestFile<'a>(&'a Case);
 impl Display for TestFile<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "#--- source.hlsl\n\n{}\n", keywords::hide(self.0.source.trim_end()))?;
-        writeln!(f, "//--- pipeline.yaml\n\n---")?;
-        self.shader(f)?;
-        self.buffers(f)?;
-        self.push_constants(f)?;
-        self.results(f)?;
-        self.descriptor_sets(f)?;
-        writeln!(f, "...\n#--- end\n\n# {VERSION_KEY}: {FORMAT_VERSION}")?;
+        if !self.0.is_compile_only() {
+            writeln!(f, "//--- pipeline.yaml\n\n---")?;
+            self.shader(f)?;
+            self.buffers(f)?;
+            self.push_constants(f)?;
+            self.results(f)?;
+            self.descriptor_sets(f)?;
+            writeln!(f, "...")?;
+        }
+        writeln!(f, "#--- end\n\n# {VERSION_KEY}: {FORMAT_VERSION}")?;
         self.annotations(f)?;
         self.commands(f)
     }
@@ -219,13 +222,17 @@ impl TestFile<'_> {
     fn commands(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Case { flags, pipeline, expectation, .. } = self.0;
         write!(f, "\n# RUN: split-file %s %t\n# RUN: %dxc_target -T {}", flags.profile)?;
-        if pipeline.entry != "main" {
+        if !["main", ""].contains(&pipeline.entry.as_str()) {
             write!(f, " -E {}", pipeline.entry)?;
         }
         for argument in &flags.arguments {
             write!(f, " {argument}")?;
         }
-        write!(f, " -Fo %t.o %t/source.hlsl\n# RUN: %offloader %t/pipeline.yaml %t.o")?;
+        writeln!(f, " -Fo %t.o %t/source.hlsl")?;
+        if self.0.is_compile_only() {
+            return Ok(());
+        }
+        write!(f, "# RUN: %offloader %t/pipeline.yaml %t.o")?;
         let Some(checks) = &expectation.checks else { return writeln!(f) };
         writeln!(f, " | FileCheck %s\n")?;
         checks

@@ -15,6 +15,8 @@ pub struct Request {
     vulkan: Option<(u32, u32)>,
     /// A struct of resources may have one for each class.
     registers: Vec<Register>,
+    /// Of a resource that has no register.
+    space: u32,
     counter_binding: Option<u32>,
     uses_counter: bool,
     /// Whether the resource is in a struct, where an array takes a binding for each buffer.
@@ -75,6 +77,9 @@ impl<'a> Checker<'a> {
             request.counter_binding = self.attribute_counts(binding, 1..=1, node)?.pop();
         }
         for annotation in annotations {
+            if let Annotation::Space(space) = *annotation {
+                request.space = space;
+            }
             if let Annotation::Register { class, slot, space } = *annotation {
                 request.registers.push(Register { class: class.to_ascii_lowercase(), slot, space });
             }
@@ -111,12 +116,15 @@ impl<'a> Checker<'a> {
         for (resource, request) in self.out.resources.iter_mut().zip(&self.requests) {
             if !request.is_push_constant {
                 let kind = resource.ty.kind;
-                let (set, binding) = request.descriptor(kind).unwrap_or_else(|| (0, next_free(0)));
+                let space = request.space;
+                let (set, binding) =
+                    request.descriptor(kind).unwrap_or_else(|| (space, next_free(space)));
                 if request.is_field && request.descriptor(kind).is_none() {
-                    (1..resource.count.unwrap_or(1)).for_each(|_| _ = next_free(0));
+                    (1..resource.count.unwrap_or(1)).for_each(|_| _ = next_free(space));
                 }
                 resource.is_bound_explicitly = request.descriptor(kind).is_some()
                     && (!request.uses_counter || request.counter_binding.is_some());
+                resource.has_register = request.register(kind).is_some();
                 let (register, space) =
                     request.register(kind).map_or((binding, set), |r| (r.slot, r.space));
                 resource.binding = Some(Binding {

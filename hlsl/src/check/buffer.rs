@@ -178,7 +178,7 @@ impl Checker<'_> {
 }
 
 /// The value in a place, which unlike the place cannot be written.
-fn loaded(place: Expr) -> Expr {
+pub(super) fn loaded(place: Expr) -> Expr {
     let (node, ty) = (place.node, place.ty.clone());
     typed(
         node,

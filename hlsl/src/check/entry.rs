@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Checker, Result, attribute};
+use crate::case::ShaderStage;
 use crate::syntax::{self, Annotation, Attribute, Declaration, Node};
 use crate::typed::*;
 
@@ -16,7 +17,13 @@ impl<'a> Checker<'a> {
         function: FunctionId,
     ) -> Result<()> {
         let Some(threads) = attribute(&syntax.attributes, "numthreads") else { return Ok(()) };
+        if self.out.dialect.stage != ShaderStage::Compute {
+            return Ok(());
+        }
         let node = syntax.node;
+        if attribute(&syntax.attributes, "outputtopology").is_some() {
+            unsupported!(node, "a mesh shader");
+        }
         let counts = self.attribute_counts(threads, 3..=3, node)?;
         let threads = [counts[0], counts[1], counts[2]];
         let total = threads.iter().fold(1, |total: u64, &n| total.saturating_mul(n.into()));

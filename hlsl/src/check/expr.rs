@@ -55,6 +55,7 @@ impl<'a> Checker<'a> {
         let node = expr.node;
         match &expr.kind {
             Written::Literal(literal) => self.literal(*literal, node),
+            Written::String(_) => unsupported!(node, "a string"),
             Written::Name(path) => self.name(path, node),
             Written::Unary { op, operand } => self.unary(*op, operand, node),
             Written::Step { op, target } => self.step(*op, target, node),

@@ -10,7 +10,7 @@ const MAX_CALL_DEPTH: usize = 64;
 
 pub struct FunctionInfo<'a> {
     /// The definition once it has been seen, and until then the prototype.
-    syntax: &'a syntax::Function,
+    pub syntax: &'a syntax::Function,
     /// The scope that encloses the parameters.
     scope: ScopeId,
     /// The type of `this`.

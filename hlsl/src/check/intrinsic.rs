@@ -6,6 +6,7 @@ use super::convert::{common_scalar, common_shape};
 use super::operator::arithmetic;
 use super::scope::undeclared;
 use super::{Checker, Result, typed};
+use crate::case::ShaderStage;
 use crate::numeric::{Numeric, Scalar, Shape};
 use crate::syntax::Node;
 use crate::typed::*;
@@ -27,6 +28,7 @@ impl Checker<'_> {
                 self.intrinsic(Intrinsic::SplitDouble, arguments, node)
             }
             Ok(intrinsic) => self.intrinsic(intrinsic, arguments, node),
+            Err(_) if Self::is_pixel_function(name) => self.pixel_function(name, &arguments, node),
             Err(_) => undeclared(name, node),
         }
     }
@@ -36,6 +38,14 @@ impl Checker<'_> {
             && given.iter().any(|value| matches!(value.ty, Type::Struct(_)))
         {
             unsupported!(node, "select on structs");
+        }
+        if <&str>::from(intrinsic).contains("Barrier") {
+            self.require_stage(ShaderStage::Compute, "a barrier", node)?;
+        }
+        if <&str>::from(intrinsic).starts_with("Quad")
+            && self.out.dialect.stage != ShaderStage::Compute
+        {
+            self.require_stage(ShaderStage::Pixel, "a quad operation", node)?;
         }
         let signature = intrinsic.signature();
         let types = given.iter().map(arithmetic).collect::<Result<Vec<_>>>()?;

@@ -27,10 +27,12 @@ mod dispute;
 mod entry;
 mod expr;
 mod function;
+mod interface;
 mod intrinsic;
 mod literal;
 mod operator;
 mod overload;
+mod pixel;
 mod resource;
 mod scope;
 mod stmt;
@@ -49,6 +51,7 @@ use crate::case::Dialect;
 use crate::diagnostic::Diagnostic;
 use crate::syntax::{self, Declaration, Node, NodeId, Program};
 use crate::typed::*;
+pub use scope::is_beyond_compute;
 use scope::{Scope, ScopeId, Symbol};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -65,6 +68,7 @@ pub fn check(program: &Program, dialect: Dialect) -> Result<Checked> {
     checker.check_call_graph()?;
     checker.check_static_members_are_defined()?;
     checker.assign_bindings();
+    checker.find_stage_entries();
     Ok(checker.out)
 }
 
@@ -103,6 +107,7 @@ impl<'a> Checker<'a> {
                 dialect,
                 functions: Vec::new(),
                 entry_points: Vec::new(),
+                stage_entries: Vec::new(),
                 variables: Vec::new(),
                 globals: Vec::new(),
                 resources: Vec::new(),

@@ -103,6 +103,7 @@ impl<'a> Checker<'a> {
             count,
             binding,
             is_bound_explicitly: false,
+            has_register: false,
         });
         Ok(ResourceId(self.requests.len() - 1))
     }

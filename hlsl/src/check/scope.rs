@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::types::Qualified;
 use super::{Checker, Result};
-use crate::syntax::{self, Node, NodeId, Path};
+use crate::syntax::{self, Modifier, Node, NodeId, Path};
 use crate::typed::{Expr, FunctionId, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -209,14 +209,24 @@ const BEYOND_US: &str = "Texture* RWTexture* FeedbackTexture* RasterizerOrdered*
     GetAttributeAtVertex GetRenderTarget* DispatchMesh DispatchRays* SetMeshOutputCounts TraceRay \
     Interlocked* isnormal static_cast static_assert _Static_assert __* GetGroupWave* UAV_MEMORY \
     GROUP_SHARED_MEMORY NODE_INPUT_MEMORY NODE_OUTPUT_MEMORY ALL_MEMORY GROUP_SYNC GROUP_SCOPE \
-    DEVICE_SCOPE";
+    DEVICE_SCOPE RaytracingAccelerationStructure ReportHit CallShader IgnoreHit AcceptHitAndEndSearch \
+    WorldRay* ObjectRay* ObjectToWorld* WorldToObject* InstanceI* PrimitiveIndex GeometryIndex HitKind \
+    HIT_KIND_* GlobalRootSignature LocalRootSignature TriangleHitGroup ProceduralPrimitiveHitGroup \
+    SubobjectToExportsAssociation StateObjectConfig Process2D* ProcessIsoline* ProcessQuad* ProcessTri* \
+    NodeOutput* EmptyNode* DispatchNode* GroupNode* ThreadNode* RWDispatchNode* RWGroupNode* \
+    RWThreadNode* SAMPLER_FEEDBACK_*";
 
-/// Refuses a name that the program does not declare.
-pub fn undeclared<T>(name: &str, node: Node) -> Result<T> {
+/// Whether HLSL has the word, for other stages, other resources or operations that are rare.
+pub fn is_beyond_compute(name: &str) -> bool {
     let matches = |known: &str| {
         known.strip_suffix('*').map_or(name == known, |prefix| name.starts_with(prefix))
     };
-    if BEYOND_US.split(' ').any(matches) {
+    BEYOND_US.split(' ').any(matches) || name.parse().is_ok_and(Modifier::is_for_an_interface)
+}
+
+/// Refuses a name that the program does not declare.
+pub fn undeclared<T>(name: &str, node: Node) -> Result<T> {
+    if is_beyond_compute(name) {
         unsupported!(node, "{name}");
     }
     invalid!(node, "`{name}` is not declared")

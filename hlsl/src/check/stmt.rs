@@ -98,6 +98,7 @@ impl<'a> Checker<'a> {
             Written::Break => invalid!(node, "`break` outside a loop or switch"),
             Written::Continue if self.body.in_loop => Ok(StmtKind::Continue),
             Written::Continue => invalid!(node, "`continue` outside a loop"),
+            Written::Discard => self.discard(node),
             Written::Return(value) => self.return_value(value.as_ref(), node),
         }
     }

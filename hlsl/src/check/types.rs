@@ -134,6 +134,13 @@ impl<'a> Checker<'a> {
             }
             Some(_) => invalid!(node, "`{name}` is not a type"),
             None if name == "vector" || name == "matrix" => shaped(name, &arguments, node)?.into(),
+            None if name == "InputPatch" || name == "OutputPatch" => match &arguments[..] {
+                [Bound::Type(point), Bound::Value(count @ 1..=32)] => {
+                    let ty = Type::array(point.ty.clone(), Some(*count as u32));
+                    Qualified { is_const: true, ..ty.into() }
+                }
+                _ => invalid!(node, "{name} needs a type, and a count from 1 to 32"),
+            },
             None => match name.parse() {
                 Ok(kind) => Type::Resource(self.resource_type(kind, &arguments, node)?).into(),
                 Err(_) => return undeclared(name, node),

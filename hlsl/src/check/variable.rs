@@ -6,6 +6,7 @@ use super::scope::Symbol;
 use super::structure::require_single_bases;
 use super::types::{MAX_COMPONENTS, Qualified, is_unsized, require_complete, require_modest};
 use super::{Checker, Result, attribute, typed};
+use crate::case::ShaderStage;
 use crate::numeric::Shape;
 use crate::syntax::{self, Modifier, Node};
 use crate::typed::*;
@@ -29,6 +30,7 @@ impl<'a> Checker<'a> {
             specialization = self.attribute_counts(id, 1..=1, node)?.pop();
             Storage::Static
         } else if syntax.has(Modifier::Groupshared) {
+            self.require_stage(ShaderStage::Compute, "`groupshared`", node)?;
             if syntax.initializer.is_some() {
                 invalid!(node, "a groupshared variable cannot have an initialiser");
             }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use strum::{Display, EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use super::{ShapeClass, UnknownFeature};
-use crate::case::ResourceKind;
+use crate::case::{ResourceKind, ShaderStage};
 use crate::numeric::Scalar;
 use crate::syntax::{BinaryOp, StepOp, UnaryOp};
 use crate::typed::{AtomicOp, Direction, Intrinsic};
@@ -171,6 +171,17 @@ pub enum Construct {
     /// One that is not the last statement of its function's own block.
     #[strum(disabled)]
     Return(Enclosure),
+
+    /// The entry point of a shader that is no compute shader.
+    #[strum(disabled)]
+    Stage(ShaderStage),
+    /// A value that such a shader is given or hands on, other than a system value.
+    StageInput,
+    StageOutput,
+    /// `ddx`, `fwidth` and their kin.
+    Derivative,
+    /// `clip` too.
+    Discard,
 }
 
 /// A way to reach into a value. Those named `RunTime` have an index that is no constant.
@@ -270,6 +281,10 @@ impl Construct {
             Self::BinaryWithScalar(op) => op != Comma,
             Self::Store(kind) => kind.is_writable(),
             Self::ConstructFrom(shape) => shape != ShapeClass::Scalar,
+            Self::Stage(stage) => {
+                use ShaderStage::*;
+                matches!(stage, Vertex | Pixel | Hull | Domain)
+            }
             _ => true,
         }
     }
@@ -294,6 +309,7 @@ impl Construct {
                 each(&[ConvertFrom]),
                 each(&[Read, Write, Pass]),
                 each(&[Break, Continue, Return]),
+                each(&[Stage]),
             ]
             .concat();
             all.retain(|construct| construct.can_be_written());
@@ -333,6 +349,7 @@ impl fmt::Display for Construct {
             Self::Break(enclosure) => ("break-in", enclosure.to_string()),
             Self::Continue(enclosure) => ("continue-in", enclosure.to_string()),
             Self::Return(enclosure) => ("return-in", enclosure.to_string()),
+            Self::Stage(stage) => ("stage", stage.to_string()),
             plain => return f.write_str(plain.into()),
         };
         write!(f, "{name}({detail})")

@@ -19,6 +19,11 @@ pub fn features(program: &Program, checked: &Checked) -> Vec<(NodeId, Feature)> 
         is_exported: false,
     };
     extractor.declarations(&program.declarations, Owner::Program);
+    for varying in checked.stage_entries.iter().flat_map(|entry| &entry.varyings) {
+        let construct =
+            if varying.is_output { Construct::StageOutput } else { Construct::StageInput };
+        extractor.note(varying.node, construct, Subject::from(&varying.ty));
+    }
     let mut found = extractor.found;
     found.sort();
     found.dedup();
@@ -160,7 +165,10 @@ impl<'a> Extractor<'a> {
 
     fn function(&mut self, function: &Function, owner: Owner) {
         let Function { node, name, .. } = function;
-        let is_entry = self.checked.entry_point(&name.name).is_some();
+        let checked = self.checked;
+        let mut patch_functions = checked.stage_entries.iter().filter_map(|it| it.patch_function);
+        let is_entry = checked.has_entry(&name.name)
+            || patch_functions.any(|it| checked[it].name == name.name);
         let Some(body) = &function.body else {
             let construct = if is_entry { Construct::EntryPrototype } else { Construct::Prototype };
             return self.note(*node, construct, Subject::NONE);
@@ -174,6 +182,8 @@ impl<'a> Extractor<'a> {
         } else {
             Construct::ExportedHelper
         };
+        let stage = Construct::Stage(checked.dialect.stage);
+        self.note_if(checked.stage_entry(&name.name).is_some(), *node, stage, Subject::NONE);
         self.result = self.type_of(*node);
         self.is_exported = kind == Construct::ExportedHelper && !is_entry;
         self.note_if(!is_entry, *node, kind, self.subject(*node));
@@ -264,7 +274,7 @@ impl<'a> Extractor<'a> {
                 });
             }
             StmtKind::Return(Some(value)) => self.value_as(value, self.result),
-            StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => {}
+            StmtKind::Break | StmtKind::Continue | StmtKind::Discard | StmtKind::Return(None) => {}
         }
     }
 
@@ -282,6 +292,7 @@ impl<'a> Extractor<'a> {
             StmtKind::Break if self.nesting.0.last() == Some(&Region::Switch) => return None,
             StmtKind::Break => Construct::Break(enclosure),
             StmtKind::Continue => Construct::Continue(enclosure),
+            StmtKind::Discard => Construct::Discard,
             StmtKind::Return(_) if self.nesting.depth() > 0 => Construct::Return(enclosure),
             _ => return None,
         })

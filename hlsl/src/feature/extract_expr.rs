@@ -70,7 +70,8 @@ impl Extractor<'_> {
     pub fn expr(&mut self, expr: &Expr, access: Access) {
         let (node, subject) = (expr.node, self.subject(expr.node));
         match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::SizeOfType(_) | ExprKind::SizeOf(_) => {}
+            ExprKind::Literal(_) | ExprKind::String(_) => {}
+            ExprKind::SizeOfType(_) | ExprKind::SizeOf(_) => {}
             ExprKind::Name(_) => self.name(expr, access),
             ExprKind::Unary { op, operand } => {
                 if !matches!(operand.kind, ExprKind::Literal(_)) {
@@ -195,6 +196,10 @@ impl Extractor<'_> {
             self.arguments(arguments, |position| position == 0);
         } else if let Ok(intrinsic) = name.parse::<Intrinsic>() {
             self.intrinsic(node, intrinsic, arguments);
+        } else if name == "clip" || crate::typed::DERIVATIVES.contains(&name) {
+            let construct = if name == "clip" { Construct::Discard } else { Construct::Derivative };
+            self.note(node, construct, self.subject(node));
+            self.arguments(arguments, |_| false);
         } else if let [operand] = arguments {
             self.cast(node, operand);
         } else {

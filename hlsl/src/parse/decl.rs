@@ -93,10 +93,20 @@ impl Parser<'_> {
             }
             let parameters = parser.nested(|parser| parser.separated(")", Self::parameter))?;
             let result = parser.lengths(ty)?;
+            let semantic = if parser.eat(":") { Some(parser.name()?.into()) } else { None };
             let node = parser.node(start);
             let body = parser.function_body()?;
-            let function =
-                Function { node, template, attributes, modifiers, result, name, parameters, body };
+            let function = Function {
+                node,
+                template,
+                attributes,
+                modifiers,
+                result,
+                name,
+                parameters,
+                semantic,
+                body,
+            };
             into.push(Declaration::Function(function));
             Ok(())
         })
@@ -111,7 +121,6 @@ impl Parser<'_> {
 
     fn function_body(&mut self) -> Parsed<Option<Block>> {
         match self.peek().text {
-            ":" => Err(self.unsupported("a semantic on a result, as in a graphics shader")),
             "const" => Err(self.unsupported("a `const` method")),
             _ if self.eat(";") => Ok(None),
             _ => self.block().map(Some),

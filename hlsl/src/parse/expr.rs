@@ -157,6 +157,7 @@ impl Parser<'_> {
         let start = self.peek().span;
         let kind = match self.meaning(0) {
             Some(meaning) => self.named(meaning),
+            None if self.peek().kind == Kind::String => Ok(self.string()),
             None => self.literal().map(ExprKind::Literal),
         }?;
         Ok(self.finish(start, kind))
@@ -172,6 +173,16 @@ impl Parser<'_> {
         } else {
             Ok(ExprKind::Name(path))
         }
+    }
+
+    /// Strings in a row are one.
+    fn string(&mut self) -> ExprKind {
+        let mut text = String::new();
+        while self.peek().kind == Kind::String {
+            let quoted = self.advance().text;
+            text += &quoted[1..quoted.len() - 1];
+        }
+        ExprKind::String(text)
     }
 
     fn literal(&mut self) -> Parsed<Literal> {

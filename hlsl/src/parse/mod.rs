@@ -1,4 +1,4 @@
-//! Reads compute HLSL 2021 into the syntax tree, by recursive descent.
+//! Reads HLSL 2021 into the syntax tree, by recursive descent.
 
 mod cursor;
 mod decl;

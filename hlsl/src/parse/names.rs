@@ -49,8 +49,10 @@ impl<'a> Names<'a> {
         self.close(scope);
     }
 
-    pub(super) fn is_declared(&self, name: &str) -> bool {
-        self.visible.get(name).is_some_and(|meanings| !meanings.is_empty())
+    /// Whether it is a value that was declared before the last name, which `T a : a` is not.
+    pub(super) fn is_value(&self, name: &str) -> bool {
+        self.declared.last() != Some(&name)
+            && self.visible.get(name).and_then(|it| it.last()) == Some(&Meaning::Value)
     }
 
     /// `qualified` says that the name follows `::` or `.`.
@@ -72,10 +74,24 @@ fn built_in(name: &str) -> Meaning {
         | "uint8_t4_packed"
         | "AppendStructuredBuffer"
         | "ConsumeStructuredBuffer" => Meaning::Type,
+        _ if is_object(name) => Meaning::Type,
         "Load" | "Store" => Meaning::FunctionTemplate,
         _ if numeric(name).is_some() || name.parse::<ResourceKind>().is_ok() => Meaning::Type,
         _ => Meaning::Value,
     }
+}
+
+/// Whether it names a built-in type that is neither a number nor a buffer.
+fn is_object(name: &str) -> bool {
+    let texture =
+        ["RW", "RasterizerOrdered", "Feedback"].iter().find_map(|it| name.strip_prefix(it));
+    let dimensions = ["Texture1D", "Texture2D", "Texture3D", "TextureCube"];
+    dimensions.iter().any(|it| {
+        texture
+            .unwrap_or(name)
+            .strip_prefix(it)
+            .is_some_and(|rest| ["", "Array", "MS", "MSArray"].contains(&rest))
+    }) || ["SamplerState", "SamplerComparisonState", "RayDesc", "RayQuery"].contains(&name)
 }
 
 /// The type that a name such as `uint`, `float16_t3` or `bool2x4` stands for.
@@ -101,8 +117,8 @@ pub(super) fn numeric(name: &str) -> Option<Numeric> {
 /// Words that cannot name anything.
 pub(super) fn is_keyword(word: &str) -> bool {
     #[rustfmt::skip]
-    const KEYWORDS: [&str; 29] = [
-        "break", "case", "cbuffer", "class", "const", "continue", "default", "do", "else", "enum",
+    const KEYWORDS: [&str; 30] = [
+        "break", "case", "cbuffer", "class", "const", "continue", "default", "discard", "do", "else", "enum",
         "false", "for", "groupshared", "if", "in", "inout", "namespace", "operator", "out",
         "return", "sizeof", "static", "struct", "switch", "template", "true", "typedef", "using",
         "while",
@@ -113,9 +129,9 @@ pub(super) fn is_keyword(word: &str) -> bool {
 /// Words of HLSL, or of its next version, for which the tree has no place.
 pub(super) fn is_unsupported_keyword(word: &str) -> bool {
     #[rustfmt::skip]
-    const KEYWORDS: [&str; 22] = [
-        "_Static_assert", "__decltype", "auto", "constexpr", "decltype", "discard", "friend",
-        "interface", "long", "nointerpolation", "noperspective", "private", "protected", "public",
+    const KEYWORDS: [&str; 19] = [
+        "_Static_assert", "__decltype", "auto", "constexpr", "decltype", "friend",
+        "interface", "long", "private", "protected", "public",
         "reordercoherent", "short", "signed", "static_assert", "static_cast", "tbuffer", "union",
         "volatile",
     ];

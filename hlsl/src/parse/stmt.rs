@@ -88,6 +88,8 @@ impl Parser<'_> {
             StmtKind::Break
         } else if self.eat("continue") {
             StmtKind::Continue
+        } else if self.eat("discard") {
+            StmtKind::Discard
         } else {
             StmtKind::Expr(self.expr()?)
         };

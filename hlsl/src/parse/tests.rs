@@ -99,7 +99,11 @@ fn other_spellings_give_the_same_tree() {
         ("struct S { int a; } s;", "struct S { int a; }; S s;"),
         ("using T = int[2];", "typedef int T[2];"),
         ("Buffer<vector<int,2>> b;", "Buffer<vector<int, 2> > b;"),
-        ("[shader(\"compute\")] void f(void) { ; }", "void f() {}"),
+        ("[RootSignature(\"\")] void f(void) { ; }", "void f() {}"),
+        (
+            "[domain(\"t\" \"ri\")] float f() : A { discard; }",
+            "[domain(\"tri\")] float f():A {discard;}",
+        ),
         ("\u{FEFF}int /* a */ a;\r\n\tint b; // b", "int a; int b;"),
     ] {
         assert_eq!(reprint(one), reprint(other));
@@ -124,13 +128,7 @@ fn errors_point_at_the_line_of_the_file() {
 
 #[test]
 fn real_constructs_that_we_lack_are_unsupported() {
-    for source in [
-        "interface I {};",
-        "using namespace a;",
-        "float4 f() : SV_Target {}",
-        "void f() { discard; }",
-        "template <> void f<int>() {}",
-    ] {
+    for source in ["interface I {};", "using namespace a;", "template <> void f<int>() {}"] {
         assert_eq!(error(source).kind, DiagnosticKind::Unsupported, "{source}");
     }
 }

@@ -1,5 +1,6 @@
 //! Variables, and the attributes, modifiers and annotations around a declared name.
 
+use super::lexer::Kind;
 use super::names::Meaning;
 use super::{Parsed, Parser};
 use crate::syntax::*;
@@ -26,13 +27,10 @@ impl Parser<'_> {
         Ok(attributes)
     }
 
-    /// `None` for the attributes that mean nothing to a Vulkan compute pipeline.
+    /// `None` for a root signature, which every resource that is added or removed would have to be in.
     fn attribute(&mut self) -> Parsed<Option<Attribute>> {
         let Path { mut scopes, name, .. } = self.path(false)?;
-        let stage = self.ahead(1).text;
-        if name.eq_ignore_ascii_case("RootSignature")
-            || (name == "shader" && stage == "\"compute\"")
-        {
+        if name.eq_ignore_ascii_case("RootSignature") {
             while !matches!(self.advance().text, ")" | "") {}
             return Ok(None);
         }
@@ -41,11 +39,17 @@ impl Parser<'_> {
     }
 
     pub(super) fn at_modifier(&self) -> bool {
-        self.peek().text.parse::<Modifier>().is_ok()
+        self.modifier().is_some()
+    }
+
+    fn modifier(&self) -> Option<Modifier> {
+        let is_a_name =
+            |it: &Modifier| it.is_for_an_interface() && self.ahead(1).kind != Kind::Word;
+        self.peek().text.parse().ok().filter(|it| !is_a_name(it))
     }
 
     pub(super) fn modifiers(&mut self, modifiers: &mut Vec<Modifier>) {
-        while let Ok(modifier) = self.peek().text.parse() {
+        while let Some(modifier) = self.modifier() {
             if !modifiers.contains(&modifier) {
                 modifiers.push(modifier);
             }
@@ -101,7 +105,7 @@ impl Parser<'_> {
                 self.register()?
             } else if self.eat("packoffset") {
                 self.pack_offset()?
-            } else if self.is_name(0) && !self.names.is_declared(self.peek().text) {
+            } else if self.is_name(0) && !self.names.is_value(self.peek().text) {
                 Annotation::Semantic(self.advance().text.into())
             } else {
                 Annotation::Bits(self.operators(Precedence::LogicalOr)?)
@@ -123,7 +127,8 @@ impl Parser<'_> {
         self.expect("(")?;
         let word = self.peek().text.to_ascii_lowercase();
         if word.starts_with("space") {
-            return Err(self.unsupported("a register space without a register"));
+            let space = self.numbered("space")?;
+            return self.expect(")").map(|()| Annotation::Space(space));
         }
         let class = word.chars().next().filter(|class| "bcstu".contains(*class));
         let class = class.ok_or_else(|| self.expected("a register such as `u0`"))?;

@@ -80,7 +80,8 @@ impl Lines {
         }
         let (result, lengths) = split_lengths(result);
         let parameters = join(parameters, ", ");
-        let head = format!("{}{result} {name}({parameters}){lengths}", prefix(modifiers));
+        let semantic = join(function.semantic.iter().map(|name| format!(" : {name}")), "");
+        let head = format!("{}{result} {name}({parameters}){lengths}{semantic}", prefix(modifiers));
         match &function.body {
             Some(body) => self.braced(&head, body, ""),
             None => self.line(&format!("{head};")),
@@ -116,6 +117,7 @@ impl Display for Annotation {
             Self::Register { class, slot, space } => {
                 write!(f, "register({class}{slot}, space{space})")
             }
+            Self::Space(space) => write!(f, "register(space{space})"),
             Self::PackOffset { register, component } => {
                 let component = ["", ".y", ".z", ".w"][usize::from(*component)];
                 write!(f, "packoffset(c{register}{component})")

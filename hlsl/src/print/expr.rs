@@ -72,6 +72,7 @@ impl Display for Expr {
         let value = |expr| at_least(Precedence::Assignment, expr);
         match &self.kind {
             ExprKind::Literal(literal) => literal.fmt(f),
+            ExprKind::String(text) => write!(f, "\"{text}\""),
             ExprKind::Name(path) => path.fmt(f),
             ExprKind::Unary { op, operand } => {
                 write!(f, "{}{}", <&str>::from(op), prefixed(operand))

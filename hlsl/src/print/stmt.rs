@@ -60,7 +60,11 @@ impl Lines {
                 let tail = format!(" while ({});", test(condition));
                 self.braced(&format!("{attributes}do"), body, &tail);
             }
-            StmtKind::Expr(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => {
+            StmtKind::Expr(_)
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Discard
+            | StmtKind::Return(_) => {
                 self.line(&simple(stmt).unwrap_or_default());
             }
         }
@@ -100,6 +104,7 @@ fn simple(stmt: &Stmt) -> Option<String> {
         StmtKind::Expr(expr) => discarded(expr).to_string(),
         StmtKind::Break => "break".into(),
         StmtKind::Continue => "continue".into(),
+        StmtKind::Discard => "discard".into(),
         StmtKind::Return(None) => "return".into(),
         StmtKind::Return(Some(value)) => format!("return {value}"),
         _ => return None,

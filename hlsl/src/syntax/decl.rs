@@ -54,6 +54,27 @@ pub enum Modifier {
     ColumnMajor,
     Snorm,
     Unorm,
+    Nointerpolation,
+    Noperspective,
+    Linear,
+    Centroid,
+    Sample,
+    Point,
+    Line,
+    Triangle,
+    Lineadj,
+    Triangleadj,
+    Vertices,
+    Indices,
+    Primitives,
+    Payload,
+}
+
+impl Modifier {
+    /// Whether it is about an entry point's inputs and outputs. Elsewhere the word may be a name.
+    pub fn is_for_an_interface(self) -> bool {
+        self >= Self::Nointerpolation
+    }
 }
 
 /// What follows a colon in a declaration.
@@ -63,6 +84,8 @@ pub enum Annotation {
     Semantic(String),
     /// `register(u1, space2)`.
     Register { class: char, slot: u32, space: u32 },
+    /// `register(space2)`, which leaves the register to the compiler.
+    Space(u32),
     /// `packoffset(c1.y)` is register 1, component 1.
     PackOffset { register: u32, component: u8 },
     /// The width of a bit-field.
@@ -111,6 +134,8 @@ pub struct Function {
     /// Scoped only where a method is defined outside its struct. `operator+` is a name too.
     pub name: Path,
     pub parameters: Vec<Variable>,
+    /// Of the result.
+    pub semantic: Option<String>,
     /// `None` in a prototype.
     pub body: Option<Block>,
 }
@@ -130,6 +155,7 @@ impl Function {
             result,
             name: Path::new(name),
             parameters,
+            semantic: None,
             body: Some(body),
         }
     }

@@ -13,6 +13,8 @@ pub struct Expr {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ExprKind {
     Literal(Literal),
+    /// As written between its quotes. It stands in attributes, and in calls of `printf`.
+    String(String),
     /// A variable, an enumerator or `this`.
     Name(Path),
     Unary {

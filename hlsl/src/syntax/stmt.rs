@@ -47,6 +47,7 @@ pub enum StmtKind {
     },
     Break,
     Continue,
+    Discard,
     Return(Option<Expr>),
 }
 

@@ -179,7 +179,8 @@ macro_rules! visitor {
                         self.block(body);
                         self.expr(condition);
                     }
-                    StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => {}
+                    StmtKind::Break | StmtKind::Continue | StmtKind::Discard => {}
+                    StmtKind::Return(None) => {}
                 }
             }
 
@@ -187,7 +188,7 @@ macro_rules! visitor {
                 let Expr { node, kind } = expr;
                 self.node(node);
                 match kind {
-                    ExprKind::Literal(_) => {}
+                    ExprKind::Literal(_) | ExprKind::String(_) => {}
                     ExprKind::Name(path) => self.path(path),
                     ExprKind::Unary { operand, .. }
                     | ExprKind::Step { target: operand, .. }

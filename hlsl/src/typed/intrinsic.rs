@@ -148,6 +148,10 @@ impl Intrinsic {
     }
 }
 
+/// The functions that take a difference across a quad of pixels.
+pub const DERIVATIVES: [&str; 7] =
+    ["ddx", "ddy", "ddx_coarse", "ddy_coarse", "ddx_fine", "ddy_fine", "fwidth"];
+
 const BOOL: Pattern = Pattern::Fixed(Scalar::Bool, Shape::Scalar);
 const UINT: Pattern = Pattern::Fixed(Scalar::Uint, Shape::Scalar);
 const UINT4: Pattern = Pattern::Fixed(Scalar::Uint, Shape::Vector(4));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use strum::EnumString;
 
 use super::{Block, Direction, Expr, ResourceType, Slot, Type};
-use crate::case::{Binding, Dialect};
+use crate::case::{self, Binding, Dialect, Pipeline};
 use crate::syntax::{Node, NodeId};
 
 #[derive(Clone, Debug)]
@@ -14,7 +14,10 @@ pub struct Checked {
     pub dialect: Dialect,
     /// None is recursive, and all that an entry point can reach have a body.
     pub functions: Vec<Function>,
+    /// Empty unless the dialect's stage is compute.
     pub entry_points: Vec<EntryPoint>,
+    /// Empty if it is.
+    pub stage_entries: Vec<StageEntry>,
     /// Every global, local and parameter that has a [`Slot`].
     pub variables: Vec<Variable>,
     /// The globals that have a slot, in the order in which an invocation initialises them.
@@ -42,6 +45,15 @@ pub(crate) struct Facts {
 impl Checked {
     pub fn entry_point(&self, name: &str) -> Option<&EntryPoint> {
         self.entry_points.iter().find(|entry| self[entry.function].name == name)
+    }
+
+    pub fn stage_entry(&self, name: &str) -> Option<&StageEntry> {
+        self.stage_entries.iter().find(|entry| self[entry.function].name == name)
+    }
+
+    /// Whether the function can be compiled for the dialect's stage, whichever that is.
+    pub fn has_entry(&self, name: &str) -> bool {
+        self.entry_point(name).is_some() || self.stage_entry(name).is_some()
     }
 
     /// The type of an expression before any implicit conversion, of a variable, parameter or
@@ -123,6 +135,22 @@ pub struct EntryPoint {
     pub inputs: Vec<Input>,
 }
 
+/// A function that fits the vertex, pixel, hull or domain stage.
+#[derive(Clone, Debug)]
+pub struct StageEntry {
+    pub function: FunctionId,
+    pub patch_function: Option<FunctionId>,
+    pub varyings: Vec<Varying>,
+}
+
+/// An input or output of such a function that is no system value.
+#[derive(Clone, Debug)]
+pub struct Varying {
+    pub node: Node,
+    pub ty: Type,
+    pub is_output: bool,
+}
+
 /// A parameter of an entry point, or a field of one, and the value that it starts with.
 #[derive(Clone, Debug)]
 pub struct Input {
@@ -159,4 +187,29 @@ pub struct Resource {
     pub binding: Option<Binding>,
     /// Whether the source gives the binding, and that of the counter if one is used.
     pub is_bound_explicitly: bool,
+    /// Whether it gives the register, which `vk::binding` does not.
+    pub has_register: bool,
+}
+
+impl Resource {
+    /// Which of the pipeline's resources stands for it. The Vulkan binding decides, and the
+    /// register serves for files that were written for DirectX alone. Where the source gives
+    /// neither, compilers number differently, so the name comes first.
+    pub fn supplier(&self, pipeline: &Pipeline) -> Option<usize> {
+        let wanted = self.binding?;
+        let find = |is_it: &dyn Fn(&case::Resource) -> bool| {
+            let serves = |it: &case::Resource| it.kind.descriptor() == self.ty.kind.descriptor();
+            pipeline.resources.iter().position(|it| is_it(it) && serves(it))
+        };
+        let is_open = !self.is_bound_explicitly && !self.has_register;
+        find(&|it| is_open && it.buffer.name == self.name)
+            .or_else(|| {
+                find(&|it| (it.binding.set, it.binding.binding) == (wanted.set, wanted.binding))
+            })
+            .or_else(|| {
+                find(&|it| {
+                    (it.binding.space, it.binding.register) == (wanted.space, wanted.register)
+                })
+            })
+    }
 }

@@ -51,6 +51,13 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Other people's shaders run longer than generated ones.
+    pub fn for_a_file() -> Self {
+        Self { max_steps: 200_000_000, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Evaluation {
     pub outcome: Result<Outputs, Stop>,

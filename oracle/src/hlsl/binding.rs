@@ -1,6 +1,6 @@
 //! Pairs the resources that a shader declares with those that a pipeline supplies.
 
-use hlslsmith_hlsl::case::{self, Outputs, Pipeline, ResourceKind};
+use hlslsmith_hlsl::case::{self, Outputs, Pipeline};
 use hlslsmith_hlsl::diagnostic::Diagnostic;
 use hlslsmith_hlsl::typed::Resource;
 
@@ -70,20 +70,13 @@ impl Machine<'_> {
     }
 }
 
-/// The index of the pipeline's resource, or `None` for the push constants. The Vulkan binding
-/// decides; the register serves for files that were written for DirectX alone.
+/// The index of the pipeline's resource, or `None` for the push constants.
 fn supplier(resource: &Resource, pipeline: &Pipeline) -> Result<Option<usize>, Diagnostic> {
     let Some(wanted) = resource.binding else { return Ok(None) };
     let Resource { name, node, ty, .. } = resource;
     let at_binding =
         |r: &case::Resource| (r.binding.set, r.binding.binding) == (wanted.set, wanted.binding);
-    let at_register = |r: &case::Resource| {
-        (r.binding.space, r.binding.register) == (wanted.space, wanted.register)
-    };
-    let find = |place: &dyn Fn(&case::Resource) -> bool| {
-        pipeline.resources.iter().position(|r| place(r) && serves(r.kind, ty.kind))
-    };
-    find(&at_binding).or_else(|| find(&at_register)).map(Some).ok_or_else(|| {
+    resource.supplier(pipeline).map(Some).ok_or_else(|| {
         let supplied = match pipeline.resources.iter().find(|r| at_binding(r)) {
             Some(other) => format!("a {}", other.kind),
             None => "nothing".into(),
@@ -94,15 +87,4 @@ fn supplier(resource: &Resource, pipeline: &Pipeline) -> Result<Option<usize>, D
         );
         Diagnostic::invalid(message, node.span)
     })
-}
-
-/// Structured and byte-address buffers are all storage buffers to Vulkan.
-fn serves(supplied: ResourceKind, declared: ResourceKind) -> bool {
-    use ResourceKind::*;
-    let class = |kind| match kind {
-        ByteAddressBuffer => StructuredBuffer,
-        RWByteAddressBuffer => RWStructuredBuffer,
-        other => other,
-    };
-    class(supplied) == class(declared)
 }

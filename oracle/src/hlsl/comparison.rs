@@ -9,8 +9,6 @@ use strum::Display;
 
 use super::{Assumption, Evaluation, Mode, Options, Stop, evaluate, wave};
 
-/// Other people's shaders run longer than generated ones.
-const MAX_STEPS: u64 = 200_000_000;
 /// Vulkan allows this much for the sine of a `half`.
 const LOOSEST_ERROR: f64 = 1.0 / 128.0;
 
@@ -52,7 +50,7 @@ pub fn evaluate_parsed(case: &Case, parsed: Result<Program, Diagnostic>) -> Case
 
 fn judge(case: &Case, program: &Checked) -> CaseResult {
     let run = |mode| {
-        let options = Options { mode, max_steps: MAX_STEPS, ..Options::default() };
+        let options = Options { mode, ..Options::for_a_file() };
         evaluate(program, &case.pipeline, &options)
     };
     let mut evaluation = run(Mode::Exact);

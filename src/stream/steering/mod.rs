@@ -12,7 +12,6 @@ use std::sync::Mutex;
 use hlslsmith_difftest::{self as difftest, Effort, Runner, Verdict};
 use hlslsmith_gen::{Mask, NEWEST_SHADER_MODEL};
 use hlslsmith_harness::compiler::Compiler;
-use hlslsmith_hlsl::case::Flags;
 use hlslsmith_hlsl::feature::{Feature, Pattern};
 use hlslsmith_triage::signature::Signature;
 use hlslsmith_triage::store::{Folder, FolderError, Mutes, STEERING};
@@ -185,7 +184,7 @@ impl Steering {
 fn newest_shader_model(runner: &Runner, compiler: &Compiler) -> anyhow::Result<u8> {
     let mut case = bare_frame().case;
     for minor in (1..=NEWEST_SHADER_MODEL).rev() {
-        case.flags.profile = Flags::compute_profile(minor);
+        case.flags.profile = case.flags.stage().profile(minor);
         let trial = match runner.compile(compiler, &case, Effort::Quick) {
             // The first program will meet that too, and the hunt then waits and asks again.
             Err(difftest::Error::Rebuilt(_)) => break,

@@ -21,6 +21,9 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             // Overloads are resolved as in C++, and `reversebits` has only unsigned ones.
             r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
             r"call to 'reversebits' is ambiguous",
+            // It has little so far of the other stages, and says so.
+            r"unknown HLSL semantic|unsupported$|(?:semantic|attribute) .* is (?:unsupported|not supported) in",
+            r"semantic annotations must be present for all parameters of an entry function",
         ],
         ..Patterns::default()
     })

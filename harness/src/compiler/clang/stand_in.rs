@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, io, path::PathBuf, sync::LazyLock};
 
+use hlslsmith_hlsl::is_beyond_compute;
+
 use crate::{
     cache,
     compiler::reporting::StandIn,
@@ -62,8 +64,19 @@ pub(super) fn lack_in_headers(log: &str, has_stand_in: bool) -> Option<String> {
     let (place, message) = line.split_once("error: ")?;
     let is_about_function =
         |pattern| find(pattern, message).is_some_and(|name| FUNCTIONS.contains(name));
+    let unknown_name = pattern!(
+        r"^(?:unknown type name|no template named|use of undeclared identifier|use of class template) '(\w+)'"
+    );
+    let is_about_a_texture =
+        pattern!(r"^no matching member function for call to '(?:Sample|Gather|Calculate)")
+            .is_match(message)
+            || message.starts_with("no matching member function") && log.contains("Texture");
     let missing = is_about_function(pattern!(r"^use of undeclared identifier '(\w+)'"))
-        || pattern!(r"^no member named '\w+' in '(?:hlsl::)?\w*Buffer\b").is_match(message)
+        || find(unknown_name, message).is_some_and(is_beyond_compute)
+        || pattern!(r"^no member named '\w+' in '(?:const )?(?:hlsl::)?\w*(?:Buffer\b|Texture)")
+            .is_match(message)
+        || pattern!(r"^implicit instantiation of undefined template 'hlsl::").is_match(message)
+        || is_about_a_texture
         || pattern!(r"^(?:unknown type name|use of undeclared identifier) 'min1[026][a-z]")
             .is_match(message);
     let no_overload =

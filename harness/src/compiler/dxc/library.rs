@@ -82,7 +82,7 @@ impl Library {
 
     pub fn compile(&self, job: &Job) -> Result<Run, Error> {
         let arguments = job.with(&[SOURCE_FILE]).arguments;
-        self.call(&Request::Compile { source: job.source.into(), arguments }, job)
+        self.call(&Request::Compile { source: job.text().into(), arguments }, job)
     }
 
     pub fn call(&self, request: &Request, job: &Job) -> Result<Run, Error> {

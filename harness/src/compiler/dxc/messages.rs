@@ -78,6 +78,19 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         r"increment or decrement their counters|Resource .* overlap|WaveSize",
         // It asks for two things that exclude each other.
         r"marked precise may not refer to minprecision",
+        // Its inputs, outputs or attributes are not those of its stage.
+        r"^SV_\w+ must be |Semantic '.*' (?:is invalid as|overlap)|semantic index exceeds|SV_Barycentrics",
+        r"appears more than once in the same signature|rows for system value|ClipDistance and Cull",
+        r"[Ii]nterpolation mode|TessFactor|Hull Shader|Tessellator|control point|DomainLocation",
+        r"^(?:GS|MS) |GS output streams|Declared output vertex count|Pixel Shader (?:only )?allows",
+        r"InnerCoverage|Not all elements of .* were written|payload.* size|signatures are taking up",
+        r"SetMeshO[Uu]tputCounts|DispatchMesh|RasterizerOrdered objects|should only be used in '",
+        r"Thread Group Shared Memory not supported|sync in a non-|Function (?:uses|requires) ",
+        r"must be a struct type for|Extra argument|must have void return|missing required",
+        // It uses a resource as that cannot be used.
+        r"requires? (?:sampler declared|resource (?:to be )?declared)|bias amount|expect .* between",
+        r"must take offset which can resolve|must fit in four 32-bit|CheckAccessFullyMapped",
+        r"structured buffer elements cannot be larger|coherent cannot be used|pull-model",
         // The profile lacks a feature.
         r"not valid in shader model|incompatible with the shader (?:model|stage)",
         r"\b(?:requires?|only) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",

@@ -12,6 +12,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use hlslsmith_hlsl::case::ShaderStage;
+
 use self::{
     library::{DxcService, Library, Request},
     messages::{AMBIGUOUS_RESOURCE, MESSAGES},
@@ -158,7 +160,7 @@ impl Adapter for Dxc {
     }
 
     fn arguments<'a>(&self, shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
-        flags::in_dxc_spelling(shader, self.spec.target, &self.spirv_arguments(shader.source))
+        flags::in_dxc_spelling(shader, self.spec.target, &self.spirv_arguments(shader))
     }
 
     /// Without optimisation SPIR-V is still legalised, while DXIL is finished.
@@ -249,9 +251,12 @@ impl Dxc {
         Ok(self.run(&for_dxil)?.log().contains(AMBIGUOUS_RESOURCE))
     }
 
-    fn spirv_arguments(&self, source: &str) -> Vec<&'static str> {
-        let mut arguments = Vec::new();
-        if self.is_old_release() && source.contains("Wave") {
+    fn spirv_arguments(&self, shader: &Shader) -> Vec<&'static str> {
+        let (source, mut arguments) = (shader.source, Vec::new());
+        // What is never run may well need other extensions.
+        let may_run = shader.flags.stage() == ShaderStage::Compute
+            && !pattern!(r"Texture|\bdd[xy]|fwidth|WaveMatch|WaveMulti|vk::ext_").is_match(source);
+        if self.is_old_release() && may_run && source.contains("Wave") {
             // Otherwise wave operations declare an NVIDIA capability that they do not use.
             arguments
                 .extend(["-fspv-extension=KHR", "-fspv-extension=SPV_EXT_descriptor_indexing"]);

@@ -1,7 +1,7 @@
 //! A shader's flags in glslang's spelling.
 
 use hlslsmith_hlsl::{
-    case::ResourceKind,
+    case::{ResourceKind, ShaderStage},
     check,
     typed::{Resource, Type},
 };
@@ -20,7 +20,16 @@ pub(super) fn of<'a>(shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
     }
     let is_idle = |flag: &str| flag == DIRECTX_LAYOUT && has_plain_buffers(shader);
     let given = shader.flags.arguments.iter().map(String::as_str).filter(|flag| !is_idle(flag));
-    let own = ["-D", "-V", "--target-env", "vulkan1.3", "-S", "comp", "-e", shader.entry];
+    let stage = match shader.flags.stage() {
+        ShaderStage::Compute => "comp",
+        ShaderStage::Vertex => "vert",
+        ShaderStage::Pixel => "frag",
+        ShaderStage::Hull => "tesc",
+        ShaderStage::Domain => "tese",
+        ShaderStage::Geometry => "geom",
+        other => return Err(format!("glslang takes no {other} shader in HLSL")),
+    };
+    let own = ["-D", "-V", "--target-env", "vulkan1.3", "-S", stage, "-e", shader.entry];
     Ok([own.to_vec(), respell(given, spell)?].concat())
 }
 

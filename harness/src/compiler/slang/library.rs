@@ -89,7 +89,7 @@ impl SlangLibrary {
 }
 
 pub(super) fn compile(pool: &Pool<SlangLibrary>, job: &Job) -> Result<Run, Error> {
-    let scratch = Scratch::holding(&[(SOURCE_FILE, job.source.as_bytes())])?;
+    let scratch = Scratch::holding(&[(SOURCE_FILE, job.text().as_bytes())])?;
     let mut job = job.with(&["-o", OUTPUT_FILE, SOURCE_FILE]);
     // That is the default of `slangc`, and not of its library.
     if !job.arguments.iter().any(|argument| argument == ROW_MAJOR) {

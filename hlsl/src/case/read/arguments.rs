@@ -3,10 +3,10 @@
 //! Compilers have flags that write files and load code, so only listed flags are let through.
 
 use super::{ReadError, Result};
-use crate::case::Flags;
+use crate::case::{Flags, ShaderStage};
 
 /// Matched whole.
-const SWITCHES: [&str; 22] = [
+const SWITCHES: [&str; 25] = [
     "-O0",
     "-O1",
     "-O2",
@@ -29,6 +29,9 @@ const SWITCHES: [&str; 22] = [
     "-ffinite-math-only",
     "-fno-finite-math-only",
     "-Qembed_debug",
+    "-enable-payload-qualifiers",
+    "-disable-payload-qualifiers",
+    "-pack-optimized",
 ];
 
 /// Matched as prefixes: SPIR-V options, warnings, and values joined to their flag.
@@ -58,49 +61,65 @@ fn is_inert(word: &str) -> bool {
     word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+=.".contains(c))
 }
 
+/// What a compiler's command asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RunLine {
+    pub profile: Option<String>,
+    pub entry: Option<String>,
+    /// The flags that are let through.
+    pub arguments: Vec<String>,
+    /// Those that are not.
+    pub left_out: Vec<String>,
+}
+
+impl RunLine {
+    /// A word that is no flag, and belongs to none that is let through, is left out too.
+    pub(super) fn of(arguments: &[String]) -> Self {
+        let mut run = Self::default();
+        let mut words = arguments.iter().peekable();
+        while let Some(word) = words.next() {
+            let flag = word
+                .strip_prefix("--")
+                .or(word.strip_prefix('/'))
+                .map_or(word.clone(), |name| format!("-{name}"));
+            let count = match flag.split_at_checked(2) {
+                _ if !is_inert(&flag) => None,
+                _ if flag == "-spirv" => continue,
+                Some(("-T" | "-E", joined)) => Some(usize::from(joined.is_empty())),
+                _ => value_count(&flag),
+            };
+            let values = std::iter::from_fn(|| words.next_if(|it| !it.starts_with('-')));
+            let values: Vec<_> = values.take(count.unwrap_or(0)).cloned().collect();
+            if count != Some(values.len()) || !values.iter().all(|value| is_inert(value)) {
+                run.left_out.push([vec![word.clone()], values].concat().join(" "));
+                continue;
+            }
+            match flag.split_at(2) {
+                ("-T", joined) => run.profile = Some(values.concat() + joined),
+                ("-E", joined) => run.entry = Some(values.concat() + joined),
+                _ => run.arguments.extend([flag].into_iter().chain(values)),
+            }
+        }
+        run
+    }
+}
+
 /// The flags among a compiler's `arguments`, and the entry point if they name one.
 pub fn flags(arguments: &[String], line: usize) -> Result<(Flags, Option<String>)> {
     let invalid = |message: String| ReadError::invalid(line, message);
-    let (mut profile, mut entry, mut kept) = (None, None, Vec::new());
-    let mut words = arguments.iter();
-    while let Some(word) = words.next() {
-        let flag = word
-            .strip_prefix("--")
-            .or(word.strip_prefix('/'))
-            .map_or(word.clone(), |name| format!("-{name}"));
-        let mut value = || {
-            let value = words.next().filter(|value| is_inert(value) && !value.starts_with('-'));
-            value.cloned().ok_or_else(|| invalid(format!("`{word}` needs a plain value after it")))
-        };
-        let refused = || {
-            invalid(format!(
-                "the flag `{word}` is not among those that are safe to take from a file: remove it"
-            ))
-        };
-        match flag.split_at_checked(2) {
-            _ if !is_inert(&flag) => return Err(refused()),
-            _ if flag == "-spirv" => {}
-            Some(("-T", "")) => profile = Some(value()?),
-            Some(("-T", joined)) => profile = Some(joined.into()),
-            Some(("-E", "")) => entry = Some(value()?),
-            Some(("-E", joined)) => entry = Some(joined.into()),
-            _ => {
-                let count = value_count(&flag).ok_or_else(refused)?;
-                kept.push(flag);
-                for _ in 0..count {
-                    kept.push(value()?);
-                }
-            }
-        }
+    let RunLine { profile, entry, arguments, left_out } = RunLine::of(arguments);
+    if let Some(words) = left_out.first() {
+        let flag = words.split(' ').next().unwrap_or_default();
+        return Err(invalid(if ["-T", "-E"].contains(&flag) || value_count(flag) > Some(0) {
+            format!("`{flag}` needs a plain value after it")
+        } else {
+            format!(
+                "the flag `{flag}` is not among those that are safe to take from a file: remove it"
+            )
+        }));
     }
-    match profile {
-        Some(profile) if profile.starts_with("cs_") => {
-            Ok((Flags { profile, arguments: kept }, entry))
-        }
-        Some(profile) => Err(ReadError::unsupported(
-            line,
-            format!("`-T {profile}` is not supported: only compute shaders are"),
-        )),
-        None => Err(invalid("the compiler is given no profile: add `-T cs_6_0`".into())),
-    }
+    let no_profile = || invalid("the compiler is given no profile: add `-T cs_6_0`".into());
+    let profile = profile.ok_or_else(no_profile)?;
+    ShaderStage::of_profile(&profile).map_err(invalid)?;
+    Ok((Flags { profile, arguments }, entry))
 }

@@ -6,9 +6,9 @@ use super::schema::{self, Text};
 use super::yaml::{self, At};
 use super::{ReadError, Result};
 use crate::case::{
-    Binding, Buffer, Comparison, Format, Pipeline, Resource, Rule, SpecializationConstant,
+    Binding, Buffer, Comparison, Format, Pipeline, Resource, Rule, ShaderStage,
+    SpecializationConstant,
 };
-use crate::diagnostic::DiagnosticKind;
 
 const MAX_GROUPS_PER_DIMENSION: u32 = 65_535;
 const MAX_GROUPS: u64 = 1 << 20;
@@ -16,6 +16,8 @@ const MAX_PUSH_CONSTANT_BYTES: usize = 4096;
 /// Of buffers, of resources in all, of results, and of specialisation constants.
 const MAX_ENTRIES: usize = 1024;
 const MAX_SETS: u32 = 32;
+/// Parts of the names of the kinds of resource that are no buffers.
+const OBJECTS: [&str; 3] = ["Texture", "Sampler", "AccelerationStructure"];
 
 pub struct Description {
     pub pipeline: Pipeline,
@@ -26,7 +28,7 @@ pub struct Description {
 /// A test that `must_fail` may have bad specialisation constants on purpose, so they are not read.
 pub fn read(part: Part, must_fail: bool, room: &mut usize) -> Result<Description> {
     let document = yaml::document(part);
-    let root: schema::Pipeline = yaml::parse(&document).map_err(refusal)?;
+    let root: schema::Pipeline = yaml::parse(&document)?;
     let [shader] = &root.shaders[..] else {
         return Err(root.shaders.error("`Shaders` must have exactly one compute shader"));
     };
@@ -46,20 +48,61 @@ pub fn read(part: Part, must_fail: bool, room: &mut usize) -> Result<Description
     Ok(Description { pipeline, buffers: buffers.all, results })
 }
 
-/// Tells what upstream has and we lack from a mistake.
-fn refusal(error: serde_saphyr::Error) -> ReadError {
-    let serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } = &error else {
-        return error.into();
+/// As much of a pipeline as tells whether we can run it.
+pub struct Survey {
+    pub why_not_run: Option<String>,
+    shaders: Vec<schema::AnyShader>,
+    /// The textures, samplers and acceleration structures.
+    objects: Vec<schema::AnyResource>,
+}
+
+impl Survey {
+    /// `None` for a library, which has several.
+    pub fn entry(&self, stage: ShaderStage) -> Result<Option<String>> {
+        let is_it = |it: &&schema::AnyShader| it.stage.to_lowercase().parse() == Ok(stage);
+        match (self.shaders.iter().find(is_it), self.shaders.first()) {
+            (None, Some(other)) if stage != ShaderStage::Library => Err(other.stage.error(format!(
+                "the pipeline has a {} stage and none for the {stage} shader that is compiled: correct `Stage` or `-T`",
+                other.stage.value
+            ))),
+            (shader, _) => shader.map(|it| entry_point(&it.entry)).transpose(),
+        }
+    }
+
+    /// Refuses a texture or the like that the source declares as something else.
+    pub fn check_kinds(&self, source: &str) -> Result<()> {
+        let has_objects = OBJECTS.iter().chain(&["#include"]).any(|word| source.contains(word));
+        let is_named = |it: &&schema::AnyResource| source.contains(&format!(" {} ", it.name));
+        match self.objects.iter().find(is_named).filter(|_| !has_objects) {
+            Some(it) => Err(it.kind.error(format!(
+                "`{}` is a {} in the pipeline, but not in the shader",
+                it.name, it.kind.value
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn survey(part: Part) -> Survey {
+    #[rustfmt::skip]
+    const OTHER_STAGES: [&str; 13] = [
+        "Vertex", "Hull", "Domain", "Geometry", "Pixel", "Amplification", "Mesh", "RayGeneration",
+        "Miss", "ClosestHit", "AnyHit", "Intersection", "Callable",
+    ];
+    // The reading proper says what is wrong with a pipeline, in the order of its lines.
+    let schema::AnyPipeline { shaders, descriptor_sets } =
+        yaml::parse(&yaml::document(part)).unwrap_or_default();
+    let stage = shaders.iter().find(|it| OTHER_STAGES.contains(&it.stage.as_str()));
+    let resources = descriptor_sets.into_iter().flat_map(|set| set.resources).flatten();
+    let (objects, buffers): (Vec<_>, Vec<_>) =
+        resources.partition(|it| OBJECTS.iter().any(|word| it.kind.contains(word)));
+    let is_sparse = buffers.iter().any(|it| it.is_reserved || it.tiles_mapped.is_some());
+    let why_not_run = match (stage, objects.first()) {
+        (Some(_), _) => Some("only compute pipelines are run".into()),
+        (_, Some(object)) => Some(format!("no {} can be bound", object.kind.value)),
+        _ => is_sparse.then(|| "no sparse resource can be bound".into()),
     };
-    let message = if expected == &["Compute"] {
-        format!("the `{variant}` stage is not supported: only Compute is")
-    } else if ["Texture", "Sampler", "AccelerationStructure"].iter().any(|it| variant.contains(it))
-    {
-        format!("`{variant}` is not supported: only buffers are, not textures or samplers")
-    } else {
-        return error.into();
-    };
-    ReadError { kind: DiagnosticKind::Unsupported, message, ..error.into() }
+    Survey { why_not_run, shaders, objects }
 }
 
 fn bounded<T>(entries: &[At<T>]) -> Result<&[At<T>]> {
@@ -110,11 +153,6 @@ fn resources(sets: &[schema::DescriptorSet], buffers: &mut Buffers) -> Result<Ve
         for entry in set.resources.iter().flatten() {
             let (kind, buffer) = (entry.kind, buffers.copy(&entry.name)?);
             let (name, binding) = (&buffer.name, binding(entry, number)?);
-            if entry.is_reserved || entry.tiles_mapped.is_some() {
-                let message =
-                    format!("`{name}` is a sparse (reserved) resource, which is not supported");
-                return Err(ReadError::unsupported(entry.line, message));
-            }
             if binding.set >= MAX_SETS || resources.len() == MAX_ENTRIES {
                 return Err(
                     entry.error(format!("the limit is {MAX_ENTRIES} resources in {MAX_SETS} sets"))

@@ -1,4 +1,4 @@
-//! Reads the compute side of the `.test` format, as people really save and paste it.
+//! Reads the `.test` format, as people really save and paste it.
 
 mod arguments;
 mod buffers;
@@ -15,10 +15,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use self::arguments::RunLine;
 use self::comments::Comments;
-use self::parts::Parts;
-use self::script::Step;
-use super::{Case, Condition, Expectation, OutputChecks, keywords};
+use self::parts::{Line, Parts};
+use self::script::{Compile, Step};
+use super::{Case, Condition, OutputChecks, Pipeline, ShaderStage, keywords};
 use crate::diagnostic::DiagnosticKind;
 use crate::text;
 
@@ -93,7 +94,15 @@ pub fn is_test_file(text: &str) -> bool {
     parts::margin(text).is_some()
 }
 
-/// One case for each run of the offloader, and so at least one. Where `%if` gives the compilers
+/// What the `// RUN: %dxc` lines of a bare shader ask for.
+pub fn run_lines(source: &str) -> Result<Vec<RunLine>> {
+    let lines: Vec<_> =
+        source.lines().zip(1..).map(|(text, number)| Line { number, text }).collect();
+    let commands = Comments::find(&lines)?.commands()?;
+    Ok(script::own_compiles(&commands).iter().map(|arguments| RunLine::of(arguments)).collect())
+}
+
+/// One case for each shader that the file runs or compiles, and so at least one. Where `%if` gives the compilers
 /// different commands, each gets a case that `REQUIRES` it.
 pub fn read(text: &str) -> Result<Vec<ReadCase>> {
     check_size(text.as_bytes())?;
@@ -113,12 +122,13 @@ pub fn read(text: &str) -> Result<Vec<ReadCase>> {
             if is_shared && index > 0 {
                 continue;
             }
-            let mut read = read_step(step, &parts, &comments, &mut room)?;
-            if !is_shared {
-                read.case.annotations.requires.extend(Condition::parse(compiler));
-            }
-            if !cases.contains(&read) {
-                cases.push(read);
+            for mut read in read_step(step, &parts, &comments, &mut room)? {
+                if !is_shared {
+                    read.case.annotations.requires.extend(Condition::parse(compiler));
+                }
+                if !cases.contains(&read) {
+                    cases.push(read);
+                }
             }
         }
     }
@@ -136,37 +146,71 @@ fn read_step(
     parts: &Parts,
     comments: &Comments,
     room: &mut usize,
-) -> Result<ReadCase> {
-    let yaml = parts.named(&step.pipeline, step.line)?;
+) -> Result<Vec<ReadCase>> {
+    let Some(pipeline) = &step.pipeline else {
+        // With a pipeline that nothing runs, it has more likely been cut short.
+        let compiles = if parts.has_pipeline() { &[] } else { step.compiles()? };
+        return compiles.iter().map(|it| read_compile(it, None, parts, comments)).collect();
+    };
+    let yaml = parts.named(pipeline, step.line)?;
+    let survey = description::survey(yaml);
+    if let Some(reason) = &survey.why_not_run {
+        let read = |compile: &Compile| {
+            let stage = arguments::flags(&compile.arguments, compile.line)?.0.stage();
+            let read = read_compile(compile, survey.entry(stage)?.as_deref(), parts, comments)?;
+            survey.check_kinds(&read.case.source)?;
+            let note = format!("{reason}, so the file's expected values are left out");
+            Ok(ReadCase { notes: vec![note], ..read })
+        };
+        return step.compiles()?.iter().map(read).collect();
+    }
     let description = description::read(yaml, step.must_fail, room)?;
-    let compile = step.compile()?;
-    let (flags, entry) = arguments::flags(&compile.arguments, compile.line)?;
-    if let Some(entry) = entry.filter(|entry| *entry != description.pipeline.entry) {
-        let message = format!(
-            "`-E {entry}` is not the pipeline's entry point, `{}`",
-            description.pipeline.entry
-        );
+    let (compile, entry) = (&step.compiles()?[0], &description.pipeline.entry);
+    let mut read = read_compile(compile, Some(entry), parts, comments)?;
+    let ReadCase { case, notes, .. } = &mut read;
+    if case.flags.stage() != ShaderStage::Compute {
+        let message =
+            format!("`-T {}` is no profile for the pipeline's Compute stage", case.flags.profile);
         return Err(ReadError::invalid(compile.line, message));
     }
+    if case.pipeline.entry != *entry {
+        let message =
+            format!("`-E {}` is not the pipeline's entry point, `{entry}`", case.pipeline.entry);
+        return Err(ReadError::invalid(compile.line, message));
+    }
+    case.pipeline = description.pipeline;
+    if step.must_fail {
+        notes.push("the test expects upstream's runner to fail, so its expected values and specialisation constants are left out".into());
+    } else {
+        case.expectation.results = description.results;
+        if let Some(prefixes) = &step.check_prefixes {
+            let directives = comments.directives(prefixes, step.line)?;
+            case.expectation.checks =
+                Some(OutputChecks { directives, buffers: description.buffers });
+        }
+    }
+    Ok(vec![read])
+}
+
+/// A case that is only compiled. `entry` serves unless the command names one.
+fn read_compile(
+    compile: &Compile,
+    entry: Option<&str>,
+    parts: &Parts,
+    comments: &Comments,
+) -> Result<ReadCase> {
+    let (flags, named) = arguments::flags(&compile.arguments, compile.line)?;
+    let entry = match flags.stage() {
+        ShaderStage::Library => "",
+        _ => named.as_deref().or(entry).unwrap_or("main"),
+    };
     let (source_line, mut source) = parts.source(&compile.source, compile.line)?;
     if comments.is_ours {
         source = keywords::restore(&source);
     }
-
-    let mut notes = Vec::new();
-    let mut expectation = Expectation::default();
-    if step.must_fail {
-        notes.push("the test expects upstream's runner to fail, so its expected values and specialisation constants are left out".into());
-    } else {
-        expectation.results = description.results;
-        if let Some(prefixes) = &step.check_prefixes {
-            let directives = comments.directives(prefixes, step.line)?;
-            expectation.checks = Some(OutputChecks { directives, buffers: description.buffers });
-        }
-    }
-    let annotations = comments.annotations()?;
-    let case = Case { source, flags, pipeline: description.pipeline, expectation, annotations };
-    Ok(ReadCase { case, source_line, notes })
+    let case = Case::new(source, flags, Pipeline::compile_only(entry));
+    let case = Case { annotations: comments.annotations()?, ..case };
+    Ok(ReadCase { case, source_line, notes: Vec::new() })
 }
 
 impl Case {

@@ -1,6 +1,7 @@
 //! Splits a file into its parts, as `split-file` does.
 
 use super::{MAX_FILE_BYTES, ReadError, Result};
+use crate::parse::token_ranges;
 
 const MAX_INCLUDES: usize = 64;
 
@@ -52,12 +53,28 @@ pub struct Part<'a> {
 pub struct Parts<'a>(Vec<Part<'a>>);
 
 impl<'a> Parts<'a> {
-    /// A Markdown fence ends a part too.
+    /// A Markdown fence ends a part too, unless it is in a comment of a shader.
     pub fn split(lines: &'a [Line<'a>]) -> Self {
-        let continues =
-            |line: &Line| part_name(line.text).is_none() && !line.text.starts_with("```");
-        let pieces = lines.chunk_by(|_, next| continues(next));
-        Self(pieces.map(|piece| Part { marker: piece[0], lines: &piece[1..] }).collect())
+        let part = |piece: &'a [Line<'a>]| {
+            let (marker, lines) = (piece[0], &piece[1..]);
+            let is_yaml = marker.text.trim_end().ends_with(".yaml");
+            let text: String = lines.iter().flat_map(|line| [line.text, "\n"]).collect();
+            let mut tokens = token_ranges(if is_yaml { "" } else { &text }).into_iter().peekable();
+            let mut start = 0;
+            let is_fence = |line: &Line| {
+                while tokens.next_if(|token| token.end <= start).is_some() {}
+                let is_code = is_yaml || tokens.peek().is_some_and(|token| token.start <= start);
+                start += line.text.len() + 1;
+                is_code && line.text.starts_with("```")
+            };
+            Part { marker, lines: &lines[..lines.iter().position(is_fence).unwrap_or(lines.len())] }
+        };
+        Self(lines.chunk_by(|_, next| part_name(next.text).is_none()).map(part).collect())
+    }
+
+    pub fn has_pipeline(&self) -> bool {
+        let mut names = self.0.iter().filter_map(|part| part_name(part.marker.text));
+        names.any(|name| name.ends_with(".yaml"))
     }
 
     fn all(&self, name: &str) -> impl Iterator<Item = Part<'a>> {

@@ -107,8 +107,7 @@ pub struct Resource {
     pub direct_x_binding: DirectXBinding,
     pub vulkan_binding: Option<At<VulkanBinding>>,
     #[serde(default)]
-    pub is_reserved: bool,
-    pub tiles_mapped: Option<IgnoredAny>,
+    _is_reserved: bool,
 }
 
 #[derive(Deserialize)]
@@ -123,6 +122,37 @@ pub struct DirectXBinding {
 pub struct VulkanBinding {
     pub binding: Text,
     pub counter_binding: Option<Text>,
+}
+
+/// The keys that pipelines of every kind have.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct AnyPipeline {
+    pub shaders: Vec<AnyShader>,
+    pub descriptor_sets: Vec<AnyDescriptorSet>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct AnyShader {
+    pub stage: Text,
+    pub entry: Text,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct AnyDescriptorSet {
+    pub resources: Option<Vec<AnyResource>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct AnyResource {
+    pub name: String,
+    pub kind: Text,
+    #[serde(default)]
+    pub is_reserved: bool,
+    pub tiles_mapped: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]

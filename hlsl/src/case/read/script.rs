@@ -8,6 +8,8 @@ use crate::case::Condition;
 
 const MAX_STEPS: usize = 64;
 const MAX_COMMAND_BYTES: usize = 4096;
+const COMPILER_NAMES: [&str; 6] =
+    ["%dxc_target", "%dxc_target_lib", "%dxc", "dxc", "%clang_dxc", "clang-dxc"];
 
 #[derive(Clone, PartialEq)]
 pub struct Compile {
@@ -18,57 +20,60 @@ pub struct Compile {
     pub arguments: Vec<String>,
 }
 
-/// One run of the offloader.
+/// One run of the offloader or, in a file with none, one compile.
 #[derive(PartialEq)]
 pub struct Step {
     pub line: usize,
-    compile: Option<Compile>,
-    /// The name of a part.
-    pub pipeline: String,
+    /// Of each shader that it runs.
+    compiles: Vec<Compile>,
+    /// The name of a part. `None` in a file that only compiles.
+    pub pipeline: Option<String>,
     pub must_fail: bool,
     pub check_prefixes: Option<Vec<String>>,
 }
 
 impl Step {
-    pub fn compile(&self) -> Result<&Compile> {
+    /// At least one.
+    pub fn compiles(&self) -> Result<&[Compile]> {
         let message =
             "no earlier `%dxc_target` command writes (`-Fo`) the shader that this line runs";
-        self.compile.as_ref().ok_or_else(|| ReadError::invalid(self.line, message))
+        let compiles = Some(&self.compiles[..]).filter(|it| !it.is_empty());
+        compiles.ok_or_else(|| ReadError::invalid(self.line, message))
     }
 }
 
 /// The steps that lit would take on Vulkan with `compiler`. Other commands are passed over.
 pub fn steps(commands: &[Command], compiler: &str) -> Result<Vec<Step>> {
-    let mut objects = HashMap::new();
+    let (mut objects, mut compiles) = (HashMap::new(), Vec::new());
     let mut steps: Vec<Step> = Vec::new();
     // What holds the latest step's output: a pipe or a file.
     let mut printed_to = None;
     for &Command { line, ref text } in commands {
-        if text.len() > MAX_COMMAND_BYTES || steps.len() > MAX_STEPS {
+        if text.len() > MAX_COMMAND_BYTES || steps.len().max(compiles.len()) > MAX_STEPS {
             let message = format!(
                 "a file may have {MAX_STEPS} runs, in commands of {MAX_COMMAND_BYTES} bytes"
             );
             return Err(ReadError::invalid(line, message));
         }
-        let has = |feature: &str| feature == "Vulkan" || feature == compiler;
-        let text = expand_conditionals(text, &has).map_err(|why| ReadError::invalid(line, why))?;
-        let text = text.replace("2>&1", " ").replace(['"', '\''], "").replace('|', " | ");
+        let text = plain(text, compiler).map_err(|why| ReadError::invalid(line, why))?;
         let words: Vec<_> = text.split_whitespace().collect();
-        for command in words.split(|word| ["|", "&&", ";"].contains(word)) {
+        for command in words.split(is_separator) {
             let must_fail = command.first() == Some(&"not");
             let previous = printed_to.take();
             match &command[usize::from(must_fail)..] {
-                ["%dxc_target" | "dxc" | "clang-dxc", arguments @ ..] if !must_fail => {
+                [program, arguments @ ..] if COMPILER_NAMES.contains(program) && !must_fail => {
                     let (object, compile) = compilation(arguments, line)?;
-                    objects.insert(object, compile);
+                    objects.insert(object, compile.clone());
+                    compiles.push(compile);
                 }
                 ["%offloader" | "offloader" | "%gpu-exec", arguments @ ..] => {
                     let pipeline = arguments.iter().find(|word| word.ends_with(".yaml"));
                     let pipeline = part(pipeline.ok_or_else(|| {
                         ReadError::invalid(line, "the offloader is given no .yaml part")
                     })?);
-                    let compile = arguments.iter().find_map(|&word| objects.get(word)).cloned();
-                    steps.push(Step { line, compile, pipeline, must_fail, check_prefixes: None });
+                    let compiles = arguments.iter().filter_map(|&word| objects.get(word).cloned());
+                    let (compiles, pipeline) = (compiles.collect(), Some(pipeline));
+                    steps.push(Step { line, compiles, pipeline, must_fail, check_prefixes: None });
                     printed_to = Some(after(arguments, &[">", "-o"]).map(String::from));
                 }
                 ["FileCheck", arguments @ ..] => {
@@ -83,7 +88,44 @@ pub fn steps(commands: &[Command], compiler: &str) -> Result<Vec<Step>> {
         }
         printed_to = printed_to.filter(Option::is_some);
     }
-    Ok(steps)
+    let alone = |compile: Compile| Step {
+        line: compile.line,
+        compiles: vec![compile],
+        pipeline: None,
+        must_fail: false,
+        check_prefixes: None,
+    };
+    Ok(if steps.is_empty() { compiles.into_iter().map(alone).collect() } else { steps })
+}
+
+/// The arguments of each command that has DXC compile the file itself, `%s`, and expects it to.
+pub fn own_compiles(commands: &[Command]) -> Vec<Vec<String>> {
+    let mut compiles = Vec::new();
+    let short = commands.iter().filter(|it| it.text.len() <= MAX_COMMAND_BYTES);
+    for text in short.filter_map(|it| plain(&it.text, "DXC").ok()) {
+        let words: Vec<_> = text.split_whitespace().collect();
+        for command in words.split(is_separator) {
+            if let [program, arguments @ ..] = command
+                && COMPILER_NAMES.contains(program)
+                && arguments.contains(&"%s")
+            {
+                let arguments = arguments.iter().take_while(|word| !word.contains('>'));
+                compiles.push(arguments.filter(|it| **it != "%s").map(|&it| it.into()).collect());
+            }
+        }
+    }
+    compiles.truncate(MAX_STEPS);
+    compiles
+}
+
+/// A command as words between spaces.
+fn plain(text: &str, compiler: &str) -> std::result::Result<String, String> {
+    let text = expand_conditionals(text, &|feature| feature == "Vulkan" || feature == compiler)?;
+    Ok(text.replace("2>&1", " ").replace(['"', '\''], "").replace('|', " | "))
+}
+
+fn is_separator(word: &&str) -> bool {
+    ["|", "&&", ";"].contains(word)
 }
 
 fn part(path: &str) -> String {

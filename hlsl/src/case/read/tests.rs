@@ -2,7 +2,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::case::{Binding, Buffer, Flags, Format, Pipeline, Resource, ResourceKind, Rule};
+use crate::case::{
+    Binding, Buffer, Expectation, Flags, Format, Pipeline, Resource, ResourceKind, Rule,
+};
 
 const TEST: &str = "\
 #--- tally.hlsl
@@ -125,8 +127,10 @@ fn faults_are_named_with_their_line() {
         ("Format: Float32", "Format: Float", 16, "`Float`"),
         ("0.5,", "[ 0.5 ],", 19, "not a list"),
         ("Entry: run", "Entry: run: now", 10, "not valid YAML"),
-        ("Stage: Compute", "Stage: Pixel", 9, "`Pixel` stage"),
-        ("Kind: RWStructuredBuffer", "Kind: Texture2D", 33, "`Texture2D` is not supported"),
+        ("Stage: Compute", "Stage: Pixle", 9, "`Pixle`"),
+        ("Kind: RWStructuredBuffer", "Kind: Bufer", 33, "`Bufer`"),
+        ("cs_6_2", "ps_6_2", 44, "no profile for the pipeline's Compute stage"),
+        ("cs_6_2", "cs6", 44, "not a profile"),
         ("- Name: Sums", "- Name: Sum", 32, "no buffer is named `Sum`"),
         ("0.5,", "0.5f,", 19, "`0.5f` is not a value of format Float32"),
         ("ArraySize: 2\n", "ArraySize: 3\n", 19, "`ArraySize` is 3"),
@@ -152,12 +156,39 @@ fn faults_are_named_with_their_line() {
 }
 
 #[test]
-fn what_upstream_has_and_we_lack_is_unsupported_and_a_mistake_is_not() {
-    let kind = |from, to| read(&edited(from, to)).unwrap_err().kind;
-    assert_eq!(kind("Stage: Compute", "Stage: Vertex"), DiagnosticKind::Unsupported);
-    assert_eq!(kind("Kind: RWStructuredBuffer", "Kind: RWTexture2D"), DiagnosticKind::Unsupported);
-    assert_eq!(kind("HasCounter", "IsReserved"), DiagnosticKind::Unsupported);
-    assert_eq!(kind("Kind: RWStructuredBuffer", "Kind: Bufer"), DiagnosticKind::Invalid);
+fn a_pipeline_that_we_cannot_run_gives_a_case_to_compile_that_reads_back() {
+    for (text, note) in [
+        (edited("Stage: Compute", "Stage: Vertex").replace("cs_6_2 -E run", "vs_6_2"), "compute"),
+        (TEST.replace("RWStructuredBuffer", "RWTexture2D"), "RWTexture2D"),
+        (edited("HasCounter", "IsReserved"), "sparse"),
+    ] {
+        let ReadCase { case, notes, .. } = read(&text).unwrap().remove(0);
+        assert!(case.is_compile_only() && case.expectation.is_none(), "{text}");
+        assert!(case.pipeline.entry == "run" && notes[0].contains(note), "{notes:?}");
+        assert_eq!(Case::from_test_file(&case.to_test_file()), Ok(case));
+    }
+}
+
+#[test]
+fn a_fence_in_a_comment_of_the_shader_does_not_end_it() {
+    let comment = "/* as in\n```\nrun()\n```\n*/\n";
+    let text = edited("[numthreads", &format!("{comment}[numthreads"));
+    assert!(Case::from_test_file(&text).unwrap().source.contains(comment));
+}
+
+#[test]
+fn the_run_lines_of_a_bare_shader_keep_only_the_flags_that_are_safe() {
+    let source =
+        "// RUN: %dxc /Tps_6_0 -E shade -D A=1 -Fc out.txt -D B=../b -Zpr %s | FileCheck %s
+                  // RUN: not %dxc -T vs_6_0 %s";
+    let words = |text: &str| text.split(',').map(String::from).collect();
+    let expected = RunLine {
+        profile: Some("ps_6_0".into()),
+        entry: Some("shade".into()),
+        arguments: words("-D,A=1,-Zpr"),
+        left_out: words("-Fc,out.txt,-D B=../b"),
+    };
+    assert_eq!(run_lines(source), Ok(vec![expected]));
 }
 
 #[test]

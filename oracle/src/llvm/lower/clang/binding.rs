@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use hlslsmith_hlsl::case::{Pipeline, Resource};
+use hlslsmith_hlsl::case::{Binding, Pipeline, Resource};
 
 use super::{BackEnd, split, tracing};
 use crate::llvm::ir::{GlobalId, Metadata, Op, Type, ValueKind};
 use crate::llvm::lower::intrinsic::{self, Intrinsic};
-use crate::llvm::lower::{Lowering, Slots, memory};
+use crate::llvm::lower::{Lowering, Slots, globals, memory};
 use crate::vm::arithmetic::integer;
 use crate::vm::bindings::Bindings;
 use crate::vm::builder::shape_mismatch;
@@ -39,11 +39,11 @@ pub fn lower(
     Ok(Some(vec![match name {
         "resource.handlefrombinding" => {
             let [space, first, length, index] = scalars(l, it)?;
-            handle(l, class(it.ty())?, [space, first, length, index])?
+            handle(l, it, [space, first, length, index])?
         }
         "resource.handlefromimplicitbinding" => {
             let [order, space, length, index] = scalars(l, it)?;
-            if l.implicit_bindings.is_none() {
+            if l.implicit_bindings.is_none() && !l.pipeline.resources.iter().any(is_unassigned) {
                 l.implicit_bindings = Some(assign_implicit(l)?);
             }
             let mut first = l.constant(u64::MAX, 32);
@@ -52,7 +52,7 @@ pub fn lower(
                 let binding = l.constant(binding, 32);
                 first = l.select(is_it, binding, first);
             }
-            handle(l, class(it.ty())?, [space, first, length, index])?
+            handle(l, it, [space, first, length, index])?
         }
         // The pipeline says whose counter each is. Whether its binding is right shows in the SPIR-V.
         "resource.counterhandlefrombinding" | "resource.counterhandlefromimplicitbinding"
@@ -91,12 +91,34 @@ fn position(Resource { kind, binding, .. }: &Resource, class: Option<char>) -> (
     }
 }
 
+fn is_unassigned(resource: &Resource) -> bool {
+    resource.binding.set == Binding::UNASSIGNED
+}
+
+/// Whether the call that makes a handle is given the address of this string.
+fn is_named(l: &mut Lowering, it: &Intrinsic, name: &str) -> Result<Slot> {
+    let (given, module) = (l.scalar(it.argument(4)?)?, l.module);
+    let mut is_it = l.constant(0, 1);
+    l.spend(module.globals.len() as u64 / 8)?;
+    for (id, global) in module.globals.iter().enumerate() {
+        if let Some(ValueKind::Bytes(bytes)) = global.initializer.as_ref().map(|it| &it.kind)
+            && bytes.strip_suffix(&[0]) == Some(name.as_bytes())
+        {
+            let address = globals::address(l, id)?;
+            let is_this = l.compare(integer::EQUAL, given, address);
+            is_it = l.op(integer::OR, &[is_it, is_this]);
+        }
+    }
+    Ok(is_it)
+}
+
 /// An array takes a register for each element, but only one binding. A length of 0 is no limit.
 fn handle(
     l: &mut Lowering,
-    class: Option<char>,
+    it: &Intrinsic,
     [space, first, length, index]: [Slot; 4],
 ) -> Result<Slot> {
+    let class = class(it.ty())?;
     let [unbound, past] = [UNBOUND, PAST_THE_ARRAY].map(|handle| l.constant(handle, 64));
     let register = l.op(integer::ADD, &[first, index]);
     let mut handle = unbound;
@@ -107,8 +129,10 @@ fn handle(
             continue;
         }
         let element = match class {
-            Some(_) => l.op_constant(integer::SUBTRACT, register, own_first),
-            None => index,
+            Some(_) if !is_unassigned(resource) => {
+                l.op_constant(integer::SUBTRACT, register, own_first)
+            }
+            _ => index,
         };
         let exists =
             l.compare_constant(integer::U_LESS, element, resource.buffer.data.len() as u64);
@@ -117,7 +141,10 @@ fn handle(
             None => l.compare_constant(integer::EQUAL, first, own_first),
         };
         let in_space = l.compare_constant(integer::EQUAL, space, own_space);
-        let is_it = l.op(integer::AND, &[is_here, in_space]);
+        let is_it = match is_unassigned(resource) {
+            true => is_named(l, it, &resource.buffer.name)?,
+            false => l.op(integer::AND, &[is_here, in_space]),
+        };
         let element = l.compute(integer::U_CONVERT, 64, &[element]);
         let distance = l.op_constant(integer::MULTIPLY, element, BUFFER_STRIDE);
         let own = l.op_constant(integer::ADD, distance, address);
