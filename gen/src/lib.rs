@@ -18,6 +18,7 @@ mod pipeline;
 mod profile;
 mod program;
 mod resource;
+mod stage;
 mod stmt;
 mod threads;
 mod types;

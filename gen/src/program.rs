@@ -15,7 +15,7 @@ use crate::inputs::Domain;
 use crate::pipeline::{SCALAR_LAYOUT, SHARED_LAYOUT};
 use crate::profile::Switch;
 use crate::variables::{Binding, Residence};
-use crate::{Generated, Kind, pipeline};
+use crate::{Generated, Kind, pipeline, stage};
 
 /// Statements that are tried, for each wanted pattern, until one has it.
 const SEARCH_LENGTH: u32 = 150;
@@ -36,7 +36,8 @@ impl Generator<'_> {
         };
         body.extend(fault);
         body.extend(self.results());
-        self.finish(body, kind)
+        let plain = self.finish(body, kind);
+        stage::sometimes_wrapped(plain, &mut self.choices, &self.rules)
     }
 
     pub fn bare_frame(mut self) -> Generated {
@@ -112,7 +113,9 @@ impl Generator<'_> {
         let mut block = Block::new();
         for position in 0..self.rules.wanted.len() {
             let is_met = |g: &Self| g.met.get() >> position & 1 == 1;
-            if !is_met(self) {
+            let is_of_a_stage =
+                self.rules.wanted[position].construct.is_some_and(stage::is_of_a_stage);
+            if !is_met(self) && !is_of_a_stage {
                 self.frame.length = self.frame.length.max(self.ledger.lines + 10);
                 let search = |g: &mut Self| {
                     g.fuel = FUEL;
@@ -161,7 +164,7 @@ impl Generator<'_> {
         block
     }
 
-    fn finish(mut self, body: Block, kind: Kind) -> Generated {
+    fn finish(&mut self, body: Block, kind: Kind) -> Generated {
         self.choices.begin_section();
         let mut flags = self.flags();
         let main = self.entry_point(body);

@@ -65,15 +65,37 @@ fn matrix_ops_has_rich_loops_switches_and_copies() {
 
 #[test]
 fn shader_models_are_drawn_up_to_the_newest_that_is_allowed() {
-    let profiles = |newest_shader_model| -> BTreeSet<String> {
+    let profiles = |newest_shader_model| -> BTreeSet<_> {
         let profile = |seed| {
             let mut mask = Mask::for_seed(seed);
             mask.newest_shader_model = newest_shader_model;
-            generate(Profile::Threads, &bytes_for_seed(seed, Some(&mask))).flags.profile
+            generate(Profile::Threads, &bytes_for_seed(seed, Some(&mask))).flags.minor_version()
         };
         (0..150).map(profile).collect()
     };
     for newest in [6, 9] {
-        assert_eq!(profiles(newest), (0..=newest).map(|minor| format!("cs_6_{minor}")).collect());
+        assert_eq!(profiles(newest), (0..=newest).map(Some).collect());
+    }
+}
+
+#[test]
+fn a_small_share_is_of_other_stages_with_matrices_bools_and_derivatives() {
+    let programs = valid_programs(Profile::All, 600, &[]);
+    let wrapped: Vec<_> = programs.iter().filter(|(_, it)| !it.pipeline.is_dispatched()).collect();
+    assert!((12..=40).contains(&wrapped.len()), "{} of 600", wrapped.len());
+    let features = wrapped.iter().flat_map(|(_, generated)| features_of(generated)).collect();
+    for pattern in [
+        "stage(vertex)",
+        "stage(pixel)",
+        "stage(hull)",
+        "stage(domain)",
+        "stage-input bool * *",
+        "stage-input * wide-oblong *",
+        "stage-output bool * *",
+        "stage-output * wide-oblong *",
+        "derivative * * loop",
+        "intrinsic(WaveReadLaneFirst) * * loop",
+    ] {
+        assert!(any_is(&features, pattern), "{pattern}");
     }
 }
