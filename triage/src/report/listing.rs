@@ -9,6 +9,7 @@ use super::text::clipped;
 
 const MAX_WIDTH: usize = 170;
 /// More lines than this are cut to those around the fault.
+const MAX_WHOLE: usize = 40;
 const MAX_LINES: usize = 32;
 const AROUND_FAULT: usize = 10;
 const AROUND_CHANGE: usize = 2;
@@ -36,7 +37,7 @@ impl Listing {
 
     /// Whether [`Self::around`] leaves some of it out.
     pub fn is_long(&self) -> bool {
-        self.lines.len() > MAX_LINES
+        self.lines.len() > MAX_WHOLE
     }
 
     pub fn whole(&self) -> String {
@@ -67,11 +68,10 @@ impl Listing {
         let mut lines = self.lines.clone();
         fault.into_iter().for_each(|at| lines[at] += "  ; <-- here");
         match fault {
-            Some(at) if self.is_long() => {
-                window(&lines, at.saturating_sub(AROUND_FAULT), at + AROUND_FAULT / 2)
-            }
+            _ if !self.is_long() => window(&lines, 0, lines.len()),
+            Some(at) => window(&lines, at.saturating_sub(AROUND_FAULT), at + AROUND_FAULT / 2),
             // The stores of the results come last.
-            _ => window(&lines, lines.len().saturating_sub(MAX_LINES), lines.len()),
+            None => window(&lines, lines.len().saturating_sub(MAX_LINES), lines.len()),
         }
     }
 
@@ -153,6 +153,10 @@ fn spirv_code(module: &str) -> Vec<String> {
     let is_needed = |line: &&&str| {
         LAYOUT.is_match(line) || CONSTANT.captures(line).is_some_and(|it| is_used(&it[1]))
     };
-    let all = declarations.iter().filter(is_needed).chain(code).filter(|line| !line.is_empty());
+    let all = declarations
+        .iter()
+        .filter(is_needed)
+        .chain(code)
+        .filter(|line| !line.is_empty() && !line.starts_with("OpLine "));
     all.map(|&line| line.into()).collect()
 }

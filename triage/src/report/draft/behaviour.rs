@@ -89,7 +89,9 @@ pub fn complaint(text: &ReportText) -> String {
         matches!(verdict, Verdict::Rejected | Verdict::InvalidIr | Verdict::InvalidSpirv);
     let log = text.file(Attachment::Log).filter(|_| is_in_log).unwrap_or_default();
     let first = message.lines().next().unwrap_or_default();
-    let from_error = log.lines().skip_while(|line| !line.contains(first));
+    // The message of a rejection may have been tidied, and its log holds little else.
+    let start = if *verdict == Verdict::Rejected && !log.contains(first) { "" } else { first };
+    let from_error = log.lines().skip_while(|line| !line.contains(start));
     let lines: Vec<_> =
         from_error.take_while(|line| !line.is_empty()).take(MAX_LOG_LINES).collect();
     // They are those of the machine that found it.
@@ -126,7 +128,9 @@ fn of_module(text: &ReportText, complaint: &str) -> Option<Vec<Part>> {
     };
     parts.extend(listing.is_long().then(|| folded("All of that code", &listing)));
     // Optimisation may have folded away the very place.
-    if text.finding.component() == Some(Component::FrontEnd) && text.finding.ir_command.is_none() {
+    if text.finding.component() == Some(Component::FrontEnd)
+        && matches!(file, Attachment::Disassembly | Attachment::Dxil)
+    {
         let early =
             text.file(Attachment::FrontEndSpirv).or_else(|| text.file(Attachment::FrontEndIr));
         parts.extend(early.map(|module| {
@@ -149,6 +153,10 @@ fn module_to_show(finding: &Finding) -> Option<(Attachment, &'static str)> {
         }
         (Some(Component::Optimiser), _) if died => {
             (Attachment::FrontEndIr, "The code without optimisation")
+        }
+        // It is invalid, and a later stage dies of it.
+        (Some(Component::FrontEnd), Target::Spirv) if died => {
+            (Attachment::FrontEndSpirv, "The code without optimisation")
         }
         _ if died || finding.verdict == Verdict::Rejected => return None,
         (Some(Component::FrontEnd), _) if finding.ir_command.is_some() => {

@@ -46,8 +46,12 @@ fn row(finding: &Finding, compiler: &str, runs: &[&Run]) -> String {
         runs.iter().copied().filter(|run| run.verdict != Verdict::Unsupported).collect();
     let outcomes = grouped(tried.into_iter(), |run| outcome(finding, run)).into_iter().map(
         |(outcome, runs)| {
-            let mut devices: Vec<_> =
-                runs.iter().filter_map(|run| run.device.as_ref()).map(device).collect();
+            let mut devices: Vec<_> = runs
+                .iter()
+                .filter(|run| run.early_stage.is_none())
+                .filter_map(|run| run.device.as_ref())
+                .map(device)
+                .collect();
             devices.dedup();
             if devices.is_empty() {
                 outcome
@@ -75,8 +79,8 @@ fn outcome(finding: &Finding, run: &Run) -> String {
     let what = match run.verdict {
         Verdict::Ok if run.device.is_none() => return "compiles".into(),
         Verdict::Ok | Verdict::Unsupported => return "right".into(),
-        Verdict::InvalidIr if run.early_stage.is_some() => "invalid IR on the way",
-        _ if run.early_stage.is_some() => "wrong IR on the way",
+        Verdict::InvalidIr if run.early_stage.is_some() => "invalid intermediate IR",
+        _ if run.early_stage.is_some() => "wrong intermediate IR",
         Verdict::WrongResult | Verdict::OracleSuspect => "wrong result",
         Verdict::ShaderHang => "does not end",
         Verdict::DeviceCrash | Verdict::CompilerCrash => "crash",

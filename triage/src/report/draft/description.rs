@@ -20,8 +20,13 @@ pub(super) fn of(text: &ReportText) -> Vec<Part> {
     let is_evident =
         matches!(finding.reason, Some(BlameReason::NoOutput | BlameReason::InvalidOutput));
     let reason = (!is_evident).then(|| text.reason().into());
-    let sentences =
-        [reason, place(finding), finding.spirv_opt.as_ref().map(spirv_opt), contrast(finding)];
+    let sentences = [
+        reason,
+        place(finding),
+        finding.spirv_opt.as_ref().map(spirv_opt),
+        other_version(finding),
+        contrast(finding),
+    ];
     let sentences: Vec<String> = sentences.into_iter().flatten().collect();
     parts.extend((!sentences.is_empty()).then(|| Part::prose(sentences.join(" "))));
     parts.extend(twin(text).into_iter().flatten());
@@ -110,6 +115,22 @@ fn spirv_opt(SpirvOptRun { version, fails }: &SpirvOptRun) -> String {
             "spirv-opt {version} on its own does **not** have the fault, so it may be fixed, and only the compiler's copy out of date."
         ),
     }
+}
+
+/// Such as `lavapipe` for a fault of `lavapipe-22`.
+fn other_version(finding: &Finding) -> Option<String> {
+    let passing = finding
+        .runs
+        .iter()
+        .filter(|run| run.compiler == finding.compiler.name && run.verdict == Verdict::Ok);
+    let is_its_kin = |name: &&str| {
+        finding.culprit().strip_prefix(name).is_some_and(|rest| rest.starts_with('-'))
+    };
+    let other = passing
+        .filter_map(|run| run.driver())
+        .find(is_its_kin)
+        .filter(|_| finding.blame == Blame::Device)?;
+    Some(format!("{} does **not** have the fault, so it may be fixed already.", fact(other)))
 }
 
 fn contrast(finding: &Finding) -> Option<String> {

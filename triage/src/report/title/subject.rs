@@ -76,7 +76,6 @@ fn needs_of(folder: &Folder, finding: &Finding, case: &Case, log: &str) -> Optio
         error: kind.and_then(|kind| kind.error_offsets(&case.source, log).first().copied()),
         // A driver sees none of HLSL's other constructs.
         is_of_flow: finding.blame == Blame::Device
-            || finding.verdict == Verdict::ShaderHang
             || instructions.any(|name| instruction::is_control_flow(name)),
     };
     Some(needs(&program, &checked, &clues))
