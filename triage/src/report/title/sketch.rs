@@ -69,10 +69,7 @@ impl Sketcher<'_> {
                 matches!(&object.kind, ExprKind::Name(path) if path.name == INPUT_BUFFER)
             }
             ExprKind::Cast { .. } | ExprKind::Construct { .. } => {
-                let is_scalar = self
-                    .type_of(expr)
-                    .and_then(Type::numeric)
-                    .is_some_and(|it| it.shape == Shape::Scalar);
+                let is_scalar = matches!(self.type_of(expr), Some(Type::Numeric(it)) if it.shape == Shape::Scalar);
                 is_scalar && matches!(operands(expr)[..], [only] if self.is_input(only))
             }
             _ => false,

@@ -142,6 +142,10 @@ fn the_measured_keys_say_where() {
 fn a_message_keeps_its_names_and_loses_its_ids() {
     for (message, expected) in [
         (
+            "'%8' defined with type 'i32' but expected 'i1'",
+            "a value defined with type `i32` but expected `i1`",
+        ),
+        (
             "cannot decrement value of type 'uint2' (aka 'vector<uint, 2>')",
             "cannot decrement value of type `uint2`",
         ),
