@@ -22,6 +22,11 @@ fn pasted(draft: &str, absent: &[&str]) -> String {
     let machine = Project::new();
     fs::create_dir(machine.path("bin")).unwrap();
     symlink(installed("conda/bin/clang-23"), machine.path("bin/clang")).unwrap();
+    let translator =
+        format!("#!/bin/sh\nexec '{}' \"$@\"", installed("vkd3d/vkd3d-compiler").display());
+    machine
+        .write("translator.txt", translator)
+        .tool("install", "translator.txt bin/vkd3d-compiler");
     let folders = [machine.path("bin"), installed("conda/bin"), "/usr/bin".into(), "/bin".into()];
     let scripts = Regex::new(r"(?ms)^```sh\n(.*?)\n```$").unwrap();
     let scripts = scripts.captures_iter(draft).map(|block| block.extract::<1>().1[0]);
@@ -155,4 +160,19 @@ fn an_old_folder_gets_titles_and_each_finding_can_be_shown() {
 
     project.edit_finding("out", id, |it| it["compiler"]["version"] = "\u{1b}[2J".into());
     assert!(!project.run(&format!("show out {id}")).exits(0).stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn a_fault_of_the_translator_is_shown_with_the_translator_alone() {
+    let project = Project::new();
+    let cache = project.cache_with_translator(
+        "spirv-dis shader.spv | sed 's/OpBitCount/OpNot/' >edited && spirv-as --target-env vulkan1.3 -o shader.spv edited",
+    );
+    project.write("a.hlsl", "RWStructuredBuffer<uint> Out; [numthreads(1, 1, 1)] void main() { Out[0] = countbits(Out[1]); }");
+    let mut file =
+        project.command("--json file a.hlsl --compiler dxc-dxil --device cpu --device lavapipe");
+    assert_eq!(Ran::of(file.env("HLSLSMITH_CACHE", cache)).exits(0).record()["action"], "by-hand");
+    let draft = project.read("a.draft.md");
+    assert_mentions(&draft, &["Title: vkd3d: wrong result for `countbits(", "bugs.winehq.org"]);
+    assert_mentions(&pasted(&draft, &["dxc", "hlslsmith"]), &["OpBitCount"]);
 }

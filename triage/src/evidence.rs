@@ -1,11 +1,14 @@
 //! Everything that goes with a finding: the grid, the caveats, the stage and the files.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use hlslsmith_difftest::{
     self as difftest, Blame, Devices, Drivers, EarlierStages, Effort, Failure, Reproducer, Run,
     TestCase, Trial, Verdict, blame, passes,
 };
 use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::translator::Translator;
 use hlslsmith_hlsl::case::{Case, Mismatch};
 use hlslsmith_reduce::Twin;
 use sha2::{Digest, Sha256};
@@ -19,6 +22,8 @@ use crate::store::{
 };
 
 const MAX_WRONG_VALUES: usize = 16;
+/// They make 96 characters of base 64, with no padding.
+const BYTES_IN_A_LINE: usize = 72;
 const ID_LENGTH: usize = 10;
 
 pub struct Evidence {
@@ -91,6 +96,12 @@ impl Evidence {
                 failure.verdict.needs_execution() || failure.verdict == Verdict::InvalidIr;
             finding.ir_command = (is_of_code && compiler.yields_llvm_ir(stage))
                 .then(|| compiler.command_line_to(&difftest::shader(&test.case), stage));
+            if let (Blame::Translator, Some(Code::Dxil(dxil))) = (finding.blame, trial.code()) {
+                let input = Translator::input(dxil);
+                let lines =
+                    input.chunks(BYTES_IN_A_LINE).map(|it| BASE64_STANDARD.encode(it) + "\n");
+                attachments.insert(Attachment::Container, lines.collect());
+            }
             let translation = trial.spirv.as_ref().filter(|_| trial.is_translated);
             let translation = translation
                 .map(|it| Artifact { stage: Stage::BackEnd, code: Code::Spirv(it.words().into()) });

@@ -87,15 +87,20 @@ impl Translator {
         bindings::adapt(of_case.clone())
     }
 
+    /// The container as the translator is given it.
+    pub fn input(dxil: &Dxil) -> Vec<u8> {
+        let mut container = dxil.container.clone();
+        write_checksum(&mut container);
+        container
+    }
+
     pub fn translate(&self, dxil: &Dxil) -> Result<Translation, Error> {
         let unsupported =
             |cause: &str| Translation::Unsupported(format!("DXIL translator: {cause}"));
-        let mut container = dxil.container.clone();
-        let Some(registers) = registers(&container) else {
+        let Some(registers) = registers(&dxil.container) else {
             return Ok(unsupported("samplers and arrays of resources cannot be bound"));
         };
-        write_checksum(&mut container);
-        let scratch = Scratch::holding(&[(CONTAINER_FILE, &container)])?;
+        let scratch = Scratch::holding(&[(CONTAINER_FILE, &Self::input(dxil))])?;
         let mut command = Command::new(&self.program);
         command.args(Self::ARGUMENTS);
         command.args(["-o", MODULE_FILE, CONTAINER_FILE]).current_dir(scratch.path());

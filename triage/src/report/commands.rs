@@ -22,7 +22,7 @@ pub struct Commands {
     pub compile: String,
     /// Follows `compile`, and runs the shader with the runner of llvm/offload-test-suite.
     pub run: Option<String>,
-    /// Shows the fault of spirv-opt, or builds a driver's module, with no compiler.
+    /// Shows the fault of spirv-opt or the translator, or builds a driver's module, with no compiler.
     pub module: Option<String>,
 }
 
@@ -97,10 +97,8 @@ fn shown(finding: &Finding, reproduction: Reproduction) -> String {
                 false => format!("cat {OUTPUT_FILE}"),
             });
         }
-        Target::Dxil if matches!(blame, Blame::Translator | Blame::Device) => {
-            let arguments = Translator::ARGUMENTS.join(" ");
-            steps.push(format!("vkd3d-compiler {arguments} -o {MODULE_FILE} {OUTPUT_FILE}"));
-            steps.push(look_at_spirv(*verdict, MODULE_FILE));
+        Target::Dxil if *blame == Blame::Translator => {
+            steps.push(format!("dxc -dumpbin {OUTPUT_FILE}"))
         }
         _ if !is_invalid && !verdict.needs_execution() => {}
         Target::Dxil => steps.push(format!("dxc -dumpbin {OUTPUT_FILE}")),
@@ -125,6 +123,21 @@ fn of_module(text: &ReportText) -> Option<String> {
         let write = write("module.spvasm", &code.join("\n"));
         format!("{write}\nspirv-as {environment} module.spvasm -o {MODULE_FILE}")
     };
+    if finding.blame == Blame::Translator {
+        // The translator refuses a container that is not signed, and old releases of DXC sign none.
+        let decode = |encoded: String| {
+            format!(
+                "{}\nbase64 -d < module.base64 > {OUTPUT_FILE} &&\n",
+                write("module.base64", &encoded)
+            )
+        };
+        let input = text.file(Attachment::Container).map(decode).unwrap_or_default();
+        let (arguments, look) =
+            (Translator::ARGUMENTS.join(" "), look_at_spirv(finding.verdict, MODULE_FILE));
+        return Some(format!(
+            "{input}vkd3d-compiler {arguments} -o {MODULE_FILE} {OUTPUT_FILE} &&\n{look}"
+        ));
+    }
     let Some(flags) = finding.spirv_opt_flags() else {
         return text
             .file(Attachment::Disassembly)

@@ -23,6 +23,9 @@ pub enum Attachment {
     OptimisedIr,
     #[strum(serialize = "module.ll")]
     Dxil,
+    /// Of a translator's fault: its input, in base 64.
+    #[strum(serialize = "module.dxil.base64")]
+    Container,
     #[strum(serialize = "front-end.spvasm")]
     FrontEndSpirv,
     #[strum(serialize = "before-pass.ll")]

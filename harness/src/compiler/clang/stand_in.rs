@@ -27,9 +27,9 @@ pub(super) fn install() -> io::Result<PathBuf> {
 
 /// Only the types that `source` names, if it calls none of HLSL's functions.
 pub(super) fn for_report(source: &str) -> StandIn {
-    // Such as a barrier. The others take arguments.
-    let calls_without_arguments = pattern!(r"(?:^|[^.\w])[A-Z]\w*\s*\(\s*\)").is_match(source);
-    let text = match calls(source).is_empty() && !calls_without_arguments {
+    // The names of those that are not listed, such as the barriers, start with a capital.
+    let calls_another = pattern!(r"(?:^|[^.\w])[A-Z]\w+\s*\(").is_match(source);
+    let text = match calls(source).is_empty() && !calls_another {
         true => format!("namespace hlsl {{\n{}}}\n", typedefs(source)),
         false => HEADER.into(),
     };

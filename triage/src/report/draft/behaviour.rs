@@ -30,6 +30,7 @@ pub(super) fn of(text: &ReportText) -> Vec<Part> {
             _ if finding.keys.as_ref().is_some_and(|keys| keys.ill_formed.is_some()) => {
                 "The shader is ill-formed, so it should get a diagnostic. Instead:"
             }
+            Verdict::Rejected if finding.blame != Blame::Compiler => "The error:",
             _ => "It should compile to valid code. Instead:",
         };
         parts.extend([Part::prose(lead), Part::code("", clipped(&complaint, MAX_MESSAGE))]);
@@ -171,12 +172,14 @@ fn module_to_show(finding: &Finding) -> Option<(Attachment, &'static str)> {
     })
 }
 
-/// Those nearest to the cause come first: an undefined value is quoted after its use.
+/// Those nearest to the cause come first. Within one line, an undefined value is quoted after its use.
 fn quoted_instructions(complaint: &str) -> impl Iterator<Item = &str> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)`([^`]*%[^`]*)`|note: at '(.*)' in block|^ +(\S.*)")
             .expect("a valid pattern")
     });
-    let all = QUOTED.captures_iter(complaint).filter_map(|it| it.iter().skip(1).flatten().next());
-    all.map(|quoted| quoted.as_str()).collect::<Vec<_>>().into_iter().rev()
+    complaint.lines().flat_map(|line| {
+        let all = QUOTED.captures_iter(line).filter_map(|it| it.iter().skip(1).flatten().next());
+        all.map(|quoted| quoted.as_str()).collect::<Vec<_>>().into_iter().rev()
+    })
 }

@@ -7,7 +7,6 @@ mod part;
 mod reproducer;
 mod saved;
 
-use hlslsmith_difftest::Blame;
 use hlslsmith_harness::compiler::ReportForm;
 use serde::Serialize;
 
@@ -49,7 +48,9 @@ impl Draft {
         let prefix = match form.title_prefix {
             Some(prefix) => prefix.into(),
             // The project's own tracker needs no name, and a driver's is in the title.
-            None if project != Project::Unknown || finding.blame == Blame::Device => String::new(),
+            None if project != Project::Unknown || title.contains(finding.culprit()) => {
+                String::new()
+            }
             None => format!("{}: ", clipped(finding.culprit(), 20).replace(char::is_control, " ")),
         };
         let labels = form.labels.iter().map(|&label| label.into()).collect();

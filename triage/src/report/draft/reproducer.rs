@@ -10,7 +10,7 @@ use super::part::{Part, fact};
 use crate::report::commands::{Commands, write};
 use crate::report::project::Project;
 use crate::report::text::ReportText;
-use crate::store::exported;
+use crate::store::{Attachment, exported};
 
 const MAX_LINK_BYTES: usize = 8000;
 const MAX_VARIANTS: usize = 3;
@@ -42,6 +42,10 @@ pub(super) fn of(text: &ReportText, project: Project, form: &ReportForm) -> Vec<
     parts.extend(explorer_link(text, form, retired).map(Part::Prose));
     let summary = match finding.blame {
         Blame::Device => "The module that the driver is given",
+        Blame::Translator if text.file(Attachment::Container).is_some() => {
+            "With the translator alone"
+        }
+        Blame::Translator => "Then the translation, if your dxc signs its output",
         _ => "With SPIRV-Tools alone",
     };
     parts.extend(later.map(|script| folded(summary, script)));
