@@ -12,8 +12,8 @@ use crate::inputs::{self, Request};
 use crate::reduce::{most_serious_fault, twin_path};
 
 /// Of the file's most serious fault. The twin that `reduce` left beside it counts if it still passes.
-pub fn evidence_of(file: &Path, runner: &Runner) -> Result<Evidence> {
-    let (test, run) = most_serious_fault(runner, file, &Request::default())?;
+pub fn evidence_of(file: &Path, request: &Request, runner: &Runner) -> Result<Evidence> {
+    let (test, run) = most_serious_fault(runner, file, request)?;
     let failure = Failure::of(&run);
     let reproducer = Reproducer::new(runner, &failure).expect("it failed in this runner");
     let is_gone = || format!("{} does not fail again in fresh processes", file.display());

@@ -7,7 +7,7 @@ use hlslsmith_triage::report::Tracker;
 use hlslsmith_triage::report::filing::{Action, DEFAULT_CAP, Filer, GitHub, Options};
 use hlslsmith_triage::store::Folder;
 
-use super::options::{DEFAULT_FOLDER, MuteArg, ToolchainArgs};
+use super::options::{DEFAULT_FOLDER, MuteArg, ShaderArgs, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::examine::evidence_of;
 use crate::stderr::warn;
@@ -40,6 +40,8 @@ pub struct Args {
     #[command(flatten)]
     mutes: MuteArg,
     #[command(flatten)]
+    shader: ShaderArgs,
+    #[command(flatten)]
     toolchain: ToolchainArgs,
 }
 
@@ -48,7 +50,7 @@ pub fn run(mut args: Args, output: Output) -> Result<Exit> {
         return file(&args.mutes.open(&args.source)?, args, None, output);
     }
     ensure!(args.ids.is_empty(), "{} is a file, and only a folder has ids", args.source.display());
-    let evidence = evidence_of(&args.source, &args.toolchain.open()?)?;
+    let evidence = evidence_of(&args.source, &args.shader.request()?, &args.toolchain.open()?)?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
     let folder = Folder::open_or_create(scratch.path())?.muted_by(args.mutes.load()?);
     folder.writer()?.save(&evidence.finding, &evidence.attachments)?;

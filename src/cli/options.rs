@@ -88,7 +88,8 @@ impl ShaderArgs {
 
 /// The command line with DXC's `-HV`, which clap would take for two letters, as a long option.
 pub fn respelt(mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_for_a_shader = |word: &OsString| ["check", "eval", "reduce"].iter().any(|it| word == it);
+    let is_for_a_shader =
+        |word: &OsString| ["check", "eval", "reduce", "file"].iter().any(|it| word == it);
     let command = words.iter().position(is_for_a_shader).unwrap_or(words.len());
     for word in words[command..].iter_mut().take_while(|word| *word != "--") {
         match word.to_str().and_then(|it| it.strip_prefix("-HV")) {

@@ -166,7 +166,7 @@ fn an_old_folder_gets_titles_and_each_finding_can_be_shown() {
 fn a_fault_of_the_translator_is_shown_with_the_translator_alone() {
     let project = Project::new();
     let cache = project.cache_with_translator(
-        "spirv-dis shader.spv | sed 's/OpBitCount/OpNot/' >edited && spirv-as --target-env vulkan1.3 -o shader.spv edited",
+        "spirv-dis shader.spv | sed 's/OpBitCount/OpNot/' >edited && spirv-as --target-env spv1.3 -o shader.spv edited",
     );
     project.write("a.hlsl", "RWStructuredBuffer<uint> Out; [numthreads(1, 1, 1)] void main() { Out[0] = countbits(Out[1]); }");
     let mut file =
@@ -175,4 +175,23 @@ fn a_fault_of_the_translator_is_shown_with_the_translator_alone() {
     let draft = project.read("a.draft.md");
     assert_mentions(&draft, &["Title: vkd3d: wrong result for `countbits(", "bugs.winehq.org"]);
     assert_mentions(&pasted(&draft, &["dxc", "hlslsmith"]), &["OpBitCount"]);
+}
+
+#[test]
+fn a_pixel_shader_with_its_own_entry_point_and_an_include_is_drafted_like_any_other() {
+    let project = Project::new();
+    project.write("step.hlsli", "uint2 lower(uint2 v) { v--; return v; }");
+    project.write(
+        "a.hlsl",
+        "#include \"step.hlsli\"\nuint2 shade(uint2 v : V) : SV_Target { return lower(v); }",
+    );
+    project
+        .run("file a.hlsl -T ps_6_0 -E shade --compiler clang --compiler dxc --device cpu")
+        .exits(0);
+    let draft = project.read("a.draft.md");
+    assert_mentions(
+        &draft,
+        &["Error compiling `v--` on a `uint2`", " in a pixel shader", "-T ps_6_0 -E shade"],
+    );
+    assert_mentions(&pasted(&draft, &[]), &["cannot decrement value of type"]);
 }

@@ -123,9 +123,7 @@ fn llvm_code(module: &str) -> Vec<String> {
     // The methods of resources, and what constructs them.
     static NOT_THE_SHADERS: LazyLock<Regex> =
         LazyLock::new(|| regex(r"@(_ZN\w?4hlsl\d+\w*Buffer|__cxx_global|_GLOBAL__|__init_)"));
-    let is_wrapper = |function: &str| {
-        function.contains("@_GLOBAL__") || function.contains("call spir_func void @_Z4main")
-    };
+    let is_wrapper = |function: &str| function.contains("@_GLOBAL__");
     let is_own = |function: &&str| {
         !NOT_THE_SHADERS.is_match(function.lines().next().unwrap_or_default())
             && !is_wrapper(function)

@@ -70,8 +70,7 @@ fn fill_last_elements(case: &mut Case) {
 
 /// The `REQUIRES` lines that follow from the profile and from atomics. The writer adds those of types.
 fn requirements(case: &Case, features: &[Feature]) -> Vec<String> {
-    let minor = case.flags.profile.rsplit('_').next().and_then(|minor| minor.parse::<u8>().ok());
-    let model = minor.filter(|&minor| minor >= FIRST_OPTIONAL_MODEL);
+    let model = case.flags.minor_version().filter(|&minor| minor >= FIRST_OPTIONAL_MODEL);
     let has_wide = |is_it: fn(Construct) -> bool| {
         features
             .iter()

@@ -31,6 +31,7 @@ impl Nest {
             StmtKind::DoWhile { .. } => named("do", " loop"),
             StmtKind::Break => Some("`break`".into()),
             StmtKind::Continue => Some("`continue`".into()),
+            StmtKind::Discard => Some("`discard`".into()),
             StmtKind::Return(_) => Some("`return`".into()),
             _ => None,
         };

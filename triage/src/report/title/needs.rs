@@ -104,7 +104,8 @@ fn rank(feature: Feature) -> Rank {
     let is_word = matches!(feature.element, Some(Scalar::Int | Scalar::Uint));
     let is_aggregate = feature.shape >= ShapeClass::Array;
     match feature.construct {
-        Constructor => 0,
+        Constructor | Stage(_) => 0,
+        StageInput | StageOutput => TYPED_CARRIER,
         _ if Trigger::of([feature]).is_empty() => 0,
         Assign if is_aggregate => ACCESS,
         InitialiserList if feature.shape > ShapeClass::Array => ARITHMETIC,

@@ -138,6 +138,8 @@ impl<'a> Nouns<'a> {
             ExportedParameter(_) => return Some(noun()? + " parameter of a non-`static` function"),
             StaticMember => return Some(noun()? + " member"),
             ResourceLocal => return Some(noun()? + " local"),
+            StageInput => return Some(noun()? + " input"),
+            StageOutput => return Some(noun()? + " output"),
             OutOfLine => "an out-of-line definition",
             Base => "a derived struct",
             SeveralBases => "a struct with several bases",

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use hlslsmith_difftest::{Blame, TestCase, Verdict, front_end, instruction};
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::case::{Case, ShaderStage};
 use hlslsmith_hlsl::syntax::Span;
 
 use super::needs::{Clues, Kind, Need, needs};
+use super::nouns::with_article;
 use crate::report::values::expected_at;
 use crate::store::{Attachment, Finding, Folder};
 
@@ -21,6 +22,8 @@ pub(super) struct Subject {
     others: Vec<Need>,
     /// For when there are no needs to name.
     whole: String,
+    /// Unless it is a compute shader.
+    stage: Option<String>,
     is_lost: bool,
 }
 
@@ -29,15 +32,16 @@ impl Subject {
     pub fn of(folder: &Folder, finding: &Finding, log: &str) -> Self {
         let case = folder.case(&finding.id).ok().filter(|_| finding.reduced);
         let others = case.as_ref().and_then(|case| needs_of(folder, finding, case, log));
+        let stage =
+            case.as_ref().map(|case| case.flags.stage()).filter(|&it| it != ShaderStage::Compute);
+        let stage = stage.map(|stage| with_article(&format!("{stage} shader")));
         let whole = match (&case, finding.keys.as_ref().and_then(|it| it.ill_formed.as_ref())) {
             (_, Some(_)) => "an ill-formed shader".into(),
-            (Some(case), _) => {
-                format!("a shader for {}", super::message::code(&case.flags.profile))
-            }
+            (Some(_), _) => stage.clone().unwrap_or("a compute shader".into()),
             (None, _) => "an unreduced shader".into(),
         };
-        let mut subject =
-            Self { named: Vec::new(), others: others.unwrap_or_default(), whole, is_lost: false };
+        let (named, others) = (Vec::new(), others.unwrap_or_default());
+        let mut subject = Self { named, others, whole, stage, is_lost: false };
         subject.widen();
         let write = subject.named.first().and_then(|need| need.write);
         subject.is_lost = case.zip(write).is_some_and(|(case, it)| is_lost(finding, case, it));
@@ -117,6 +121,7 @@ impl fmt::Display for Subject {
         }
         parts.retain(|part| !part.is_empty());
         let has_with = parts.iter().any(|part| part.contains(" with "));
-        f.write_str(&parts.join(if has_with { " and " } else { " with " }))
+        f.write_str(&parts.join(if has_with { " and " } else { " with " }))?;
+        self.stage.iter().try_for_each(|stage| write!(f, " in {stage}"))
     }
 }
