@@ -2,10 +2,11 @@
 //! Loading LLVM and running its constructors, a third of a short compile, is then paid once.
 //!
 //! Messages travel on standard input, a socket, each behind its length as a little-endian `u64`.
-//! A request is NUL-terminated strings: a folder, then the arguments. An empty request runs
-//! nothing. The answer is two `u64`: the child's wait status, and the microseconds of CPU that all
-//! children have used.
+//! A request is NUL-terminated strings: an order for `breakpoints` or none, a folder, then the
+//! arguments. An empty request runs nothing. The answer is two `u64`: the child's wait status, and
+//! the microseconds of CPU that all children have used.
 
+mod breakpoints;
 mod resident;
 
 use std::{
@@ -67,7 +68,7 @@ unsafe extern "C" fn serve(_: c_int, original: Strings, _: Strings) -> c_int {
         let Ok(request) = fork_for_each_request(File::from_raw_fd(0)) else { return 1 };
         let mut strings =
             request.leak().split_inclusive_mut(|&byte| byte == 0).map(|s| s.as_mut_ptr().cast::<c_char>());
-        if strings.next().is_none_or(|folder| chdir(folder) != 0) {
+        if strings.nth(1).is_none_or(|folder| chdir(folder) != 0) {
             return 1;
         }
         let mut arguments: Vec<_> =
@@ -87,11 +88,13 @@ fn fork_for_each_request(mut socket: File) -> io::Result<Vec<u8>> {
         // SAFETY: there is one thread, and the calls write only to `status` and `usage`.
         unsafe {
             if !request.is_empty() {
+                breakpoints::hlslsmith_trace(request.as_ptr().cast());
                 match fork() {
                     0 => return Ok(request),
                     child if child > 0 && waitpid(child, &mut status, 0) == child => {}
                     _ => return Err(io::Error::last_os_error()),
                 }
+                breakpoints::hlslsmith_remove_logged();
             }
             getrusage(RUSAGE_CHILDREN, &mut usage);
         }

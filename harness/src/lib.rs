@@ -6,6 +6,7 @@ pub mod artifact;
 mod cache;
 pub mod compiler;
 pub mod config;
+pub mod coverage;
 mod crash;
 pub mod device;
 pub mod include;

@@ -7,6 +7,7 @@ use std::{
     env,
     fs::{self, File},
     io,
+    os::fd::AsRawFd,
     path::Path,
     sync::Once,
 };
@@ -55,6 +56,11 @@ impl Scratch {
             }
         }
     }
+}
+
+/// A path to one of our open files, which need have no name.
+pub(crate) fn path_for_children(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 fn sweep(parent: &Path) {

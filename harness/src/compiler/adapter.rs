@@ -62,6 +62,11 @@ pub(super) trait Adapter: Send + Sync {
     /// The job has the stage's flags.
     fn compile(&self, job: &Job, stage: Stage) -> Result<Compilation, Error>;
 
+    /// The files whose code runs in its warm workers, or why it has none to put breakpoints in.
+    fn coverable_files(&self) -> Result<&[PathBuf], &'static str> {
+        Err("only DXC and clang are covered")
+    }
+
     /// What the user should know about this build before trusting what it shows.
     fn notes(&self) -> Vec<&'static str> {
         Vec::new()

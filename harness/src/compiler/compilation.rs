@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     artifact::{Artifact, Code, Stage},
+    coverage::Reach,
     crash::Crash,
     process,
 };
@@ -50,6 +51,8 @@ pub struct Compilation {
     pub failed_stage: Option<Stage>,
     /// Everything that the compiler printed, in the last of the compiles.
     pub log: String,
+    /// Empty unless the compiler is [covered](super::Compiler::cover) and the worker warm.
+    pub reach: Reach,
 }
 
 impl Compilation {

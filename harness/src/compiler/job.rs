@@ -1,6 +1,6 @@
 //! One run of a compiler, by whichever route it takes.
 
-use std::{borrow::Cow, ffi::OsString, fs::File, io::Read, path::Path, process::Command};
+use std::{borrow::Cow, ffi::OsString, fs::File, io::Read, path::Path, process::Command, sync::Arc};
 
 use super::{
     compilation::{Compilation, CompileFailure, Error},
@@ -9,6 +9,7 @@ use super::{
 use crate::{
     artifact::{Artifact, Code, Stage},
     include,
+    coverage::Trace,
     process::{self, Activity, Ending, Finished, Limits},
     scratch::Scratch,
     worker::{Reply, Warmth},
@@ -29,6 +30,8 @@ pub(super) struct Job<'a> {
     pub warmth: Warmth,
     pub activity: Activity,
     pub environment: &'a [(OsString, OsString)],
+    /// Where a warm worker logs the blocks that it reaches.
+    pub trace: Option<Arc<Trace>>,
 }
 
 impl<'a> Job<'a> {
@@ -41,6 +44,7 @@ impl<'a> Job<'a> {
             warmth: Warmth::Warm,
             activity: Activity::Setup,
             environment: &[],
+            trace: None,
         }
     }
 
@@ -55,6 +59,11 @@ impl<'a> Job<'a> {
     pub fn text(&self) -> Cow<'_, str> {
         let is_for_debugging = |flag: &String| flag == "-Zi" || flag.starts_with("-fspv-debug");
         include::disarmed(self.source, self.arguments.iter().any(is_for_debugging))
+    }
+
+    /// For `hook/breakpoints.rs`. Empty if the job is not traced.
+    pub fn trace_order(&self) -> &str {
+        self.trace.as_ref().map_or("", |trace| &trace.order)
     }
 
     /// Calls `run` with a folder that holds the source file, and collects the output file.
@@ -137,7 +146,7 @@ impl Run {
             Ok(code) => (vec![Artifact { stage, code }], None),
             Err(failure) => (Vec::new(), Some(failure)),
         };
-        Compilation { artifacts, failure, failed_stage: None, log }
+        Compilation { artifacts, failure, log, ..Compilation::default() }
     }
 }
 

@@ -15,12 +15,12 @@ mod shared;
 mod slang;
 mod spec;
 
-use std::{path::Path, time::Duration};
+use std::{collections::HashSet, path::{Path, PathBuf}, sync::Arc, time::Duration};
 
 use hlslsmith_hlsl::{case::Flags, feature::Pattern};
 
 pub(crate) use self::spec::Spec;
-use self::{adapter::Adapter, flags::Unsupported, installation::Installation, job::Job};
+use self::{adapter::Adapter, flags::Unsupported, installation::Installation, job::Job, shared::Shared};
 pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
     flags::is_only_for_vulkan,
@@ -31,6 +31,7 @@ pub use self::{
 };
 use crate::{
     artifact::{Snapshot, Stage},
+    coverage::{Patch, Tracer, Uncoverable},
     process::{self, Limits},
     text::pattern,
     worker::Warmth,
@@ -43,6 +44,8 @@ pub use crate::{
 const USUAL_TIME_LIMIT: Duration = Duration::from_secs(10);
 /// A release build takes about this share of the usual limit for the probe.
 const PROBES_IN_A_LIMIT: u32 = 100;
+/// So many breakpoints take a hundredth of the shortest time limit.
+const HARMLESS_TRAPS: usize = 1000;
 const PROBE: &str = "
 RWStructuredBuffer<uint> In : register(u0);
 RWStructuredBuffer<uint> Out : register(u1);
@@ -57,6 +60,7 @@ pub struct Compiler {
     adapter: Box<dyn Adapter>,
     identity: String,
     time_limit: Duration,
+    tracer: Option<Arc<Tracer>>,
 }
 
 impl Compiler {
@@ -65,7 +69,7 @@ impl Compiler {
         let adapter = kind.open(&spec, &mut installation, worker)?;
         let identity = installation.identity()?;
         let time_limit = spec.time_limit.unwrap_or(USUAL_TIME_LIMIT);
-        let mut compiler = Self { kind, spec, installation, adapter, identity, time_limit };
+        let mut compiler = Self { kind, spec, installation, adapter, identity, time_limit, tracer: None };
         if compiler.spec.time_limit.is_none() {
             // A build with assertions and no optimisation is many times slower.
             compiler.time_limit = time_limit.max(compiler.probe_time() * PROBES_IN_A_LIMIT);
@@ -116,6 +120,29 @@ impl Compiler {
 
     pub fn is_old_release(&self) -> bool {
         self.kind.facts().is_old_release(self.version())
+    }
+
+    /// From now on its warm workers say which basic blocks they are the first to reach, and which of
+    /// `watched` they reach. Configurations of one build share their workers, and so their tracer.
+    pub fn cover(&mut self, watched: HashSet<u32>) -> Result<(), Uncoverable> {
+        static TRACERS: Shared<Tracer> = Shared::new();
+        let files = self.coverable_files()?;
+        let create = || Tracer::new(files, watched);
+        self.tracer = Some(TRACERS.try_of(&self.installation, create)?);
+        Ok(())
+    }
+
+    pub fn tracer(&self) -> Option<&Arc<Tracer>> {
+        self.tracer.as_ref()
+    }
+
+    /// How its code differs from that of another build.
+    pub fn patch_since(&self, old: &Self) -> Result<Patch, Uncoverable> {
+        Patch::between(old.coverable_files()?, self.coverable_files()?)
+    }
+
+    fn coverable_files(&self) -> Result<&[PathBuf], Uncoverable> {
+        self.adapter.coverable_files().map_err(Uncoverable::NoWarmWorker)
     }
 
     /// Whether it has been rebuilt since it was opened, so that its identity is out of date.
@@ -190,7 +217,7 @@ impl Compiler {
         let mut artifacts = Vec::new();
         let mut last = Compilation::default();
         for &stage in stages {
-            last = self.adapter.compile(&job.with(self.stage_flags(stage)), stage)?;
+            last = self.compile_stage(&job.with(self.stage_flags(stage)), stage)?;
             artifacts.append(&mut last.artifacts);
             if let Some(cause) = self.fault_of_installation(&last) {
                 return Err(Error::Unusable(format!("compiler {}: {cause}", self.name())));
@@ -201,6 +228,21 @@ impl Compiler {
             }
         }
         Ok(Compilation { artifacts, ..last })
+    }
+
+    fn compile_stage(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
+        let mut compilation = self.adapter.compile(job, stage)?;
+        let reach = job.trace.as_ref().map(|trace| trace.collect()).unwrap_or_default();
+        let may_be_our_doing = match &compilation.failure {
+            Some(CompileFailure::Hang { .. }) => reach.traps > HARMLESS_TRAPS,
+            Some(CompileFailure::Crash(crash)) => job.trace.is_some() && crash.message.contains("SIGTRAP"),
+            _ => false,
+        };
+        if may_be_our_doing {
+            let plain = Job { warmth: Warmth::Fresh, trace: None, ..job.clone() };
+            compilation = self.adapter.compile(&plain, stage)?;
+        }
+        Ok(Compilation { reach, ..compilation })
     }
 
     /// What the build's own parser and verifier find wrong with LLVM IR that it has made. None if
@@ -268,6 +310,7 @@ impl Compiler {
             warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
             activity: self.spec.activity(),
             environment: &[],
+            trace: self.tracer.as_ref().filter(|_| !options.fresh_process).and_then(|it| it.trace().ok()).map(Arc::new),
         }
     }
 

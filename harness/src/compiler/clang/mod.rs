@@ -66,6 +66,8 @@ static SERVERS: Shared<ForkServers> = Shared::new();
 
 pub(super) struct Clang {
     program: PathBuf,
+    /// The program and its own libraries.
+    binaries: Vec<PathBuf>,
     target: Target,
     version: Option<String>,
     /// What every run is given besides the shader's flags.
@@ -84,7 +86,7 @@ impl Adapter for Clang {
     }
 
     fn open(spec: &Spec, installation: &mut Installation, _: &Path) -> Result<Self, Error> {
-        installation.add_libraries(&["libLLVM", "libclang"])?;
+        let binaries = [vec![spec.path.clone()], installation.add_libraries(&["libLLVM", "libclang"])?].concat();
         let version =
             installation.version(FACTS.program, "--version", pattern!(r"clang version (\S+)"))?;
         // Without `-Vd`, its exit status would depend on whether it finds a validator.
@@ -114,6 +116,7 @@ impl Adapter for Clang {
         let warm = installation.is_native.then(servers);
         Ok(Self {
             program,
+            binaries,
             target,
             version,
             common_arguments,
@@ -180,6 +183,10 @@ impl Adapter for Clang {
             _ => {}
         }
         Ok(compilation)
+    }
+
+    fn coverable_files(&self) -> Result<&[PathBuf], &'static str> {
+        self.warm.as_ref().map(|_| &self.binaries[..]).ok_or("it is a wrapper script")
     }
 
     fn notes(&self) -> Vec<&'static str> {

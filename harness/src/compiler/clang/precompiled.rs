@@ -3,7 +3,6 @@
 use std::{
     collections::{HashMap, HashSet},
     fs::File,
-    os::fd::AsRawFd,
     path::Path,
     sync::{Arc, Mutex},
 };
@@ -16,6 +15,7 @@ use crate::{
         job::{Job, OUTPUT_FILE, SOURCE_FILE},
     },
     process::{Finished, Limits},
+    scratch::path_for_children,
     text::pattern,
 };
 
@@ -60,7 +60,7 @@ impl PrecompiledHeaders {
         };
         let files = ["-Fo", OUTPUT_FILE, SOURCE_FILE];
         if let State::Built(file) = state {
-            let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+            let path = path_for_children(&file);
             let include = ["-Xclang", "-include-pch", "-Xclang", &path];
             // A precompiled header can make clang reject a valid source, so no new error is trusted.
             let finished = run(&job.with(&include).with(&files))?;

@@ -15,6 +15,7 @@ use crate::{
         job::{Job, LibraryOutput, MOST_OUTPUT_BYTES, Run, SOURCE_FILE},
         shared::Shared,
     },
+    coverage,
     crash::needs_sanitiser,
     process::Activity,
     text::{find, pattern},
@@ -42,7 +43,8 @@ pub(super) enum Request {
 impl Service for DxcService {
     const NAME: &str = "dxc";
     type Setup = PathBuf;
-    type Request = Request;
+    /// With [`Job::trace_order`].
+    type Request = (Request, String);
     type Response = LibraryOutput;
 
     fn start(path: PathBuf) -> Result<Self, String> {
@@ -50,7 +52,10 @@ impl Service for DxcService {
         Api::load(&path).map(Self)
     }
 
-    fn handle(&mut self, request: Request) -> LibraryOutput {
+    fn handle(&mut self, (request, order): Self::Request) -> LibraryOutput {
+        if !order.is_empty() {
+            coverage::follow_order(order);
+        }
         let (mut output, messages) = match request {
             Request::Compile { source, arguments } => self.0.compile(&source, &arguments),
             Request::Disassemble { container } => self.0.disassemble(&container),
@@ -82,10 +87,11 @@ impl Library {
 
     pub fn compile(&self, job: &Job) -> Result<Run, Error> {
         let arguments = job.with(&[SOURCE_FILE]).arguments;
-        self.call(&Request::Compile { source: job.text().into(), arguments }, job)
+        self.call(Request::Compile { source: job.text().into(), arguments }, job)
     }
 
-    pub fn call(&self, request: &Request, job: &Job) -> Result<Run, Error> {
+    pub fn call(&self, request: Request, job: &Job) -> Result<Run, Error> {
+        let request = &(request, job.trace_order().into());
         Ok(self.0.call_for(&job.activity, request, job.limits, job.warmth)?.into())
     }
 

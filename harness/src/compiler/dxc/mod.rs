@@ -206,6 +206,11 @@ impl Adapter for Dxc {
         Ok(compilation)
     }
 
+    fn coverable_files(&self) -> Result<&[PathBuf], &'static str> {
+        let file = self.compiling_library().map(|_| std::slice::from_ref(&self.spec.path));
+        file.ok_or("it is a program or a wrapper script, and only libdxcompiler.so is kept warm")
+    }
+
     fn notes(&self) -> Vec<&'static str> {
         let note =
             "a third party's copy, pinned by hash; for your own, put dxc on PATH or give --dxc-dir";
@@ -296,7 +301,7 @@ impl Dxc {
         if let Some(library) = self.compiling_library() {
             // A new process would add nothing to what a new compile shows.
             let job = Job { warmth: worker::Warmth::Warm, ..job.clone() };
-            return library.call(&Request::Disassemble { container: container.into() }, &job);
+            return library.call(Request::Disassemble { container: container.into() }, &job);
         }
         // Given no output file, the program prints the listing.
         let job = job.with(&[SOURCE_FILE]);

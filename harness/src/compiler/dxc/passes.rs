@@ -54,7 +54,7 @@ pub(super) fn replay(
         let passes = passes[..count].iter().chain(&["-hlsl-dxilemit", "-S"]);
         let passes = passes.map(|&pass| pass.into()).collect();
         Ok::<_, Error>(
-            library.call(&Request::Optimise { module: module.into(), passes }, job)?.text(),
+            library.call(Request::Optimise { module: module.into(), passes }, job)?.text(),
         )
     };
     let Some(first) = passes.iter().position(|pass| name(pass) == LOWERING) else {
