@@ -1,7 +1,7 @@
 //! Proves each compiler and device on a small case.
 
-use anyhow::{Result, bail};
-use hlslsmith_difftest::{DeviceId, Runner, Trial, Verdict};
+use anyhow::{Result, bail, ensure};
+use hlslsmith_difftest::{DeviceId, Effort, Runner, Trial, Verdict};
 use hlslsmith_harness::toolchain::{Entry, Options, Role, Toolchain};
 use serde::Serialize;
 
@@ -79,6 +79,12 @@ fn examine(entry: &Entry, witness: Option<&Entry>, options: &Options) -> Record 
             record.version = Some(present.version.clone());
             record.path = present.path.as_ref().map(|path| path.display().to_string());
             record.notes.clone_from(&present.notes);
+            let lack = (entry.role == Role::Compiler && trouble.is_none())
+                .then(|| cover(&entry.name, options));
+            record.notes.extend(
+                lack.and_then(Result::err)
+                    .map(|why| format!("is hunted without coverage: {why:#}")),
+            );
             record.notes.extend(trouble.map(|error| format!("{error:#}")));
         }
     }
@@ -98,4 +104,18 @@ fn prove(compiler: String, device: String, options: &Options) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+fn cover(compiler: &str, options: &Options) -> Result<()> {
+    let devices = vec![DeviceId::Cpu.to_string()];
+    let mut runner =
+        Runner::open(&Options { compilers: vec![compiler.into()], devices, ..options.clone() })?;
+    runner.toolchain.compilers[0].cover(Default::default())?;
+    let trial =
+        runner.compile(&runner.toolchain.compilers[0], &bare_frame().case, Effort::Quick)?;
+    ensure!(
+        !trial.reach.new.is_empty(),
+        "no breakpoint in it was hit; this system may not let a process write to its code"
+    );
+    Ok(())
 }

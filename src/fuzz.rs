@@ -16,7 +16,7 @@ use hlslsmith_triage::store::{self, Attachment, Finding, Folder, Mutes, Status};
 
 use crate::campaign::hunt::new_log;
 use crate::campaign::reduction::Reducer;
-use crate::campaign::{Campaign, Policy, Shard};
+use crate::campaign::{Campaign, Covering, Policy, Shard};
 use crate::stream::program::TestProgram;
 use crate::stream::steering::SteeringMode;
 use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream, focus};
@@ -24,6 +24,8 @@ use crate::stream::{Guidance, NO_SEEDS, Seeds, Stream, focus};
 /// As the program's exit status for bad usage, input or toolchain.
 const BAD_INPUT: i32 = 2;
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+/// One makes libFuzzer keep the input, and all would soon fill its counters.
+const BLOCKS_SHOWN: usize = 8;
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Its seeds decide what an input stands for, so printing and replaying need them as fuzzing does.
@@ -61,8 +63,8 @@ pub struct Fuzzer {
 /// What libFuzzer should know of an input.
 #[derive(Default)]
 pub struct Report {
-    /// Hashes of what the compilers made of it.
-    pub module_features: Vec<u32>,
+    /// Hashes of what the compilers made of it, and blocks of theirs that it was the first to reach.
+    pub features: Vec<u32>,
     /// The run should end with this input as its artifact.
     pub crash: bool,
 }
@@ -134,7 +136,12 @@ impl Fuzzer {
         let folder = Folder::open_or_create(&out)?.muted_by(Mutes::load_default()?);
         store::tidy(&folder)?;
         let log = new_log(&folder, profile, None, Shard::WHOLE)?;
-        let policy = Policy { all_devices: false, reduce: true, reduce_for_steering: true };
+        let policy = Policy {
+            all_devices: false,
+            reduce: true,
+            reduce_for_steering: true,
+            covering: Covering::Afresh,
+        };
         // What earlier hunts queued is left to later ones: no input of this run could stand for it.
         let campaign = Campaign::open(runner, folder, log, policy)?;
         Ok(Self {
@@ -181,8 +188,9 @@ impl Fuzzer {
             self.campaign.save()?;
             self.saved = Instant::now();
         }
+        let blocks = feedback.new_blocks.into_iter().take(BLOCKS_SHOWN);
         Ok(Report {
-            module_features: feedback.module_features.into_iter().collect(),
+            features: feedback.module_features.into_iter().chain(blocks).collect(),
             crash: found && !self.keep_going,
         })
     }
@@ -198,7 +206,7 @@ impl Fuzzer {
                 run.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
             eprintln!("{}{device} {}: {}", run.compiler, run.verdict, run.message);
         }
-        Ok(Report { module_features: Vec::new(), crash: !faults.is_empty() })
+        Ok(Report { features: Vec::new(), crash: !faults.is_empty() })
     }
 
     fn show(&self, finding: &Finding) -> Result<()> {

@@ -37,6 +37,7 @@ pub(crate) fn compile(
     let mut trial = Trial {
         early_stage: (!is_last).then_some(stage),
         log: compilation.log,
+        reach: compilation.reach,
         artifact: compilation.artifacts.pop(),
         ..Trial::new(compiler.into())
     };

@@ -42,6 +42,12 @@ impl Runner {
         self.toolchain.compilers.iter().find(|compiler| compiler.name() == name)
     }
 
+    /// The old and the new, if there is a baseline.
+    pub fn builds(&self) -> Option<[&Compiler; 2]> {
+        let Baseline { old, new } = self.baseline.as_ref()?;
+        Some([self.compiler(old)?, self.compiler(new)?])
+    }
+
     pub fn driver(&self, name: &str) -> Option<&Device> {
         self.toolchain.devices.iter().find(|device| device.name() == name)
     }

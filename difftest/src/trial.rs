@@ -2,6 +2,7 @@
 
 use hlslsmith_harness::artifact::{Artifact, Code, Stage};
 use hlslsmith_harness::compiler::{Compiler, Kind, Target};
+use hlslsmith_harness::coverage::Reach;
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::{Mismatch, Outputs};
 use hlslsmith_oracle::vm::{Execution, Fault};
@@ -27,6 +28,8 @@ pub struct Trial {
     pub log: String,
     /// The innermost functions of its crash, where they are known.
     pub stack: Vec<String>,
+    /// What the compile executed of a compiler that is covered.
+    pub reach: Reach,
     /// What it made, valid or not.
     pub artifact: Option<Artifact>,
     pub is_valid: bool,
@@ -88,6 +91,7 @@ impl Trial {
             early_stage: None,
             log: String::new(),
             stack: Vec::new(),
+            reach: Reach::default(),
             artifact: None,
             is_valid: false,
             declined: None,
@@ -172,17 +176,28 @@ impl Trial {
         matches!(self.on_cpu, Some(Ok(_)))
     }
 
-    /// Takes over the runs of `other`, a trial of the same case, if that had this very artifact.
-    /// Two builds of one compiler mostly do.
-    pub fn adopt_runs(&mut self, other: &Self) -> bool {
+    /// Whether both have the very same valid artifact. Two builds of one compiler mostly do.
+    pub fn has_artifact_of(&self, other: &Self) -> bool {
         let nature = |trial: &Self| {
             (trial.compiler.kind, trial.compiler.target, trial.is_valid, trial.declined.is_some())
         };
-        let same =
-            self.is_valid && nature(self) == nature(other) && self.artifact == other.artifact;
+        self.is_valid && nature(self) == nature(other) && self.artifact == other.artifact
+    }
+
+    /// Takes over the runs of `other`, a trial of the same case, if that had this very artifact.
+    pub fn adopt_runs(&mut self, other: &Self) -> bool {
+        let same = self.has_artifact_of(other);
         if same {
             let (compiler, log) = (self.compiler.clone(), std::mem::take(&mut self.log));
-            *self = Self { compiler, log, earlier_fault: None, component: None, ..other.clone() };
+            let reach = std::mem::take(&mut self.reach);
+            *self = Self {
+                compiler,
+                log,
+                reach,
+                earlier_fault: None,
+                component: None,
+                ..other.clone()
+            };
             for observation in &mut self.observations {
                 observation.run.compiler.clone_from(&self.compiler.name);
             }

@@ -1,4 +1,4 @@
-//! libFuzzer cannot see inside the compilers, so what they emit is shown to it as extra coverage.
+//! libFuzzer cannot see inside the compilers, so what they execute and emit is shown to it as extra coverage.
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU8, Ordering};
 #[allow(unsafe_code, reason = "nothing but counters is ever placed in this section")]
 #[unsafe(link_section = "__libfuzzer_extra_counters")]
 #[used]
-static COUNTERS: [AtomicU8; 1 << 16] = [const { AtomicU8::new(0) }; 1 << 16];
+static COUNTERS: [AtomicU8; 1 << 17] = [const { AtomicU8::new(0) }; 1 << 17];
 
-pub fn count(traits: &[u32]) {
-    for &hash in traits {
+pub fn count(features: &[u32]) {
+    for &hash in features {
         COUNTERS[hash as usize % COUNTERS.len()].store(1, Ordering::Relaxed);
     }
 }

@@ -22,7 +22,7 @@ fn with_fuzzer<T>(act: impl FnOnce(&mut Fuzzer) -> T) -> T {
 
 pub fn test(bytes: &[u8]) {
     let report = with_fuzzer(|fuzzer| fuzzer.test(bytes));
-    counters::count(&report.module_features);
+    counters::count(&report.features);
     if report.crash {
         std::process::abort();
     }

@@ -84,6 +84,11 @@ impl Focus {
         (!self.unwanted.is_empty() && !is_clean()).then(|| "it may have an unwanted feature".into())
     }
 
+    /// Whether a program that was not made to order has all that is wanted, and nothing else.
+    pub fn is_met_by(&self, features: &[Feature]) -> bool {
+        self.allows(features) && self.wanted.iter().all(|pattern| has(features, pattern))
+    }
+
     fn allows(&self, features: &[Feature]) -> bool {
         !self.unwanted.iter().any(|pattern| has(features, pattern))
     }

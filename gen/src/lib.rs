@@ -35,7 +35,7 @@ use crate::generator::Generator;
 use crate::inputs::Inputs;
 use crate::mask::Rules;
 pub use crate::mask::{Mask, NEWEST_SHADER_MODEL, bytes_for_seed};
-pub use crate::profile::Profile;
+pub use crate::profile::{Profile, Switch};
 pub use crate::stmt::MAX_TRIPS;
 
 /// What a compiler may be judged on.

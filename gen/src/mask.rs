@@ -93,7 +93,7 @@ impl Mask {
     }
 
     /// A switch that the profile never has stays off.
-    pub(crate) fn set(&mut self, switch: Switch, is_on: bool) {
+    pub fn set(&mut self, switch: Switch, is_on: bool) {
         self.swarm[1 + switch as usize] = if is_on { u8::MAX } else { 0 };
     }
 
@@ -102,14 +102,16 @@ impl Mask {
         digest(&self.swarm) ^ digest(&rest[..rest.len().min(BODY_BYTES)])
     }
 
-    pub(crate) fn rules(&self, profile: Profile) -> Rules {
+    pub fn is_on(&self, switch: Switch, profile: Profile) -> bool {
         // From 40% to 140% of the usual chances: sparse programs get past shallow bugs.
         let density = 40 + u32::from(self.swarm[0]) * 100 / 255;
-        let is_on = |&switch: &Switch| {
-            let (usual, byte) = (switch.chance(profile), self.swarm[1 + switch as usize]);
-            let chance = if usual >= ESSENTIAL { usual } else { usual * density / 100 };
-            u32::from(!byte) * 100 < chance * 256 && byte > 0 || byte == u8::MAX && usual > 0
-        };
+        let (usual, byte) = (switch.chance(profile), self.swarm[1 + switch as usize]);
+        let chance = if usual >= ESSENTIAL { usual } else { usual * density / 100 };
+        u32::from(!byte) * 100 < chance * 256 && byte > 0 || byte == u8::MAX && usual > 0
+    }
+
+    pub(crate) fn rules(&self, profile: Profile) -> Rules {
+        let is_on = |&switch: &Switch| self.is_on(switch, profile);
         let mut bans = FxHashMap::<_, Vec<_>>::default();
         for &pattern in &self.banned {
             bans.entry(pattern.construct).or_default().push(pattern);

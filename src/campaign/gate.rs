@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use hlslsmith_difftest::Verdict;
-use hlslsmith_triage::store::{CompilerTally, Finding, Folder, HuntLog, Status};
+use hlslsmith_triage::store::{Comparison, CompilerTally, Finding, Folder, HuntLog, Status};
 
 use super::pending;
 
@@ -31,7 +31,8 @@ impl Gate {
     ) -> Result<Self> {
         let news = news(findings, before);
         let unexplained = pending::unexplained(folder)? as u64 + log.unreduced;
-        let doubts = doubts(log, unexplained);
+        let mut doubts = doubts(log, unexplained);
+        doubts.extend(log.comparison.as_ref().filter(|_| news.is_empty()).and_then(idleness));
         let is_green = doubts.is_empty() && news.iter().all(|finding| finding.is_fix());
         Ok(Self { new: news.len(), unexplained, doubts, is_green })
     }
@@ -79,4 +80,16 @@ fn doubts(log: &HuntLog, unexplained: u64) -> Vec<String> {
         }
     }
     doubts
+}
+
+/// Why finding no difference says nothing of a patch, if it does not.
+fn idleness(comparison: &Comparison) -> Option<String> {
+    let functions = comparison.changed_functions.as_deref().unwrap_or_default();
+    if comparison.compared == 0 {
+        Some("the builds could not be compared on any program".into())
+    } else if !functions.is_empty() && functions.iter().all(|it| it.blocks_reached == 0) {
+        Some("no program that was compared reached the code that has changed".into())
+    } else {
+        None
+    }
 }

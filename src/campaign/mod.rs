@@ -1,8 +1,11 @@
 //! The work on one program and on one failure, which `hunt` and the fuzz targets both drive.
 
 pub mod background;
+mod comparison;
+mod coverage;
 pub mod gate;
 pub mod hunt;
+mod patch;
 mod pending;
 mod progress;
 mod queue;
@@ -31,6 +34,9 @@ use hlslsmith_triage::signature::diagnosed::diagnosed;
 use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::{Folder, HuntLog, Purpose};
 
+use self::comparison::Comparer;
+pub use self::coverage::Covering;
+use self::patch::PatchTally;
 use self::queue::{Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
@@ -50,6 +56,7 @@ pub struct Policy {
     pub reduce: bool,
     /// Failures that make no finding are reduced too, for what steering can learn from them.
     pub reduce_for_steering: bool,
+    pub covering: Covering,
 }
 
 pub struct Campaign {
@@ -58,6 +65,8 @@ pub struct Campaign {
     pub steering: Steering,
     pub novelty: Mutex<Novelty>,
     pub log: Mutex<HuntLog>,
+    /// Of two builds whose code can be compared.
+    patch: Option<Mutex<PatchTally>>,
     policy: Policy,
     queue: Mutex<Queue>,
     explained: AtomicU64,
@@ -69,6 +78,10 @@ pub struct Feedback {
     /// Of all its valid modules, told apart by compiler.
     pub module_features: BTreeSet<u32>,
     pub new: bool,
+    /// The basic blocks that it was the first to reach.
+    pub new_blocks: Vec<u32>,
+    /// How much more it is worth for what it shows of a patch.
+    pub gain: f64,
     /// The names of its failures that wait to be reduced.
     pub queued: Vec<String>,
 }
@@ -86,8 +99,9 @@ struct Sighting<'a> {
 }
 
 impl Campaign {
-    pub fn open(runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
+    pub fn open(mut runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
         let steering = Steering::load(&folder, &runner)?;
+        let patch = coverage::start(&mut runner, &folder, policy.covering);
         let known_bugs = KnownBugs::open(folder, log.id.clone())?;
         Ok(Self {
             runner,
@@ -95,6 +109,7 @@ impl Campaign {
             steering,
             novelty: Mutex::default(),
             log: Mutex::new(log),
+            patch: patch.map(|patch| Mutex::new(PatchTally::new(patch))),
             policy,
             queue: Mutex::default(),
             explained: AtomicU64::new(0),
@@ -115,6 +130,20 @@ impl Campaign {
     /// Takes a program through its `own` compiler, or with none through all, and deals with its
     /// failures. The other compilers get it too if blame needs their word.
     pub fn test(
+        &self,
+        prepared: &TestProgram,
+        own: Option<&str>,
+        mode: SteeringMode,
+    ) -> Result<Feedback> {
+        let feedback = match self.runner.builds() {
+            Some(builds) => Comparer { campaign: self, builds }.compare(prepared)?,
+            None => self.test_on_compilers(prepared, own, mode)?,
+        };
+        tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
+        Ok(feedback)
+    }
+
+    fn test_on_compilers(
         &self,
         prepared: &TestProgram,
         own: Option<&str>,
@@ -151,12 +180,13 @@ impl Campaign {
             if is_witness && foreseen {
                 continue;
             }
-            tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared);
+            tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared, trial.executed());
             let failures = failures_in(trial, test);
-            self.teach_steering(compiler, trial, &failures, test, &patterns);
+            if trial.executed() || failures.iter().any(Failure::is_the_compilers) {
+                self.teach_steering(compiler, trial, &failures, test, &patterns);
+            }
             for failure in failures {
-                let plain = Reproducer { runner: &self.runner, compiler, failure: &failure };
-                let reproducer = Reproducer { failure: &plain.contrasted(&test.case)?, ..plain };
+                let reproducer = Reproducer { runner: &self.runner, compiler, failure: &failure };
                 let is_users_own = prepared.is_users_own;
                 let plain = match is_reportable(reproducer) {
                     true => configuration::shared_with_fewest_flags(reproducer, &test.case)?,
@@ -183,7 +213,6 @@ impl Campaign {
                 }
             }
         }
-        tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
         Ok(feedback)
     }
 
@@ -196,9 +225,6 @@ impl Campaign {
         patterns: &PatternSet,
     ) {
         let failure = failures.iter().find(|failure| failure.is_the_compilers());
-        if failure.is_none() && !trial.executed() {
-            return;
-        }
         if let (Some(failure), None) = (failure, &trial.artifact) {
             let pointed_at = diagnosed(trial.compiler.kind, &test.case, &trial.log);
             self.with_models(compiler, failure, |model, class| {
@@ -256,13 +282,19 @@ impl Campaign {
     /// Writes all that has been counted and learned to the folder.
     pub fn save(&self) -> Result<()> {
         self.steering.save(self.known_bugs.folder())?;
+        coverage::save(&self.runner, self.known_bugs.folder())?;
         self.save_counts()
     }
 
-    /// As [`Self::save`], without steering, which is megabytes.
+    /// As [`Self::save`], without steering and coverage, which are megabytes.
     pub fn save_counts(&self) -> Result<()> {
         let folder = self.known_bugs.folder();
         self.known_bugs.synchronise()?;
+        if let Some(patch) = &self.patch {
+            let functions = Some(patch.lock().unwrap().functions());
+            self.log.lock().unwrap().comparison.get_or_insert_default().changed_functions =
+                functions;
+        }
         let mut log = self.log.lock().unwrap().clone();
         for (compiler, tally) in &mut log.compilers {
             tally.blocked =
@@ -297,6 +329,7 @@ impl Campaign {
         feedback: &mut Feedback,
     ) -> Result<Trial> {
         let mut trial = self.runner.compile(compiler, &test.case, Effort::Quick)?;
+        feedback.new_blocks.extend(&trial.reach.new);
         if trial.is_valid && !earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
             let drivers = self.drivers_for(&trial, salt, test, feedback);
             self.runner.devices().execute(&mut trial, test, drivers, Effort::Quick)?;

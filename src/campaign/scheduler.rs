@@ -21,18 +21,20 @@ use super::progress::Progress;
 use super::queue::ReductionJob;
 use super::reduction::Reducer;
 use super::shares::{Shares, Work};
-use super::{Campaign, Policy, Shard};
+use super::{Campaign, Policy, Shard, coverage};
 use crate::stream::program::Dropped;
 use crate::stream::steering::SteeringMode;
-use crate::stream::{Guidance, Stream};
+use crate::stream::{Explorer, Guidance, Origin, Stream};
 
 /// The most of a stream's time that reduction may take while there are programs to generate, unless its
 /// queue is backlogged.
 const REDUCTION_SHARE: f64 = 0.65;
 /// In this last part of a timed hunt, failures that may be new bugs come before all else.
 const CLOSING_SHARE: f64 = 0.15;
+/// Except in a gate. What still waits is kept for the next hunt, and a few hangs would take minutes.
+const LONGEST_CLOSING: Duration = Duration::from_secs(60);
 /// What both builds get wrong is worth avoiding, but a difference may lie among it.
-const BASELINE_UNSTEERED_SHARE: f64 = 0.5;
+const BASELINE_UNSTEERED_SHARE: f64 = 0.05;
 /// A gate begins no program this near its end, so that the last failures can be explained.
 const GATE_MARGIN: Duration = Duration::from_secs(60);
 /// Of a finding, where a wrong result like no other is worth 1.
@@ -49,6 +51,8 @@ pub struct Plan {
     pub stream: Stream,
     pub shard: Shard,
     pub steer: bool,
+    /// Whether what the compilers execute decides which programs come next.
+    pub guide: bool,
     /// Whether the hunt should end with no failure unexplained.
     pub is_gate: bool,
     pub policy: Policy,
@@ -66,6 +70,8 @@ struct Scheduler<'a> {
     unmutated: AtomicUsize,
     /// The compiler of each stream, or a single `None` if every program goes to all.
     streams: Vec<Option<&'a str>>,
+    /// One for each stream, or none without guidance.
+    explorers: Vec<Explorer>,
     shares: Mutex<Shares>,
 }
 
@@ -83,7 +89,12 @@ pub fn work(
         true => toolchain.compilers.iter().map(|compiler| Some(compiler.name())).collect(),
         false => vec![None],
     };
+    let explorer = |compiler: &Option<&str>| {
+        let name = compiler.or(baseline.as_ref().map(|it| it.new.as_str())).unwrap_or("all");
+        Explorer::open(campaign.known_bugs.folder(), plan.stream.profile, name)
+    };
     let scheduler = Scheduler {
+        explorers: streams.iter().filter(|_| plan.guide).map(explorer).collect(),
         campaign,
         plan,
         started,
@@ -137,9 +148,9 @@ impl Scheduler<'_> {
                     programs: log.programs,
                     findings: findings as u64,
                     memory_bytes,
-                    blocks: Default::default(),
+                    blocks: coverage::blocks_reached(&self.campaign.runner),
                 };
-                log.record(sample);
+                if results.is_ok() { log.samples.push(sample) } else { log.record(sample) }
             }
             self.progress.show(&log, findings, waiting);
             drop(log);
@@ -177,7 +188,7 @@ impl Scheduler<'_> {
             let work = if let Some(job) = self.due_job(stream) {
                 Work::Reducing(self.reduce(job)?)
             } else if self.claim_program() {
-                self.test_next(self.streams[stream])?;
+                self.test_next(stream)?;
                 Work::Generating
             } else if let Some(job) = self.campaign.next_job(None, self.is_closing()) {
                 Work::Reducing(self.reduce(job)?)
@@ -190,9 +201,9 @@ impl Scheduler<'_> {
     }
 
     fn is_closing(&self) -> bool {
-        self.plan
-            .duration
-            .is_some_and(|limit| self.started.elapsed() >= limit.mul_f64(1.0 - CLOSING_SHARE))
+        let longest = if self.plan.is_gate { Duration::MAX } else { LONGEST_CLOSING };
+        let closes_at = |limit: Duration| limit - limit.mul_f64(CLOSING_SHARE).min(longest);
+        self.plan.duration.is_some_and(|limit| self.started.elapsed() >= closes_at(limit))
     }
 
     /// The failure to reduce in this turn, if it is not the turn of a new program.
@@ -218,7 +229,7 @@ impl Scheduler<'_> {
     }
 
     /// Passes over programs that are dropped as undefined.
-    fn test_next(&self, compiler: Option<&str>) -> Result<()> {
+    fn test_next(&self, stream: usize) -> Result<()> {
         let Self { campaign, plan, .. } = self;
         if let Some(unmutated) =
             plan.stream.seeds.unmutated(self.unmutated.fetch_add(1, Ordering::Relaxed))
@@ -229,15 +240,29 @@ impl Scheduler<'_> {
             let seed = self.next_seed();
             let (mut bytes, mut case) = (Vec::new(), None);
             let attempt = survive(|| {
-                let mode;
-                (bytes, mode) = plan.stream.bytes(seed, &self.guidance(seed, compiler));
-                let prepared = plan.stream.program(&bytes)?;
+                let guidance = self.guidance(seed, stream);
+                let (prepared, origin, mode) = match plan.stream.explore(seed, &guidance) {
+                    Some((mutant, origin)) => (mutant, origin, SteeringMode::Steered),
+                    None => {
+                        let mode;
+                        (bytes, mode) = plan.stream.bytes(seed, &guidance);
+                        (plan.stream.program(&bytes)?, Origin::of(&bytes), mode)
+                    }
+                };
                 case = Some(prepared.test.case.clone());
-                Ok(campaign.test(&prepared, compiler, mode))
+                Ok((campaign.test(&prepared, self.streams[stream], mode), origin))
             });
             match attempt {
-                Some(Ok(feedback)) => {
-                    if feedback?.new {
+                Some(Ok((feedback, origin))) => {
+                    let feedback = feedback?;
+                    if let (Some(explorer), Some(case)) = (self.explorers.get(stream), &case) {
+                        explorer.credit(
+                            &origin,
+                            case,
+                            feedback.gain + coverage::gain(feedback.new_blocks.len()),
+                        )?;
+                    }
+                    if feedback.new && !bytes.is_empty() {
                         campaign.novelty.lock().unwrap().keep(bytes);
                     }
                     break;
@@ -257,19 +282,18 @@ impl Scheduler<'_> {
         self.plan.shard.seed(log.seed, log.next_index - 1)
     }
 
-    fn guidance<'a>(&'a self, seed: u64, compiler: Option<&'a str>) -> Guidance<'a> {
+    fn guidance(&self, seed: u64, stream: usize) -> Guidance<'_> {
         let Campaign { runner, steering, novelty, log, .. } = self.campaign;
-        let compares_builds = runner.baseline.is_some();
+        let (compiler, explorer) = (self.streams[stream], self.explorers.get(stream));
         let sweeps =
             || Xoshiro256PlusPlus::seed_from_u64(!seed).random_bool(BASELINE_UNSTEERED_SHARE);
-        if !self.plan.steer || (compares_builds && sweeps()) {
+        if !self.plan.steer || (runner.baseline.is_some() && sweeps()) {
             return Guidance::default();
         }
-        let executed = (!compares_builds).then(|| {
-            let tallies = &log.lock().unwrap().compilers;
-            compiler.and_then(|it| tallies.get(it)).iter().map(|it| it.executed_measures).collect()
-        });
-        Guidance { steering: Some(steering), compiler, novelty: Some(novelty), executed }
+        let tallies = &log.lock().unwrap().compilers;
+        let executed = compiler.and_then(|it| tallies.get(it)).map(|it| it.executed_measures);
+        let executed = Some(executed.into_iter().collect());
+        Guidance { steering: Some(steering), compiler, novelty: Some(novelty), explorer, executed }
     }
 
     /// Gives the worth of what it found.

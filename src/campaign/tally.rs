@@ -15,8 +15,7 @@ pub fn count_program(log: &mut HuntLog, prepared: &TestProgram, mode: SteeringMo
     }
 }
 
-pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &TestProgram) {
-    let executed = trial.executed();
+pub fn count_trial(log: &mut HuntLog, trial: &Trial, prepared: &TestProgram, executed: bool) {
     let tally = log.compilers.entry(trial.compiler.name.clone()).or_default();
     tally.programs.count(executed);
     if executed {

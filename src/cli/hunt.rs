@@ -12,12 +12,13 @@ use hlslsmith_triage::report::{Tracker, filing::Filer};
 use hlslsmith_triage::store::Folder;
 use serde_json::json;
 
+use super::comparison;
 use super::findings::overview;
 use super::options::{DEFAULT_FOLDER, FocusArgs, Jobs, MuteArg, ProfileArg, ToolchainArgs};
 use super::output::{Exit, Output};
 use crate::campaign::gate::Gate;
 use crate::campaign::hunt::hunt;
-use crate::campaign::{Plan, Policy, Shard, background};
+use crate::campaign::{Covering, Plan, Policy, Shard, background};
 use crate::stderr::warn;
 use crate::stream::program::generator_share;
 use crate::stream::{Seeds, Stream};
@@ -63,6 +64,12 @@ pub struct Args {
     /// Give every compiler every program, known bugs or not
     #[arg(long)]
     no_steering: bool,
+    /// Measure coverage, but do not let it choose programs
+    #[arg(long)]
+    no_guidance: bool,
+    /// Put no breakpoints in the compilers: no coverage, and so no guidance
+    #[arg(long)]
+    no_coverage: bool,
     /// Exit with 1 if this hunt adds a finding that is not muted, one comes back, a failure is left
     /// unexplained, or almost nothing could be compared
     #[arg(long)]
@@ -137,11 +144,13 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         shard: args.shard,
         stream: Stream::new(args.profile.profile, seeds).with_focus(focus),
         steer,
+        guide: steer && !args.no_guidance && !args.no_coverage,
         is_gate: args.fail_on_new,
         policy: Policy {
             all_devices: args.all_devices || !args.toolchain.devices.is_empty(),
             reduce_for_steering: steer,
             reduce: !args.no_reduce,
+            covering: if args.no_coverage { Covering::Off } else { Covering::Resumed },
         },
     };
     process::catch_interrupts();
@@ -164,6 +173,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     for (name, tally) in &compilers {
         text += &format!("; {name} ran {} of {}", tally.executed, tally.compiled);
     }
+    text.extend(log.comparison.iter().map(|it| comparison::describe(it, log.programs)));
     text += &format!("\n{} findings in {}, {new} of them new", findings.len(), args.out.display());
     text += &format!("; open {}", args.out.join("report.html").display());
     text.extend(doubts.iter().map(|doubt| format!("\n{doubt}")));
@@ -171,6 +181,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
         "new": new, "unexplained": unexplained, "doubts": doubts,
         "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
+        "blocks_reached": log.samples.last().map(|sample| &sample.blocks), "comparison": log.comparison,
         "own_share": process::own_share(), "generator_share": generator_share(),
         "peak_memory_bytes": process::own_usage().peak_memory,
     });

@@ -2,6 +2,8 @@
 
 mod bench;
 mod check;
+mod comparison;
+mod coverage;
 mod doctor;
 mod eval;
 mod features;
@@ -62,6 +64,7 @@ enum Command {
     Findings(findings::Args),
     Show(show::Args),
     Features(features::Args),
+    Coverage(coverage::Args),
     Report(report::Args),
     File(file::Args),
     Recheck(recheck::Args),
@@ -114,6 +117,7 @@ fn run(command: Command, output: Output) -> Result<Exit> {
         Command::Findings(args) => findings::run(args, output),
         Command::Show(args) => show::run(args, output),
         Command::Features(args) => features::run(args, output),
+        Command::Coverage(args) => coverage::run(args, output),
         Command::Report(args) => report::run(args, output),
         Command::File(args) => file::run(args, output),
         Command::Recheck(args) => recheck::run(args, output),

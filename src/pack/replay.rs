@@ -19,7 +19,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::format::Reader;
 use super::run::{Replay, ReplayCounts};
 use crate::campaign::reduction::Reducer;
-use crate::campaign::{Campaign, Policy};
+use crate::campaign::{Campaign, Covering, Policy};
 
 pub struct Replayed {
     pub tally: ReplayCounts,
@@ -43,7 +43,12 @@ pub fn replay(
     let folder = Folder::open_or_create(out)?;
     let log = HuntLog { id: format!("{:08x}", rand::random::<u32>()), ..HuntLog::default() };
     let known_bugs = KnownBugs::open(folder.clone(), log.id.clone())?;
-    let policy = Policy { all_devices: true, reduce: true, reduce_for_steering: false };
+    let policy = Policy {
+        all_devices: true,
+        reduce: true,
+        reduce_for_steering: false,
+        covering: Covering::Off,
+    };
     let campaign =
         runner.map(|runner| Campaign::open(runner, folder.clone(), log, policy)).transpose()?;
     campaign.iter().try_for_each(Campaign::resume_queue)?;

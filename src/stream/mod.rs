@@ -2,7 +2,11 @@
 //!
 //! A seed gives bytes, guidance rewrites them, and the program is a pure function of the bytes.
 
+mod corpus;
+mod explorer;
+mod families;
 pub mod focus;
+mod mutant;
 mod novelty;
 mod picker;
 pub mod program;
@@ -11,11 +15,13 @@ pub mod steering;
 
 use std::sync::{Mutex, OnceLock};
 
-use hlslsmith_gen::{Focus, Profile, bytes_for_seed};
+use hlslsmith_difftest::TestCase;
+use hlslsmith_gen::{Focus, Mask, Profile, bytes_for_seed};
 use hlslsmith_triage::store::ProgramSizes;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+pub use self::explorer::{Explorer, Origin};
 pub use self::novelty::Novelty;
 use self::picker::CandidatePicker;
 use self::program::{Dropped, TestProgram, generate, prepare};
@@ -39,6 +45,7 @@ pub struct Guidance<'a> {
     /// The one compiler that the program is for, if it is not for all.
     pub compiler: Option<&'a str>,
     pub novelty: Option<&'a Mutex<Novelty>>,
+    pub explorer: Option<&'a Explorer>,
     /// What has run on each of those compilers. With it, the best of several candidates is taken.
     pub executed: Option<Vec<ProgramSizes>>,
 }
@@ -65,6 +72,10 @@ impl Stream {
     /// `seed` makes the random choices.
     pub fn guide(&self, bytes: Vec<u8>, seed: u64, guidance: &Guidance) -> (Vec<u8>, SteeringMode) {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let families = guidance.explorer.map(Explorer::families);
+        let (mut mask, body) = Mask::split(&bytes);
+        families.iter().for_each(|families| families.favour(&mut mask, random));
+        let bytes = if families.is_some() { mask.join(body) } else { bytes };
         let parents = guidance.novelty.filter(|_| random.random_bool(OFFSPRING_SHARE));
         let offspring = parents.and_then(|it| it.lock().unwrap().offspring(&bytes, random));
         let bytes = self.seeds.assign(&offspring.unwrap_or(bytes), random);
@@ -81,9 +92,27 @@ impl Stream {
             && !self.focus.wants_anything()
         {
             let picker = self.picker.get_or_init(|| CandidatePicker::new(self.profile));
-            bytes = picker.choose(steering, guidance.compiler, executed, bytes, random);
+            bytes = picker.choose(
+                steering,
+                guidance.compiler,
+                executed,
+                families.as_ref(),
+                bytes,
+                random,
+            );
         }
         (bytes, mode)
+    }
+
+    /// A mutant from the explorer's corpus, if it is the turn of one.
+    pub fn explore(&self, seed: u64, guidance: &Guidance) -> Option<(TestProgram, Origin)> {
+        let will_do = |test: &TestCase| {
+            let is_avoided = |it: &Steering| it.avoids(guidance.compiler, &test.features);
+            self.focus.is_met_by(&test.features) && !guidance.steering.is_some_and(is_avoided)
+        };
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32));
+        let (test, origin) = guidance.explorer?.mutant(will_do, random)?;
+        Some((TestProgram::unmeasured(test), origin))
     }
 
     pub fn program(&self, bytes: &[u8]) -> Result<TestProgram, Dropped> {

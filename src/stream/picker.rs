@@ -8,6 +8,7 @@ use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
 use hlslsmith_triage::store::ProgramSizes;
 use rand::{Rng, RngExt};
 
+use super::families::Families;
 use super::program::{generate, statements};
 use super::steering::Steering;
 
@@ -40,6 +41,7 @@ impl CandidatePicker {
         steering: &Steering,
         only: Option<&str>,
         ran: &[ProgramSizes],
+        families: Option<&Families>,
         bytes: Vec<u8>,
         random: &mut impl Rng,
     ) -> Vec<u8> {
@@ -49,7 +51,9 @@ impl CandidatePicker {
         let mask = Mask::split(&bytes).0;
         let rivals = std::iter::repeat_with(|| {
             let seed = random.random();
-            bytes_for_seed(seed, Some(&mask.redrawn(seed)))
+            let mut mask = mask.redrawn(seed);
+            families.iter().for_each(|families| families.favour(&mut mask, random));
+            bytes_for_seed(seed, Some(&mask))
         });
         let (mut best, mut scored) = ((0.0, bytes.clone()), 0);
         for (draw, candidate) in [bytes].into_iter().chain(rivals).take(MAX_DRAWS).enumerate() {

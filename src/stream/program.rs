@@ -25,6 +25,13 @@ pub struct TestProgram {
     pub is_users_own: bool,
 }
 
+impl TestProgram {
+    /// The measures describe the programs that the generator makes to be compared, and no others.
+    pub fn unmeasured(test: TestCase) -> Self {
+        Self { test, measures: ProgramSizes::default(), is_users_own: false }
+    }
+}
+
 /// Why a program is not compiled.
 #[derive(Debug)]
 pub struct Dropped(pub String);
@@ -48,8 +55,7 @@ pub fn prepare(mut generated: Generated) -> Result<TestProgram, Dropped> {
     let case = |generated: &Generated| {
         Case::new(&source, generated.flags.clone(), generated.pipeline.clone())
     };
-    let unmeasured =
-        |test| Ok(TestProgram { test, measures: ProgramSizes::default(), is_users_own: false });
+    let unmeasured = |test| Ok(TestProgram::unmeasured(test));
     let checked = match hlslsmith_hlsl::check(&generated.program, generated.flags.dialect()) {
         Ok(checked) => checked,
         Err(refusal) if generated.kind == Kind::IllFormed => {

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hlslsmith_difftest::{Drivers, EarlierStages, Effort, Reference, Runner, TestCase, front_end};
+use hlslsmith_difftest::{Drivers, EarlierStages, Effort, Reference, Runner, TestCase};
 use hlslsmith_gen::Mask;
 use hlslsmith_gen::mutate::{Seed, mutants};
-use hlslsmith_hlsl::case::{Annotations, Case};
-use hlslsmith_oracle::hlsl::{Options, evaluate};
-use hlslsmith_triage::store::ProgramSizes;
+use hlslsmith_hlsl::case::Case;
 use rand::{Rng, RngExt};
 
+use super::mutant::{seed_of, test_of};
 use super::program::{Dropped, TestProgram};
 use crate::inputs::{self, Request};
 use crate::stderr::warn;
@@ -22,9 +21,6 @@ const MUTANT_SHARE: f64 = 0.5;
 const MUTANT_MARK: &[u8] = b"mutant:";
 /// How many mutants of one input may be undefined before the input is dropped.
 const ATTEMPTS: usize = 12;
-/// A mutant that takes this many times the steps of its seed has most likely stopped ending.
-const MAX_SLOWDOWN: u64 = 32;
-const MIN_STEPS: u64 = 1000;
 /// Of the inputs that a bare shader gets. It is fixed so that bytes always name the same mutant.
 const INPUT_SEED: u64 = 0;
 
@@ -97,7 +93,7 @@ impl Seeds {
         self.originals
             .get(nth)
             .filter(|_| self.only_mutants)
-            .map(|test| TestProgram { is_users_own: true, ..unmeasured(test.clone()) })
+            .map(|test| TestProgram { is_users_own: true, ..TestProgram::unmeasured(test.clone()) })
     }
 
     /// Decides whether `bytes` shall stand for a mutant or for a generated program.
@@ -125,7 +121,7 @@ impl Seeds {
             .find_map(|mutant| test_of(mutant, &self.originals[index]));
         Some(
             found
-                .map(unmeasured)
+                .map(TestProgram::unmeasured)
                 .ok_or_else(|| Dropped("no mutant of the seed was well defined".into())),
         )
     }
@@ -165,13 +161,7 @@ fn edits_in(bytes: &[u8]) -> Option<&[u8]> {
 }
 
 fn admit(case: Case) -> Result<(Seed, TestCase)> {
-    let (program, checked) = front_end(&case).map_err(|refusal| anyhow!("{refusal}"))?;
-    ensure!(
-        checked.has_entry(&case.pipeline.entry),
-        "it has no entry point `{}`",
-        case.pipeline.entry
-    );
-    let seed = Seed { program, checked, pipeline: case.pipeline.clone() };
+    let seed = seed_of(&case)?;
     let is_defined = || TestCase::recomputed(case.clone()).reference_run().is_some();
     let original = TestCase::of(case.clone());
     match &original.reference {
@@ -187,36 +177,6 @@ fn admit(case: Case) -> Result<(Seed, TestCase)> {
         .is_some_and(|(_, attempts)| attempts.take(4 * ATTEMPTS).flatten().any(serves));
     ensure!(varies, "it has nothing to mutate");
     Ok((seed, original))
-}
-
-/// `None` if the mutant is undefined and its seed is not.
-fn test_of(mutant: Seed, original: &TestCase) -> Option<TestCase> {
-    let annotations = Annotations { xfail: Vec::new(), ..original.case.annotations.clone() };
-    let source = hlslsmith_hlsl::print(&mutant.program);
-    let case =
-        Case { annotations, ..Case::new(source, original.case.flags.clone(), mutant.pipeline) };
-    if case.is_compile_only() {
-        return Some(TestCase::of(case)).filter(|test| test.is_well_formed);
-    }
-    // Read back, so that the expected values are those of the text that the compilers get.
-    let (program, checked) = front_end(&case).ok()?;
-    let steps = original.reference_run().map_or(0, |run| run.steps).max(MIN_STEPS);
-    let options = Options {
-        max_steps: Options::default().max_steps.min(steps * MAX_SLOWDOWN),
-        ..Options::default()
-    };
-    let evaluation = evaluate(&checked, &case.pipeline, &options);
-    let test = TestCase::evaluated(case, &program, &checked, evaluation);
-    match test.reference {
-        Reference::Computed(_) => Some(test),
-        Reference::Open(_) if original.reference_run().is_none() => Some(test),
-        _ => None,
-    }
-}
-
-/// The measures describe the generator, so a mutant adds nothing to them.
-fn unmeasured(test: TestCase) -> TestProgram {
-    TestProgram { test, measures: ProgramSizes::default(), is_users_own: false }
 }
 
 #[cfg(test)]

@@ -75,12 +75,20 @@ pub fn mutants<'a>(
     let mut choices = Choices::new(bytes, digest(bytes));
     choices.begin_section();
     let index = choices.word().checked_rem(seeds.len() as u64)? as usize;
-    Some((index, std::iter::repeat_with(move || mutate(&seeds[index], seeds, &mut choices))))
+    let attempt = move || {
+        let edits = choices.one_of([1, 1, 2, 2, 3, 4]);
+        mutate(&seeds[index], seeds, edits, &mut choices)
+    };
+    Some((index, std::iter::repeat_with(attempt)))
 }
 
-fn mutate(seed: &Seed, donors: &[Seed], choices: &mut Choices) -> Option<Seed> {
+/// One that has up to so many edits. `number` makes the choices.
+pub fn distant_mutant(seed: &Seed, donor: &Seed, edits: u32, number: u64) -> Option<Seed> {
+    mutate(seed, std::slice::from_ref(donor), edits, &mut Choices::new(&[], number))
+}
+
+fn mutate(seed: &Seed, donors: &[Seed], wanted: u32, choices: &mut Choices) -> Option<Seed> {
     let weights: Vec<u32> = EDITS.iter().map(|&(weight, _)| weight).collect();
-    let wanted = choices.one_of([1, 1, 2, 2, 3, 4]);
     let (mut mutant, mut made) = (None, 0);
     for _ in 0..wanted * TRIES_PER_EDIT {
         choices.begin_section();

@@ -15,7 +15,12 @@ mod shared;
 mod slang;
 mod spec;
 
-use std::{collections::HashSet, path::{Path, PathBuf}, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use hlslsmith_hlsl::{case::Flags, feature::Pattern};
 
@@ -69,7 +74,8 @@ impl Compiler {
         let adapter = kind.open(&spec, &mut installation, worker)?;
         let identity = installation.identity()?;
         let time_limit = spec.time_limit.unwrap_or(USUAL_TIME_LIMIT);
-        let mut compiler = Self { kind, spec, installation, adapter, identity, time_limit, tracer: None };
+        let mut compiler =
+            Self { kind, spec, installation, adapter, identity, time_limit, tracer: None };
         if compiler.spec.time_limit.is_none() {
             // A build with assertions and no optimisation is many times slower.
             compiler.time_limit = time_limit.max(compiler.probe_time() * PROBES_IN_A_LIMIT);
@@ -235,7 +241,9 @@ impl Compiler {
         let reach = job.trace.as_ref().map(|trace| trace.collect()).unwrap_or_default();
         let may_be_our_doing = match &compilation.failure {
             Some(CompileFailure::Hang { .. }) => reach.traps > HARMLESS_TRAPS,
-            Some(CompileFailure::Crash(crash)) => job.trace.is_some() && crash.message.contains("SIGTRAP"),
+            Some(CompileFailure::Crash(crash)) => {
+                job.trace.is_some() && crash.message.contains("SIGTRAP")
+            }
             _ => false,
         };
         if may_be_our_doing {
@@ -310,7 +318,12 @@ impl Compiler {
             warmth: if options.fresh_process { Warmth::Fresh } else { Warmth::Warm },
             activity: self.spec.activity(),
             environment: &[],
-            trace: self.tracer.as_ref().filter(|_| !options.fresh_process).and_then(|it| it.trace().ok()).map(Arc::new),
+            trace: self
+                .tracer
+                .as_ref()
+                .filter(|_| !options.fresh_process)
+                .and_then(|it| it.trace().ok())
+                .map(Arc::new),
         }
     }
 

@@ -1,6 +1,9 @@
 //! Warm processes that all configurations of one build use.
 
-use std::{convert::Infallible, sync::{Arc, Mutex, Weak}};
+use std::{
+    convert::Infallible,
+    sync::{Arc, Mutex, Weak},
+};
 
 use super::installation::Installation;
 
@@ -17,7 +20,11 @@ impl<T> Shared<T> {
         value
     }
 
-    pub fn try_of<E>(&self, build: &Installation, create: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
+    pub fn try_of<E>(
+        &self,
+        build: &Installation,
+        create: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
         let (key, mut all) = (build.key(), self.0.lock().unwrap());
         all.retain(|(_, value)| value.strong_count() > 0);
         let mut known = all.iter().filter(|(its, _)| *its == key);

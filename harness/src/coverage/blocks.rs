@@ -27,7 +27,8 @@ impl Disassembly {
             // What follows a jump or a return is the target of a table, or a landing pad.
             if !matches!(instruction.flow_control(), Next | Call | IndirectCall) {
                 self.begins_block[position + 1] = true;
-                if let Some(target) = direct_target(instruction).and_then(|it| self.position_of(it)) {
+                if let Some(target) = direct_target(instruction).and_then(|it| self.position_of(it))
+                {
                     self.begins_block[target] = true;
                 }
             }
@@ -47,7 +48,8 @@ impl Disassembly {
     /// Of the instruction that runs after a jump to `address`, if that is within the function.
     pub fn position_of(&self, address: u64) -> Option<usize> {
         let position = self.instructions.partition_point(|it| it.ip() < address);
-        (position < self.instructions.len() && self.instructions[0].ip() <= address).then_some(position)
+        (position < self.instructions.len() && self.instructions[0].ip() <= address)
+            .then_some(position)
     }
 }
 
@@ -73,14 +75,14 @@ mod tests {
     #[test]
     fn blocks_begin_at_targets_and_after_jumps_but_not_in_padding() {
         let code: [&[u8]; 8] = [
-            &[0x85, 0xff],             // 0: test edi, edi
-            &[0x74, 0x07],             // 2: je 11
-            &[0xe8, 0, 0, 0, 0x10],    // 4: call
-            &[0xff, 0xc0],             // 9: inc eax
-            &[0xc3],                   // 11: ret
-            &[0x66, 0x90, 0xcc],       // 12: nop; int3
-            &[0x31, 0xc0],             // 15: xor eax, eax
-            &[0xc3],                   // 17: ret
+            &[0x85, 0xff],          // 0: test edi, edi
+            &[0x74, 0x07],          // 2: je 11
+            &[0xe8, 0, 0, 0, 0x10], // 4: call
+            &[0xff, 0xc0],          // 9: inc eax
+            &[0xc3],                // 11: ret
+            &[0x66, 0x90, 0xcc],    // 12: nop; int3
+            &[0x31, 0xc0],          // 15: xor eax, eax
+            &[0xc3],                // 17: ret
         ];
         assert_eq!(starts(&code.concat()), [0, 4, 11, 15]);
     }

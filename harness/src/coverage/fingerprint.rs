@@ -61,7 +61,8 @@ impl Referents<'_> {
                 GET_A_LINE.iter().any(|part| name.windows(part.len()).any(|it| it == *part))
             };
             let failure = block.iter().rposition(takes_line).map_or(0, |call| call + 1);
-            let arguments = block[..failure.saturating_sub(1)].iter().rposition(|it| self.callee(it).is_some());
+            let arguments =
+                block[..failure.saturating_sub(1)].iter().rposition(|it| self.callee(it).is_some());
             let with_line = arguments.unwrap_or(0)..failure;
             for (position, instruction) in block.iter().enumerate() {
                 self.add(instruction, code, !with_line.contains(&position), &mut own, &mut whole);
@@ -75,28 +76,42 @@ impl Referents<'_> {
     }
 
     /// Jumps within the function go to `flow`, so that a block is not changed by one that is added.
-    fn add(&self, instruction: &Instruction, code: &Disassembly, with_numbers: bool, own: &mut FxHasher, flow: &mut FxHasher) {
+    fn add(
+        &self,
+        instruction: &Instruction,
+        code: &Disassembly,
+        with_numbers: bool,
+        own: &mut FxHasher,
+        flow: &mut FxHasher,
+    ) {
         instruction.mnemonic().hash(own);
-        let mut add_address = |address, size: usize, own: &mut FxHasher| {
-            match code.position_of(address) {
+        let mut add_address =
+            |address, size: usize, own: &mut FxHasher| match code.position_of(address) {
                 Some(position) => position.hash(flow),
                 None => match self.jump_table(address, code) {
                     targets if size == 0 && !targets.is_empty() => targets.hash(flow),
                     _ => self.referent(address, size as u64).hash(own),
                 },
-            }
-        };
+            };
         let may_be_address = |number| {
             self.image.is_at_fixed_address()
-                && (Symbol::at(&self.image.objects, number).is_some() || !self.memory.bytes(number, 1).is_empty())
+                && (Symbol::at(&self.image.objects, number).is_some()
+                    || !self.memory.bytes(number, 1).is_empty())
         };
         for operand in 0..instruction.op_count() {
             match instruction.op_kind(operand) {
                 OpKind::Register => instruction.op_register(operand).hash(own),
                 OpKind::NearBranch64 => add_address(instruction.near_branch64(), 1, own),
                 OpKind::Memory => {
-                    let (size, at) = (instruction.memory_size().size(), instruction.memory_displacement64());
-                    (size, instruction.memory_base(), instruction.memory_index(), instruction.memory_index_scale()).hash(own);
+                    let (size, at) =
+                        (instruction.memory_size().size(), instruction.memory_displacement64());
+                    (
+                        size,
+                        instruction.memory_base(),
+                        instruction.memory_index(),
+                        instruction.memory_index_scale(),
+                    )
+                        .hash(own);
                     match instruction.is_ip_rel_memory_operand() || may_be_address(at) {
                         true => add_address(at, size, own),
                         false => at.hash(own),
@@ -112,9 +127,12 @@ impl Referents<'_> {
     }
 
     fn callee(&self, instruction: &Instruction) -> Option<&[u8]> {
-        let slot = || instruction.is_ip_rel_memory_operand().then(|| instruction.memory_displacement64());
+        let slot =
+            || instruction.is_ip_rel_memory_operand().then(|| instruction.memory_displacement64());
         let is_call = instruction.mnemonic() == Mnemonic::Call;
-        is_call.then(|| direct_target(instruction).or_else(slot).map_or(&[][..], |it| self.referent(it, 1)))
+        is_call.then(|| {
+            direct_target(instruction).or_else(slot).map_or(&[][..], |it| self.referent(it, 1))
+        })
     }
 
     /// A name, or the contents of a constant. `size` is how much is read there, or 0 if the address is taken.
@@ -131,13 +149,17 @@ impl Referents<'_> {
             Some(Slot::Symbol(name)) => name,
             Some(&Slot::Address(address)) => {
                 let symbol = |sorted| Symbol::at(sorted, address);
-                symbol(&self.image.functions).or(symbol(&self.image.objects)).map_or(&[], |it| it.name)
+                symbol(&self.image.functions)
+                    .or(symbol(&self.image.objects))
+                    .map_or(&[], |it| it.name)
             }
             None if size > 1 => self.memory.bytes(address, size),
             None => {
                 let text = self.memory.bytes(address, LONGEST_TEXT).split(|&byte| byte == 0).next();
                 // The path of a source file is that of the build tree.
-                let is_path = |text: &[u8]| [&b".cpp"[..], b".h", b".inc"].iter().any(|end| text.ends_with(end));
+                let is_path = |text: &[u8]| {
+                    [&b".cpp"[..], b".h", b".inc"].iter().any(|end| text.ends_with(end))
+                };
                 text.filter(|text| text.is_ascii() && !is_path(text)).unwrap_or_default()
             }
         }
@@ -145,9 +167,11 @@ impl Referents<'_> {
 
     /// A call to another library goes through a stub in the procedure linkage table.
     fn slot_of_stub(&self, address: u64) -> Option<u64> {
-        let stub = Decoder::with_ip(64, self.memory.bytes(address, 16), address, DecoderOptions::NONE);
+        let stub =
+            Decoder::with_ip(64, self.memory.bytes(address, 16), address, DecoderOptions::NONE);
         let jump = stub.into_iter().find(|it| it.mnemonic() != Mnemonic::Endbr64)?;
-        (jump.mnemonic() == Mnemonic::Jmp && jump.is_ip_rel_memory_operand()).then(|| jump.memory_displacement64())
+        (jump.mnemonic() == Mnemonic::Jmp && jump.is_ip_rel_memory_operand())
+            .then(|| jump.memory_displacement64())
     }
 
     /// The positions that a table of offsets from its own start leads to.

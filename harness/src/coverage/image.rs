@@ -48,7 +48,7 @@ impl<'a> Image<'a> {
         }
         // All at once: a read for each name takes seconds.
         let names = elf.section_by_name(".strtab").map(|it| it.data()).transpose()?.unwrap_or(&[]);
-        let names = StringTable::new(names);
+        let names: StringTable = StringTable::new(names);
         let (mut functions, mut objects, mut file) = (Vec::new(), Vec::new(), &[][..]);
         for symbol in elf.symbols() {
             let name = symbol.elf_symbol().name(elf.endian(), names)?;
@@ -81,7 +81,10 @@ impl<'a> Image<'a> {
     /// Its code and its constants.
     pub fn memory(&self) -> Memory<'a> {
         use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
-        let sections = self.elf.sections().filter(|it| matches!(it.kind(), Text | ReadOnlyData | ReadOnlyString));
+        let sections = self
+            .elf
+            .sections()
+            .filter(|it| matches!(it.kind(), Text | ReadOnlyData | ReadOnlyString));
         Memory(sections.filter_map(|it| Some((it.address(), it.data().ok()?))).collect())
     }
 
@@ -100,7 +103,11 @@ impl<'a> Image<'a> {
 }
 
 impl<'a> Symbol<'a> {
-    fn new(symbol: &ElfSymbol64<'a, '_, object::Endianness, Data<'a>>, name: &'a [u8], file: &'a [u8]) -> Self {
+    fn new(
+        symbol: &ElfSymbol64<'a, '_, object::Endianness, Data<'a>>,
+        name: &'a [u8],
+        file: &'a [u8],
+    ) -> Self {
         let name = name.split(|&byte| byte == b'.').next().unwrap_or(name);
         let file = if symbol.is_local() { file } else { &[] };
         Self { address: symbol.address(), size: symbol.size(), name, file }

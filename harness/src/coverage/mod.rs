@@ -18,12 +18,12 @@ use std::{
 
 use libloading::Library;
 
+pub(crate) use self::tracer::Trace;
 pub use self::{
     patch::{ChangedFunction, Patch},
     summary::{Counts, Summary},
     tracer::{Reach, Tracer},
 };
-pub(crate) use self::tracer::Trace;
 use crate::cache;
 
 const HOOK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/breakpoints.so"));

@@ -41,7 +41,9 @@ impl Patch {
                 let entry = next_block;
                 next_block += function.blocks.len() as u32;
                 let namesakes = before.get(&function.name).map_or(&[][..], Vec::as_slice);
-                if function.blocks.is_empty() || namesakes.iter().any(|it| it.whole == function.whole) {
+                if function.blocks.is_empty()
+                    || namesakes.iter().any(|it| it.whole == function.whole)
+                {
                     continue;
                 }
                 changed.push((position, entry, new_blocks(function, namesakes, entry)));
@@ -49,7 +51,11 @@ impl Patch {
             if !changed.is_empty() {
                 Image::read(path, |image| {
                     patch.functions.extend(changed.into_iter().map(|(position, entry, blocks)| {
-                        ChangedFunction { name: Name::of(&image.functions[position]).function, entry, blocks }
+                        ChangedFunction {
+                            name: Name::of(&image.functions[position]).function,
+                            entry,
+                            blocks,
+                        }
                     }));
                 })?;
             }
@@ -70,6 +76,7 @@ fn new_blocks(function: &Fingerprint, namesakes: &[Fingerprint], entry: u32) -> 
     function.blocks.iter().for_each(|&hash| *own.entry(hash).or_default() += 1);
     // A changed block may have come to equal another, and there is then no telling which it is.
     let is_new = |hash: &u32| own[hash] > old.get(hash).copied().unwrap_or(0);
-    let new: Vec<_> = (entry..).zip(&function.blocks).filter(|(_, hash)| is_new(hash)).map(|it| it.0).collect();
+    let new: Vec<_> =
+        (entry..).zip(&function.blocks).filter(|(_, hash)| is_new(hash)).map(|it| it.0).collect();
     if new.is_empty() { vec![entry] } else { new }
 }

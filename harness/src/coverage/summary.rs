@@ -30,9 +30,11 @@ impl Summary {
         let mut components: BTreeMap<&str, (Counts, BTreeMap<&str, bool>)> = BTreeMap::new();
         for table in tables {
             for function in table.functions.iter().filter(|function| function.blocks > 0) {
-                let reached = (next_block..next_block + function.blocks).filter(|&it| is_reached(it)).count();
+                let reached =
+                    (next_block..next_block + function.blocks).filter(|&it| is_reached(it)).count();
                 next_block += function.blocks;
-                let (counts, names) = components.entry(&table.components[function.component as usize]).or_default();
+                let (counts, names) =
+                    components.entry(&table.components[function.component as usize]).or_default();
                 for counts in [counts, &mut total] {
                     counts.add(function.blocks.into(), reached as u64);
                 }
@@ -46,7 +48,8 @@ impl Summary {
             if counts.blocks_reached > 0 || !names.is_empty() {
                 summary.components.insert(component.into(), counts);
             }
-            let never: BTreeSet<_> = names.into_iter().filter(|it| !it.1).map(|it| it.0.into()).collect();
+            let never: BTreeSet<_> =
+                names.into_iter().filter(|it| !it.1).map(|it| it.0.into()).collect();
             if !never.is_empty() {
                 summary.never_reached.insert(component.into(), never);
             }

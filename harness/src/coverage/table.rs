@@ -1,12 +1,7 @@
 //! The basic blocks and functions of one image, worked out once for each build.
 
 use std::{
-    collections::BTreeMap,
-    fs,
-    io::Write,
-    os::unix::ffi::OsStrExt,
-    path::Path,
-    time::SystemTime,
+    collections::BTreeMap, fs, io::Write, os::unix::ffi::OsStrExt, path::Path, time::SystemTime,
 };
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -40,7 +35,8 @@ impl Table {
     }
 
     fn work_out(image: &Image) -> Self {
-        let (mut table, mut code, memory) = (Self::default(), Disassembly::default(), image.memory());
+        let (mut table, mut code, memory) =
+            (Self::default(), Disassembly::default(), image.memory());
         let mut components = BTreeMap::new();
         for symbol in &image.functions {
             code.read(memory.bytes(symbol.address, symbol.size), symbol.address);
@@ -52,7 +48,11 @@ impl Table {
                 table.components.len() as u32 - 1
             });
             let blocks = (table.addresses.len() - before) as u32;
-            table.functions.push(Function { blocks, component, name: is_of_hlsl.then(|| function.into()) });
+            table.functions.push(Function {
+                blocks,
+                component,
+                name: is_of_hlsl.then(|| function.into()),
+            });
         }
         table
     }

@@ -62,7 +62,8 @@ impl Tracer {
 
     pub(crate) fn new(files: &[PathBuf], watched: HashSet<u32>) -> Result<Self, Uncoverable> {
         static TRACERS: AtomicU64 = AtomicU64::new(0);
-        let (map, mut tables, mut images, mut blocks) = (memory_file()?, Vec::new(), String::new(), 0);
+        let (map, mut tables, mut images, mut blocks) =
+            (memory_file()?, Vec::new(), String::new(), 0);
         let mut writer = BufWriter::new(&map);
         for path in files {
             let (mut table, file) = (Table::of(path)?, fs::metadata(path)?);
@@ -75,9 +76,23 @@ impl Tracer {
         writer.flush()?;
         drop(writer);
         map.set_len(5 * blocks as u64)?;
-        let order = (format!("{} {}", TRACERS.fetch_add(1, Ordering::Relaxed), path_for_children(&map)), images);
-        let tracer = Self { tables, blocks, map, order, watched, reached: Mutex::new(vec![0; blocks.div_ceil(8)]) };
-        tracer.watched.iter().filter(|&block| tracer.stays_set(block)).for_each(|&block| tracer.set_state(block, WATCHED));
+        let order = (
+            format!("{} {}", TRACERS.fetch_add(1, Ordering::Relaxed), path_for_children(&map)),
+            images,
+        );
+        let tracer = Self {
+            tables,
+            blocks,
+            map,
+            order,
+            watched,
+            reached: Mutex::new(vec![0; blocks.div_ceil(8)]),
+        };
+        tracer
+            .watched
+            .iter()
+            .filter(|&block| tracer.stays_set(block))
+            .for_each(|&block| tracer.set_state(block, WATCHED));
         Ok(tracer)
     }
 
@@ -94,7 +109,9 @@ impl Tracer {
     /// Takes the blocks of another tracer's [`Self::bitmap`] for reached.
     pub fn adopt(&self, bitmap: &[u8]) {
         let bytes = (0_u32..).zip(bitmap).filter(|(_, byte)| **byte != 0);
-        let blocks = bytes.flat_map(|(at, byte)| (0..8).filter(move |bit| byte >> bit & 1 == 1).map(move |bit| 8 * at + bit));
+        let blocks = bytes.flat_map(|(at, byte)| {
+            (0..8).filter(move |bit| byte >> bit & 1 == 1).map(move |bit| 8 * at + bit)
+        });
         self.mark(blocks);
     }
 
@@ -114,9 +131,12 @@ impl Tracer {
             let (byte, bit) = (&mut reached[block as usize / 8], 1 << (block % 8));
             std::mem::replace(byte, *byte | bit) & bit == 0
         };
-        let new: Vec<_> = blocks.filter(|&block| (block as usize) < self.blocks).filter(is_new).collect();
+        let new: Vec<_> =
+            blocks.filter(|&block| (block as usize) < self.blocks).filter(is_new).collect();
         drop(reached);
-        new.iter().filter(|&block| !self.stays_set(block)).for_each(|&block| self.set_state(block, REACHED));
+        new.iter()
+            .filter(|&block| !self.stays_set(block))
+            .for_each(|&block| self.set_state(block, REACHED));
         new
     }
 
@@ -136,7 +156,8 @@ impl Trace {
         let mut log = Vec::new();
         (&self.log).read_to_end(&mut log).ok();
         let hits = || log.as_chunks().0.iter().map(|&block| u32::from_ne_bytes(block));
-        let mut watched: Vec<_> = hits().filter(|block| self.tracer.watched.contains(block)).collect();
+        let mut watched: Vec<_> =
+            hits().filter(|block| self.tracer.watched.contains(block)).collect();
         watched.sort_unstable();
         watched.dedup();
         Reach { new: self.tracer.mark(hits()), watched, traps: hits().len() }
@@ -157,4 +178,3 @@ fn memory_file() -> io::Result<File> {
         descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
     }
 }
-

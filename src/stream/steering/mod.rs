@@ -143,6 +143,15 @@ impl Steering {
         self.with_model(compiler, |model| model.risk(patterns))
     }
 
+    /// Whether one compiler, or any, refuses such a program by design or is likely to fail on it.
+    pub fn avoids(&self, only: Option<&str>, features: &[Feature]) -> bool {
+        let patterns = PatternSet::of(features);
+        self.compilers(only).any(|CompilerModel { refused, model, .. }| {
+            refused.iter().any(|ban| features.iter().any(|&feature| ban.matches(feature)))
+                || model.lock().unwrap().risk(&patterns) >= FORESEEN_RISK
+        })
+    }
+
     /// On one compiler, or on all.
     pub fn chance_of_running(&self, only: Option<&str>, features: &[Feature]) -> f64 {
         let patterns = PatternSet::of(features);

@@ -21,6 +21,7 @@ const PANICS: &str = "panics";
 const HUNTS: &str = "hunts";
 pub const STEERING: &str = "steering";
 pub const PENDING: &str = "pending";
+pub(super) const COVERAGE: &str = "coverage";
 const RECORD: &str = "finding.json";
 /// Holds the lock and files that are being written.
 const SCRATCH: &str = ".scratch";
@@ -204,6 +205,10 @@ impl Folder {
         )
     }
 
+    pub(super) fn record<T: DeserializeOwned>(&self, kind: &str, name: &str) -> Result<T> {
+        disk::read_json(&self.record_path(kind, name))
+    }
+
     /// Waits until no other thread or process is writing.
     pub fn writer(&self) -> Result<Writer<'_>> {
         Ok(Writer { folder: self, _lock: self.lock("lock")? })
@@ -310,11 +315,18 @@ impl Writer<'_> {
     }
 
     pub fn remove_record(&self, kind: &str, name: &str) -> Result<()> {
-        remove_if_there(&self.record_path(kind, name))
+        self.remove_file(&self.record_path(kind, name))
+    }
+
+    pub fn remove_file(&self, path: &Path) -> Result<()> {
+        if path.exists() {
+            fs::remove_file(path).map_err(writing(path))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn detach(&self, id: &str, attachment: Attachment) -> Result<()> {
-        remove_if_there(&self.path(id, attachment))
+        self.remove_file(&self.path(id, attachment))
     }
 
     /// Replaces a file in the folder atomically.
@@ -336,11 +348,4 @@ impl Writer<'_> {
         fs::create_dir(&stage).map_err(writing(&stage))?;
         Ok(stage)
     }
-}
-
-fn remove_if_there(path: &Path) -> Result<()> {
-    if path.exists() {
-        fs::remove_file(path).map_err(writing(path))?;
-    }
-    Ok(())
 }

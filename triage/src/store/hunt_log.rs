@@ -40,6 +40,31 @@ pub struct HuntLog {
     pub panics: u64,
     pub compilers: BTreeMap<String, CompilerTally>,
     pub samples: Vec<Sample>,
+    /// Of a hunt that compared two builds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// Programs for which both builds gave the same valid module, or modules that were both run.
+    pub compared: u64,
+    /// Those of them whose modules were the same.
+    pub identical: u64,
+    /// `None` if the code of the builds cannot be compared.
+    pub changed_functions: Option<Vec<FunctionTally>>,
+}
+
+/// A function in which the new build differs from the old.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FunctionTally {
+    pub name: String,
+    pub reached: bool,
+    /// The basic blocks that differ.
+    pub blocks: u64,
+    pub blocks_reached: u64,
+    /// Into the hunt, when a program first reached one of those.
+    pub seconds: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -101,6 +126,7 @@ impl HuntLog {
         for tally in totals.compilers.values_mut() {
             (tally.constructs, tally.blocked) = Default::default();
         }
+        totals.comparison.iter_mut().for_each(|it| it.changed_functions = None);
         totals
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use hlslsmith_hlsl::case::Case;
 
 use super::disk::Result;
-use super::{Attachment, Attachments, Finding, Folder, FolderError, Variant, Writer};
+use super::{Attachment, Attachments, Coverage, Finding, Folder, FolderError, Variant, Writer};
 use crate::signature::{SignatureIndex, same_bug};
 
 #[derive(Debug, Default)]
@@ -51,7 +51,9 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
             writer.save_hunt(&hunt)?;
         }
     }
-    merged.damaged.extend(hunts.damaged);
+    let coverage = Coverage::all_in(source)?;
+    coverage.sound.iter().try_for_each(|coverage| coverage.merge_into(&writer))?;
+    merged.damaged.extend(hunts.damaged.into_iter().chain(coverage.damaged));
     Ok(merged)
 }
 

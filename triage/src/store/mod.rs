@@ -2,6 +2,7 @@
 
 mod attachment;
 mod caveat;
+mod coverage;
 mod disk;
 mod export;
 mod finding;
@@ -15,6 +16,7 @@ mod tidy;
 
 pub use attachment::{Attachment, Attachments};
 pub use caveat::Caveat;
+pub use coverage::Coverage;
 pub use disk::FolderError;
 pub(crate) use disk::writing;
 pub use export::{export, exported};
@@ -22,7 +24,9 @@ pub use finding::{
     CompilerBuild, DeviceBuild, Finding, Setup, SpirvOptRun, Variant, WrongValue, now, related,
 };
 pub use folder::{Folder, Listing, PENDING, STEERING, Writer};
-pub use hunt_log::{CompilerTally, HuntLog, ProgramSizes, Sample, Tally};
+pub use hunt_log::{
+    Comparison, CompilerTally, FunctionTally, HuntLog, ProgramSizes, Sample, Tally,
+};
 pub use life::Status;
 pub use merge::{Merged, merge};
 pub use mutes::{MuteError, Mutes, Muting};

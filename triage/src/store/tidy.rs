@@ -5,12 +5,12 @@ use std::fs;
 
 use super::Folder;
 use super::disk::{self, Result, writing};
-use super::folder::STEERING;
+use super::folder::{COVERAGE, STEERING};
 
 /// Older logs keep only their totals.
 const DETAILED_HUNTS: usize = 64;
-/// Steering is kept for so many builds. A hunt can do without it.
-const STEERED_BUILDS: usize = 16;
+/// Steering and coverage are kept for so many builds. A hunt can do without them.
+const REMEMBERED_BUILDS: usize = 16;
 
 pub fn tidy(folder: &Folder) -> Result<()> {
     let writer = folder.writer()?;
@@ -20,12 +20,14 @@ pub fn tidy(folder: &Folder) -> Result<()> {
             writer.save_hunt(&totals)?;
         }
     }
-    let mut paths = disk::entries(&folder.root().join(STEERING))?;
-    paths.sort_by_cached_key(|path| {
-        Reverse(fs::metadata(path).and_then(|file| file.modified()).ok())
-    });
-    for path in paths.iter().skip(STEERED_BUILDS).filter(|path| disk::is_record(path)) {
-        fs::remove_file(path).map_err(writing(path))?;
+    for kind in [STEERING, COVERAGE] {
+        let mut paths = disk::entries(&folder.root().join(kind))?;
+        paths.sort_by_cached_key(|path| {
+            Reverse(fs::metadata(path).and_then(|file| file.modified()).ok())
+        });
+        for path in paths.iter().skip(REMEMBERED_BUILDS).filter(|path| disk::is_record(path)) {
+            fs::remove_file(path).map_err(writing(path))?;
+        }
     }
     Ok(())
 }

@@ -55,7 +55,10 @@ impl ForkServers {
         server.child.activity.clone_from(&job.activity);
         let mut request = Vec::new();
         let arguments = job.arguments.iter().map(String::as_bytes);
-        for string in [job.trace_order().as_bytes(), folder.as_os_str().as_bytes()].into_iter().chain(arguments) {
+        for string in [job.trace_order().as_bytes(), folder.as_os_str().as_bytes()]
+            .into_iter()
+            .chain(arguments)
+        {
             request.extend(string);
             request.push(0);
         }

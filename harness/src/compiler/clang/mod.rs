@@ -86,7 +86,9 @@ impl Adapter for Clang {
     }
 
     fn open(spec: &Spec, installation: &mut Installation, _: &Path) -> Result<Self, Error> {
-        let binaries = [vec![spec.path.clone()], installation.add_libraries(&["libLLVM", "libclang"])?].concat();
+        let binaries =
+            [vec![spec.path.clone()], installation.add_libraries(&["libLLVM", "libclang"])?]
+                .concat();
         let version =
             installation.version(FACTS.program, "--version", pattern!(r"clang version (\S+)"))?;
         // Without `-Vd`, its exit status would depend on whether it finds a validator.
