@@ -12,7 +12,17 @@ use super::specimen::Specimen;
 const OPTIONAL: [&[&str]; 4] =
     [&["-Zpr"], &["-HV", "202x"], &["-enable-16bit-types"], &[Flags::MAXIMAL_RECONVERGENCE]];
 
-pub(super) fn drop_needless(mut best: Specimen, judging: &mut Judging) -> Specimen {
+pub(super) fn drop_tuning(mut best: Specimen, judging: &mut Judging) -> Specimen {
+    for flag in best.case.flags.tuning() {
+        let mut flags = best.case.flags.clone();
+        flags.arguments.retain(|argument| argument != flag);
+        best = with_flags(best, flags, judging);
+    }
+    best
+}
+
+pub(super) fn drop_needless(best: Specimen, judging: &mut Judging) -> Specimen {
+    let mut best = drop_tuning(best, judging);
     let arguments = best.case.flags.arguments.clone();
     let is_layout = |flag: &&str| flag.starts_with("-fvk-use-") && flag.ends_with("-layout");
     let layouts =

@@ -162,6 +162,8 @@ pub fn reduce(
 }
 
 fn reduce_tree(specimen: Specimen, mut judging: Judging) -> Result<Reduction, Error> {
+    // First, or the search could slip to a bug that needs them.
+    let specimen = flags::drop_tuning(specimen, &mut judging);
     let best = Search::new(specimen, &mut judging).run();
     let finished = !judging.was_cut_short();
     if best.is_empty() {

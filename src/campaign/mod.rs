@@ -224,6 +224,10 @@ impl Campaign {
         test: &TestCase,
         patterns: &PatternSet,
     ) {
+        // The flags may be what decides, and steering knows only features.
+        if !test.case.flags.tuning().is_empty() {
+            return;
+        }
         let failure = failures.iter().find(|failure| failure.is_the_compilers());
         if let (Some(failure), None) = (failure, &trial.artifact) {
             let pointed_at = diagnosed(trial.compiler.kind, &test.case, &trial.log);
@@ -380,7 +384,8 @@ impl Campaign {
         let teaches = self.policy.reduce_for_steering
             && !foreseen
             && failure.is_the_compilers()
-            && !test.features.is_empty();
+            && !test.features.is_empty()
+            && test.case.flags.tuning().is_empty();
         let for_steering = teaches.then_some(Purpose::Steering);
         let mut smallest = None;
         let is_first =
@@ -488,7 +493,8 @@ fn failure_class(failure: &Failure) -> FailureClass {
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.
 fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
     let mut failures = Failure::all_in(trial);
-    if !test.is_well_formed {
+    // Some valid programs need the optimiser, which tells which resource a variable stands for.
+    if !test.is_well_formed || !test.case.flags.tuning().is_empty() {
         failures.retain(|failure| failure.verdict != Verdict::Rejected);
     } else if trial.artifact.is_none() && failures.is_empty() {
         failures.extend(trial.runs().map(Failure::of));

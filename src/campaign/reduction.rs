@@ -153,7 +153,7 @@ impl Reducer<'_> {
     ) -> Result<Option<Recorded>> {
         let failure = reproducer.failure;
         let test = TestCase::recomputed(reduction.case);
-        if failure.is_the_compilers() {
+        if failure.is_the_compilers() && test.case.flags.tuning().is_empty() {
             let trigger = Trigger::of_failure(failure, &test);
             self.campaign.with_models(reproducer.compiler, failure, |model, class| {
                 model.learn(class, &trigger)

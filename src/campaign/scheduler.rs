@@ -89,12 +89,12 @@ pub fn work(
         true => toolchain.compilers.iter().map(|compiler| Some(compiler.name())).collect(),
         false => vec![None],
     };
-    let explorer = |compiler: &Option<&str>| {
-        let name = compiler.or(baseline.as_ref().map(|it| it.new.as_str())).unwrap_or("all");
-        Explorer::open(campaign.known_bugs.folder(), plan.stream.profile, name)
-    };
+    // A stream for all compilers is named after the last, which under a baseline is the new build.
+    let explored = toolchain.compilers.iter().skip(toolchain.compilers.len() - streams.len());
+    let folder = campaign.known_bugs.folder();
+    let explorer = |compiler| Explorer::open(folder, plan.stream.profile, compiler);
     let scheduler = Scheduler {
-        explorers: streams.iter().filter(|_| plan.guide).map(explorer).collect(),
+        explorers: explored.filter(|_| plan.guide).map(explorer).collect(),
         campaign,
         plan,
         started,

@@ -6,29 +6,42 @@ use std::sync::Mutex;
 use anyhow::Result;
 use hlslsmith_difftest::TestCase;
 use hlslsmith_gen::{Mask, Profile};
+use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::store::Folder;
-use rand::{Rng, RngExt};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use strum::{EnumCount, EnumIter, IntoEnumIterator};
 
 use super::corpus::Corpus;
 use super::families::{Families, Yield};
-use super::mutant::Parent;
+use super::mutant::{edited, tuned};
 use super::seeds::Seeds;
 
-/// The bounds of the share of mutants. Fresh programs find the bugs in code that is long covered.
-const MUTANT_SHARE: [f64; 2] = [0.1, 0.6];
+/// Of all turns, each way of making a program has at least so many. Fresh programs have the most,
+/// since they also find the bugs in code that is long covered.
+const LEAST_SHARES: [f64; Way::COUNT] = [0.45, 0.05, 0.03];
 
 pub struct Explorer {
     corpus: Corpus,
     families: Mutex<Families>,
-    /// Of generated programs, and of mutants.
-    yields: Mutex<[Yield; 2]>,
+    tuning: &'static [&'static [&'static str]],
+    yields: Mutex<[Yield; Way::COUNT]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, EnumCount, EnumIter)]
+pub enum Way {
+    Generating,
+    /// Of a program of the corpus, as is the next.
+    Editing,
+    /// Giving it other flags. The generator's own programs run out of new code within minutes.
+    Tuning,
 }
 
 /// What gets the credit for a program.
 pub enum Origin {
     Generated(Mask),
-    Mutant(PathBuf),
+    Mutant(Way, PathBuf),
     /// A mutant of one of the user's files.
     Users,
 }
@@ -40,9 +53,13 @@ impl Origin {
 }
 
 impl Explorer {
-    pub fn open(folder: &Folder, profile: Profile, compiler: &str) -> Self {
-        let corpus = Corpus::open(folder, profile, compiler);
-        Self { corpus, families: Mutex::new(Families::new(profile)), yields: Mutex::default() }
+    pub fn open(folder: &Folder, profile: Profile, compiler: &Compiler) -> Self {
+        Self {
+            corpus: Corpus::open(folder, profile, compiler.name()),
+            families: Mutex::new(Families::new(profile)),
+            tuning: compiler.tuning(),
+            yields: Mutex::default(),
+        }
     }
 
     pub fn families(&self) -> Families {
@@ -55,34 +72,46 @@ impl Explorer {
         will_do: impl Fn(&TestCase) -> bool,
         random: &mut impl Rng,
     ) -> Option<(TestCase, Origin)> {
-        let [generated, mutants] = *self.yields.lock().unwrap();
-        let odds = mutants.over(generated).powi(2) / 2.0;
-        if !random.random_bool((odds / (1.0 + odds)).clamp(MUTANT_SHARE[0], MUTANT_SHARE[1])) {
+        let way = self.next_way(random);
+        if way == Way::Generating {
             return None;
         }
-        let ((path, case), (_, donor)) = (self.corpus.draw(random)?, self.corpus.draw(random)?);
-        let mutant =
-            Parent::of(case).ok().and_then(|parent| parent.far_mutant(donor, will_do, random));
+        let (path, case) = self.corpus.draw(random)?;
+        let mutant = match way {
+            Way::Tuning => tuned(case, self.tuning, random).filter(will_do),
+            _ => edited(case, &self.corpus.draw(random)?.1, will_do, random),
+        };
         if mutant.is_none() {
             self.corpus.credit(&path, 0.0);
         }
-        Some((mutant?, Origin::Mutant(path)))
+        Some((mutant?, Origin::Mutant(way, path)))
     }
 
     /// `gain` is zero for a program that reached nothing of interest. Any other is kept.
     pub fn credit(&self, origin: &Origin, case: &Case, gain: f64) -> Result<()> {
-        let gains = match origin {
+        let own = match origin {
             Origin::Generated(mask) => {
                 self.families.lock().unwrap().credit(mask, gain);
-                [Some(gain), None]
+                Some(Way::Generating)
             }
-            Origin::Mutant(parent) => {
+            Origin::Mutant(way, parent) => {
                 self.corpus.credit(parent, gain);
-                [None, Some(gain)]
+                Some(*way)
             }
-            Origin::Users => [None, None],
+            Origin::Users => None,
         };
-        self.yields.lock().unwrap().iter_mut().zip(gains).for_each(|(it, gain)| it.add(gain));
+        for (way, its) in Way::iter().zip(&mut *self.yields.lock().unwrap()) {
+            its.add((own == Some(way)).then_some(gain));
+        }
         if gain > 0.0 { self.corpus.add(case, gain) } else { Ok(()) }
+    }
+
+    /// The turns beyond the least shares go mostly to the way that has lately gained the most.
+    fn next_way(&self, random: &mut impl Rng) -> Way {
+        let yields = *self.yields.lock().unwrap();
+        let merits = yields.map(|it| it.over(yields[Way::Generating as usize]).powi(2));
+        let free = (1.0 - LEAST_SHARES.iter().sum::<f64>()) / merits.iter().sum::<f64>();
+        let share = |&way: &Way| LEAST_SHARES[way as usize] + free * merits[way as usize];
+        *Vec::from_iter(Way::iter()).choose_weighted(random, share).unwrap_or(&Way::Generating)
     }
 }

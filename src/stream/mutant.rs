@@ -3,8 +3,9 @@
 use anyhow::{Result, anyhow, ensure};
 use hlslsmith_difftest::{Reference, TestCase, front_end};
 use hlslsmith_gen::mutate::{Seed, distant_mutant};
-use hlslsmith_hlsl::case::{Annotations, Case};
+use hlslsmith_hlsl::case::{Annotations, Case, Flags};
 use hlslsmith_oracle::hlsl::{Options, evaluate};
+use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 /// A mutant that takes this many times the steps of its seed has most likely stopped ending.
@@ -14,29 +15,32 @@ const MIN_STEPS: u64 = 1000;
 /// attempt after one that is undefined has fewer.
 const EDITS: [u32; 4] = [16, 8, 4, 2];
 
-pub struct Parent {
-    seed: Seed,
-    test: TestCase,
+/// Of a group of flags, that a tuned program has one of them.
+const TUNING_CHANCE: f64 = 0.45;
+
+/// A mutant with one right answer that `will_do`. `donor` gives the parts that are spliced in.
+pub fn edited(
+    parent: Case,
+    donor: &Case,
+    will_do: impl Fn(&TestCase) -> bool,
+    random: &mut impl Rng,
+) -> Option<TestCase> {
+    let (seed, donor) = (seed_of(&parent).ok()?, seed_of(donor).ok()?);
+    let parent = TestCase::recomputed(parent);
+    parent.reference_run()?;
+    let attempt = |edits| test_of(distant_mutant(&seed, &donor, edits, random.random())?, &parent);
+    EDITS.into_iter().filter_map(attempt).find(will_do)
 }
 
-impl Parent {
-    pub fn of(case: Case) -> Result<Self> {
-        Ok(Self { seed: seed_of(&case)?, test: TestCase::recomputed(case) })
+/// The same program with other flags from `groups`. `None` if the same ones are drawn.
+pub fn tuned(parent: Case, groups: &[&[&str]], random: &mut impl Rng) -> Option<TestCase> {
+    let mut flags = parent.flags.clone();
+    flags.arguments.retain(|flag| !Flags::TUNING.contains(&flag.as_str()));
+    for group in groups {
+        let flag = group.choose(random).filter(|_| random.random_bool(TUNING_CHANCE));
+        flags.arguments.extend(flag.map(|&flag| flag.into()));
     }
-
-    /// `donor` gives the parts that are spliced in.
-    pub fn far_mutant(
-        &self,
-        donor: Case,
-        will_do: impl Fn(&TestCase) -> bool,
-        random: &mut impl Rng,
-    ) -> Option<TestCase> {
-        let donor = seed_of(&donor).ok()?;
-        let attempt = |edits| {
-            test_of(distant_mutant(&self.seed, &donor, edits, random.random())?, &self.test)
-        };
-        EDITS.into_iter().filter_map(attempt).find(will_do)
-    }
+    (flags != parent.flags).then(|| TestCase::recomputed(Case { flags, ..parent }))
 }
 
 pub fn seed_of(case: &Case) -> Result<Seed> {

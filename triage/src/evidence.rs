@@ -146,6 +146,9 @@ impl Evidence {
             let fails = passes::fails_in_spirv_opt(reproducer, reduced, input, &flags)?;
             finding.spirv_opt = fails.map(|fails| SpirvOptRun { version, fails });
         }
+        if let Some(diff) = modules_diff(reproducer, &reduced.case)? {
+            attachments.insert(Attachment::ModulesDiff, diff);
+        }
         if let Some(pass) = &measured.pass {
             let (before, after) = match pass.input {
                 Code::Spirv(_) => (Attachment::SpirvBeforePass, Attachment::SpirvAfterPass),
@@ -211,6 +214,26 @@ impl Evidence {
         ]);
         Some(Self { finding, attachments })
     }
+}
+
+/// From the old build's module to the new one's, at the stage that shows the failure.
+fn modules_diff(reproducer: Reproducer, case: &Case) -> difftest::Result<Option<String>> {
+    let Reproducer { runner, compiler, failure } = reproducer;
+    let Some(builds) = runner.builds().filter(|_| failure.contrast.is_some()) else {
+        return Ok(None);
+    };
+    let stage = failure.early_stage.unwrap_or(compiler.last_stage());
+    let mut texts = Vec::new();
+    for build in builds {
+        let options = Effort::Thorough.compile_options(build, stage);
+        let Some(artifact) = build.compile(&difftest::shader(case), &options)?.artifacts.pop()
+        else {
+            return Ok(None);
+        };
+        texts.push(text_of(&artifact.code, &runner.toolchain.validator)?);
+    }
+    let diff = similar::TextDiff::from_lines(&texts[0], &texts[1]);
+    Ok(Some(diff.unified_diff().header(builds[0].name(), builds[1].name()).to_string()))
 }
 
 fn file_of(artifact: &Artifact, is_last: bool) -> Attachment {

@@ -24,6 +24,7 @@ pub(crate) fn suspected_trigger(
     let is_of_values = failure.verdict.needs_execution();
     let is_alike = |ours: &Keys, theirs: &Keys| {
         (ours.component, &ours.place) == (theirs.component, &theirs.place)
+            && ours.flags.is_subset(&theirs.flags)
             && (is_of_values || ours.instructions == theirs.instructions)
     };
     if (&known.contrast, &known.culprit, known.verdict)

@@ -1,4 +1,4 @@
-//! ProgramSizes the keys of a reduced failure.
+//! Measures the keys of a reduced failure.
 
 use hlslsmith_difftest::passes::{self, PassAtFault};
 use hlslsmith_difftest::{self as difftest, Failure, Reproducer, TestCase, Trial, instruction};

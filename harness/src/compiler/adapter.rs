@@ -120,6 +120,8 @@ pub(crate) struct Facts {
     pub(super) messages: &'static LazyLock<Messages>,
     /// The feature patterns that it refuses by design.
     pub refused_features: fn(Target) -> Vec<&'static str>,
+    /// The flags of `Flags::TUNING` that it heeds. Those in one group exclude each other.
+    pub tuning: fn(Target) -> &'static [&'static [&'static str]],
     pub lit_feature: Option<&'static str>,
     pub is_reference: bool,
     pub tracker: Option<Upstream>,

@@ -25,7 +25,9 @@ use std::{
 use hlslsmith_hlsl::{case::Flags, feature::Pattern};
 
 pub(crate) use self::spec::Spec;
-use self::{adapter::Adapter, flags::Unsupported, installation::Installation, job::Job, shared::Shared};
+use self::{
+    adapter::Adapter, flags::Unsupported, installation::Installation, job::Job, shared::Shared,
+};
 pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
     flags::is_only_for_vulkan,
@@ -91,6 +93,12 @@ impl Compiler {
     pub fn refused_features(&self) -> Vec<Pattern> {
         let names = (self.kind.facts().refused_features)(self.target());
         names.iter().map(|name| name.parse().expect("it is in the vocabulary")).collect()
+    }
+
+    /// Groups of flags, of which a program may have one each. A configuration with flags of its own
+    /// is there to be tested with those.
+    pub fn tuning(&self) -> &'static [&'static [&'static str]] {
+        if self.flags().is_empty() { (self.kind.facts().tuning)(self.target()) } else { &[] }
     }
 
     pub fn kind(&self) -> Kind {

@@ -44,6 +44,21 @@ pub struct Dialect {
 impl Flags {
     pub const MAXIMAL_RECONVERGENCE: &str = "-fspv-enable-maximal-reconvergence";
 
+    /// They change how a compiler goes about a program, and never what that computes.
+    pub const TUNING: [&str; 11] = [
+        "-Od",
+        "-O1",
+        "-O2",
+        "-Zi",
+        "-Gfa",
+        "-Gfp",
+        "-all-resources-bound",
+        "-res-may-alias",
+        "-fspv-debug=vulkan",
+        "-fspv-reduce-load-size",
+        "-fspv-preserve-bindings",
+    ];
+
     pub fn new(profile: &str, arguments: &[&str]) -> Self {
         Self { profile: profile.into(), arguments: arguments.iter().map(|&a| a.into()).collect() }
     }
@@ -78,6 +93,11 @@ impl Flags {
         };
         let others = self.arguments.iter().filter(|flag| !is_of_layout(flag)).cloned();
         Self { arguments: others.chain(["-fvk-use-dx-layout".into()]).collect(), ..self.clone() }
+    }
+
+    /// Those of [`Self::TUNING`] that it has.
+    pub fn tuning(&self) -> Vec<&'static str> {
+        Self::TUNING.into_iter().filter(|flag| self.has(flag)).collect()
     }
 
     /// The value of each use of `flag`, whether joined to it or the next word.

@@ -46,6 +46,7 @@ fn fails_alike(known: &Signature, failure: &Signature) -> bool {
         == (&failure.contrast, &failure.culprit, failure.verdict)
         && (ours.component, &ours.passes, &ours.place)
             == (theirs.component, &theirs.passes, &theirs.place)
+        && ours.flags == theirs.flags
         && says_the_same
 }
 

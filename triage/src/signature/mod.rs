@@ -51,6 +51,9 @@ pub struct Keys {
     /// The one that is invalid, or all that compute a wrong result.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub instructions: BTreeSet<String>,
+    /// The flags of `Flags::TUNING` that the case has. Reduction leaves only those that it needs.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub flags: BTreeSet<String>,
     /// What our own front end finds wrong with the program. Such a program has no features.
     pub ill_formed: Option<String>,
 }
@@ -67,6 +70,7 @@ impl Keys {
             passes: Vec::new(),
             place: failure.place.clone(),
             instructions: failure.instruction.iter().cloned().collect(),
+            flags: test.case.flags.tuning().into_iter().map(String::from).collect(),
             ill_formed,
         }
     }
@@ -113,8 +117,12 @@ impl Signature {
 
     /// Equal for exactly the measured signatures that are one bug. `None` if too little is known.
     pub fn identity(&self) -> Option<String> {
-        let keys = serde_json::to_string(self.keys.as_ref()?).expect("plain data");
-        let trigger = if self.is_located() { Vec::new() } else { self.trigger.as_ref()?.names() };
+        let keys = self.keys.clone()?;
+        let (keys, trigger) = match self.is_located() {
+            true => (Keys { flags: BTreeSet::new(), ..keys }, Vec::new()),
+            false => (keys, self.trigger.as_ref()?.names()),
+        };
+        let keys = serde_json::to_string(&keys).expect("plain data");
         Some(format!("{} {keys} {trigger:?}", self.class()))
     }
 

@@ -55,6 +55,7 @@ static FACTS: Facts = Facts {
     upgrade: None,
     messages: &MESSAGES,
     refused_features: messages::refused_features,
+    tuning: |_| &[&["-Od", "-O1", "-O2"], &["-Zi"]],
     lit_feature: Some("Clang"),
     is_reference: true,
     tracker: Some(Upstream { repository: "llvm/llvm-project", takes_reports: true }),

@@ -68,6 +68,21 @@ static FACTS: Facts = Facts {
     upgrade: Some("`hlslsmith setup dxc-release` installs Microsoft's current release"),
     messages: &MESSAGES,
     refused_features: messages::refused_features,
+    tuning: |target| match target {
+        Target::Spirv => &[
+            &["-Od"],
+            &["-Zi", "-fspv-debug=vulkan"],
+            &["-fspv-reduce-load-size"],
+            &["-fspv-preserve-bindings"],
+        ],
+        Target::Dxil => &[
+            &["-Od", "-O1", "-O2"],
+            &["-Zi"],
+            &["-Gfa", "-Gfp"],
+            &["-all-resources-bound"],
+            &["-res-may-alias"],
+        ],
+    },
     lit_feature: Some("DXC"),
     is_reference: true,
     tracker: Some(Upstream { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),

@@ -39,6 +39,7 @@ static FACTS: Facts = Facts {
     upgrade: None,
     messages: &MESSAGES,
     refused_features: |_| Vec::new(),
+    tuning: |_| &[],
     lit_feature: None,
     is_reference: false,
     tracker: Some(Upstream { repository: "KhronosGroup/glslang", takes_reports: false }),

@@ -44,6 +44,7 @@ static FACTS: Facts = Facts {
     upgrade: None,
     messages: &MESSAGES,
     refused_features: |_| Vec::new(),
+    tuning: |_| &[],
     lit_feature: None,
     is_reference: false,
     tracker: Some(Upstream { repository: "shader-slang/slang", takes_reports: true }),
