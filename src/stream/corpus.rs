@@ -75,3 +75,31 @@ impl Corpus {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use hlslsmith_hlsl::case::{Flags, Pipeline};
+    use rand::SeedableRng;
+    use rand::rngs::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    #[test]
+    fn a_full_corpus_drops_its_least_promising_program_and_is_there_after_a_restart() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = Folder::open_or_create(root.path()).unwrap();
+        let open = || Corpus::open(&folder, Profile::All, "../dxc");
+        let case = |source| Case::new(source, Flags::default(), Pipeline::new(Vec::new()));
+        let corpus = open();
+        corpus.add(&case("// rare\n"), 1e6).unwrap();
+        corpus.add(&case("// common\n"), 1e-6).unwrap();
+        (1..MOST_PROGRAMS).for_each(|_| corpus.add(&case("// usual\n"), 1.0).unwrap());
+        let drawn = corpus.draw(&mut Xoshiro256PlusPlus::seed_from_u64(1)).unwrap();
+        assert_eq!(drawn.1.source.trim(), "// rare");
+        assert!(drawn.0.starts_with(root.path().join("corpus/all/---dxc")));
+
+        let entries = open().entries.into_inner().unwrap();
+        assert_eq!(entries.len(), MOST_PROGRAMS);
+        assert!(entries.iter().all(|it| !text::read(&it.path).unwrap().contains("// common")));
+    }
+}

@@ -7,6 +7,7 @@ mod blame;
 mod by_design;
 mod check;
 mod corpus;
+mod coverage;
 mod distinct;
 mod drafts;
 mod endurance;

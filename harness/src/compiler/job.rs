@@ -1,6 +1,8 @@
 //! One run of a compiler, by whichever route it takes.
 
-use std::{borrow::Cow, ffi::OsString, fs::File, io::Read, path::Path, process::Command, sync::Arc};
+use std::{
+    borrow::Cow, ffi::OsString, fs::File, io::Read, path::Path, process::Command, sync::Arc,
+};
 
 use super::{
     compilation::{Compilation, CompileFailure, Error},
@@ -8,8 +10,8 @@ use super::{
 };
 use crate::{
     artifact::{Artifact, Code, Stage},
-    include,
     coverage::Trace,
+    include,
     process::{self, Activity, Ending, Finished, Limits},
     scratch::Scratch,
     worker::{Reply, Warmth},

@@ -80,3 +80,78 @@ fn new_blocks(function: &Fingerprint, namesakes: &[Fingerprint], entry: u32) -> 
         (entry..).zip(&function.blocks).filter(|(_, hash)| is_new(hash)).map(|it| it.0).collect();
     if new.is_empty() { vec![entry] } else { new }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path, process::Command};
+
+    use super::*;
+
+    const SOURCE: &str = r#"
+        #include <assert.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        /* room */
+        static const int table[] = {3, 1, 4, 1, 5, 9, 2, 6};
+        int counter;
+        int looks_up(int i) { return table[i & 7]; }
+        int scales(int x) { return x > 5 ? x * 77 : counter++; }
+        int prints(void) { return puts("hello"); }
+        long parses(const char *text) { return strtol(text, 0, 9) + 1; }
+        double halves(double x) { return x * 0.375; }
+        int checks(int x) { assert(x != 3); return scales(x) + 1; }
+        int chooses(int x) {
+            switch (x) { case 0: return prints(); case 1: return looks_up(counter); case 2: return checks(counter);
+                         case 3: return counter--; case 4: return rand(); default: return -1; }
+        }
+    "#;
+
+    fn build(folder: &Path, name: &str, source: &str, flags: &str) -> Vec<PathBuf> {
+        fs::write(folder.join("source.c"), source).unwrap();
+        let arguments = format!("{flags} -shared -fPIC source.c -o {name}");
+        assert!(
+            Command::new("cc")
+                .args(arguments.split(' '))
+                .current_dir(folder)
+                .status()
+                .unwrap()
+                .success()
+        );
+        vec![folder.join(name)]
+    }
+
+    #[test]
+    fn only_the_function_that_was_edited_differs_however_far_the_rest_has_moved() {
+        let folder = tempfile::tempdir().unwrap();
+        let added = "\n\nint moved[999] = {1}; int added(int x) { return printf(\"%d %f\", moved[x], x * 1.5); }\n";
+        for level in ["-O0", "-O2"] {
+            let old = build(folder.path(), "old.so", SOURCE, level);
+            for (from, to, changed) in [
+                ("x * 77", "x * 78", "scales"),
+                ("9, 2, 6", "9, 2, 7", "looks_up"),
+                ("hello", "hullo", "prints"),
+                ("strtol", "strtoul", "parses"),
+                ("0.375", "0.625", "halves"),
+                ("x != 3", "x != 4", "checks"),
+                ("case 3", "case 5", "chooses"),
+            ] {
+                let source = SOURCE.replace("/* room */", added).replace(from, to);
+                let patch =
+                    Patch::between(&old, &build(folder.path(), "new.so", &source, level)).unwrap();
+                let mut names: Vec<_> = patch.functions.iter().map(|it| it.name.as_str()).collect();
+                names.sort();
+                assert_eq!(names, ["added", changed], "{level}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_stripped_or_sanitised_build_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        for (flags, reason) in [("-s", "is stripped"), ("-fsanitize=address", "sanitiser")] {
+            let files = build(folder.path(), "lib.so", SOURCE, flags);
+            let refusal = Patch::between(&files, &files).unwrap_err().to_string();
+            assert!(refusal.contains(reason), "{refusal}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! The harness against real processes, compilers and devices.
 
 mod compilers;
+mod coverage;
 mod crashes;
 mod devices;
 mod dxil;
