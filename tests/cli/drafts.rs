@@ -124,7 +124,15 @@ fn the_draft_of_a_file_has_its_twin_and_keeps_a_persons_edits() {
     let file = || project.run(&format!("--json file small.test {tools}"));
     assert_eq!(file().exits(0).record()["edited"], false);
     let draft = project.read("small.draft.md");
-    assert_mentions(&draft, &["```diff\n-", "- `dxc` `1.8", ": right on hlslsmith's interpreter"]);
+    assert_mentions(
+        &draft,
+        &[
+            "```diff\n-",
+            "tested this case, and wrote",
+            "- `dxc` `1.8",
+            ": right on hlslsmith's interpreter",
+        ],
+    );
 
     let edited = draft.replace("### Description", "### Description\n\nWe hit this too.");
     project.write("small.draft.md", &edited);

@@ -62,7 +62,7 @@ fn row(finding: &Finding, compiler: &str, runs: &[&Run]) -> String {
     );
     match Vec::from_iter(outcomes).join("; ") {
         outcomes if outcomes.is_empty() => {
-            format!("- {name}: could not be tried ({})", fact(&runs[0].message))
+            format!("- {name}: no verdict ({})", fact(&runs[0].message))
         }
         outcomes => format!("- {name}: {outcomes}"),
     }

@@ -94,8 +94,10 @@ fn joined(
 }
 
 fn signature(finding: &Finding) -> String {
+    // A file that a user brought has no hits.
+    let deed = if finding.hits.is_empty() { "tested" } else { "found and reduced" };
     format!(
-        "The fuzzer hlslsmith {} found and reduced this case, and wrote this report. {}",
+        "The fuzzer hlslsmith {} {deed} this case, and wrote this report. {}",
         env!("CARGO_PKG_VERSION"),
         Fingerprints::of(finding)
     )
