@@ -13,6 +13,7 @@ mod plain;
 mod probe;
 mod search;
 mod specimen;
+mod stage;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -164,7 +165,10 @@ pub fn reduce(
 fn reduce_tree(specimen: Specimen, mut judging: Judging) -> Result<Reduction, Error> {
     // First, or the search could slip to a bug that needs them.
     let specimen = flags::drop_tuning(specimen, &mut judging);
-    let best = Search::new(specimen, &mut judging).run();
+    let mut best = Search::new(specimen, &mut judging).run();
+    if let Some(compute) = stage::as_compute(&best, &mut judging) {
+        best = Search::new(compute, &mut judging).run();
+    }
     let finished = !judging.was_cut_short();
     if best.is_empty() {
         return Err(Error::EmptyShaderFails);

@@ -223,3 +223,23 @@ fn a_hunt_takes_after_a_pixel_shader_and_not_after_a_file_that_cannot_run() {
     let summary = project.run(&format!("{hunt} a.hlsl")).exits(0).records().pop().unwrap();
     assert_eq!(summary["compilers"]["dxc"]["compiled"], 4, "{summary}");
 }
+
+#[test]
+fn a_reduced_fault_keeps_its_stage_only_if_it_needs_that() {
+    let project = Project::new();
+    let reduced = |input: &str, value: &str| {
+        let source = format!(
+            "struct V {{ float4 at : SV_Position; float2 uv : UV; }};
+            V main(float3 at : AT, {input} given : GIVEN, uint n : SV_VertexID) {{
+              V v; v.at = float4(at, 1); v.uv = float2(n, {value}); return v;
+            }}"
+        );
+        project.write("a.hlsl", source).run(&format!("reduce {DXC} a.hlsl -o b.test")).exits(0);
+        project.read("b.test")
+    };
+    let of_the_interface = reduced("bool2x2", "given[0][1]");
+    assert_mentions(&of_the_interface, &["-T vs_6_0", "void main(bool2x2 "]);
+    assert!(!of_the_interface.contains("SV_"), "{of_the_interface}");
+    let of_any_stage = reduced("uint4", "or((bool2x2)given, (bool2x2)given.wzyx)[0][1]");
+    assert_mentions(&of_any_stage, &["-T cs_6_0", "[numthreads(1, 1, 1)]", "or("]);
+}

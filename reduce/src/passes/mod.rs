@@ -21,7 +21,7 @@ pub(super) mod operators;
 mod parts;
 mod resources;
 pub(super) mod shapes;
-mod signatures;
+pub(super) mod signatures;
 pub(super) mod spellings;
 pub(super) mod statements;
 mod straighten;

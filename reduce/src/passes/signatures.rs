@@ -10,7 +10,10 @@ use crate::specimen::Specimen;
 pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
     let mut edits = Vec::new();
-    for function in all.functions.iter().filter(|function| !specimen.is_entry(function)) {
+    // The sweep sees to a compute shader's own parameters.
+    let is_open =
+        |function: &&&Function| !specimen.is_entry(function) || specimen.case.is_compile_only();
+    for function in all.functions.iter().filter(is_open) {
         let calls = specimen.uses(&all, function.node);
         for (index, parameter) in function.parameters.iter().enumerate() {
             if specimen.uses(&all, parameter.node).is_empty() {
@@ -41,13 +44,13 @@ fn argument(call: &Expr, index: usize) -> Option<NodeId> {
 }
 
 /// `instead` gives the statements that take over a returned value.
-fn without_result(
+pub fn without_result(
     function: &Function,
     label: &str,
     instead: impl Fn(&Expr) -> Option<Block>,
 ) -> Edit {
     let id = function.node.id;
-    let void = Function { result: Type::Void, ..function.clone() };
+    let void = Function { result: Type::Void, semantic: None, ..function.clone() };
     let mut changes = vec![Change::Function(id, Box::new(void))];
     for stmt in function.body.iter().flat_map(|body| Nodes::in_block(body).stmts) {
         if let StmtKind::Return(Some(value)) = &stmt.kind {
