@@ -14,7 +14,7 @@ use hlslsmith_oracle::vm::FaultKind;
 use crate::effort::Effort;
 use crate::executor::{Answer, Dispatch, Executor, Interpreter, interpret_robustly};
 use crate::symptom::symptom;
-use crate::test_case::{Reference, TestCase, front_end};
+use crate::test_case::{Reference, TestCase, front_end, why_not_run};
 use crate::trial::{CompilerId, Observation, Trial};
 use crate::verdict::{DeviceId, Verdict};
 use crate::{Result, bindings, placement};
@@ -263,7 +263,10 @@ fn reason_not_to_run(trial: &Trial, test: &TestCase) -> Option<String> {
     }
     match &test.reference {
         Reference::Open(reason) => Some(format!("{NOT_RUN}: {reason}")),
-        Reference::IllFormed(refusal) => Some(format!("{NOT_RUN}: {refusal}")),
+        Reference::IllFormed(refusal) => {
+            let reason = why_not_run(test.case.flags.stage()).unwrap_or(refusal.to_string());
+            Some(format!("{NOT_RUN}: {reason}"))
+        }
         Reference::Misbound(mismatch) if test.case.expectation.is_none() || !is_checked => {
             Some(mismatch.clone())
         }

@@ -68,6 +68,15 @@ impl Placement {
         Self(declared.collect())
     }
 
+    /// Whether the pipeline calls each resource what the source does, so that its numbers are not
+    /// needed to tell which is which.
+    pub(crate) fn has_the_names_of(&self, pipeline: &Pipeline) -> bool {
+        let is_named = |it: &Declared| {
+            it.supplier.is_some_and(|at| pipeline.resources[at].buffer.name == it.name)
+        };
+        self.0.iter().all(is_named)
+    }
+
     fn only(&self, is_it: impl Fn(&Declared) -> bool) -> Option<&Declared> {
         let mut found = self.0.iter().filter(|it| is_it(it));
         found.next().filter(|_| found.next().is_none())

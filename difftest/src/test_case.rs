@@ -140,14 +140,14 @@ impl TestCase {
             Err(stop @ Stop::Undefined(_)) => Reference::Disputed(stop.to_string()),
             Err(Stop::OverBudget | Stop::Refused(_)) => Reference::Stated,
         };
-        let placement = Placement::of(&case, checked);
-        Self {
-            case,
-            reference,
-            features: distinct_features(program, checked),
-            is_well_formed: true,
-            placement,
-        }
+        // A file's numbers that our interpreter does not bear out may be another compiler's.
+        let is_borne_out =
+            matches!(reference, Reference::Computed(_) | Reference::Agreed(_) | Reference::Rounded);
+        let placement = Some(Placement::of(&case, checked))
+            .filter(|it| is_borne_out || it.has_the_names_of(&case.pipeline))
+            .unwrap_or_default();
+        let features = distinct_features(program, checked);
+        Self { case, reference, features, is_well_formed: true, placement }
     }
 
     /// As [`Self::of`], for a case whose expected values, if any, our interpreter once wrote.

@@ -4,7 +4,7 @@ use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::spirv::{Invalid, ValidModule};
 use hlslsmith_harness::toolchain::Toolchain;
-use hlslsmith_hlsl::case::{Case, LayoutRule};
+use hlslsmith_hlsl::case::{Case, LayoutRule, ShaderStage};
 use hlslsmith_oracle::llvm::check_dxil;
 
 use crate::Result;
@@ -49,11 +49,20 @@ pub(crate) fn validate(
 
 pub(crate) fn refusal_of_spirv(case: &Case, message: String) -> Refusal {
     // With `vk::ext_instruction` and its kin, the source writes SPIR-V of its own.
-    let is_excused = is_directx_packing(case, &message) || case.source.contains("vk::ext_");
+    let is_excused = is_directx_packing(case, &message)
+        || is_for_a_linker(case, &message)
+        || case.source.contains("vk::ext_");
     Refusal {
         verdict: if is_excused { Verdict::Unsupported } else { Verdict::InvalidSpirv },
         message,
     }
+}
+
+/// A module that exports a function, or a library with no entry point, is not yet one for Vulkan.
+fn is_for_a_linker(case: &Case, message: &str) -> bool {
+    message.contains("Capability Linkage")
+        && (case.flags.stage() == ShaderStage::Library
+            || case.source.split_whitespace().any(|word| word == "export"))
 }
 
 /// DirectX packs a member of a constant buffer into the last register of the array or matrix before
@@ -69,6 +78,19 @@ mod tests {
     use hlslsmith_hlsl::case::{Flags, Pipeline};
 
     use super::*;
+
+    #[test]
+    fn linkage_is_excused_only_where_the_source_asks_for_it() {
+        for (profile, source, verdict) in [
+            ("lib_6_3", "", Verdict::Unsupported),
+            ("cs_6_0", "export void f() {}", Verdict::Unsupported),
+            ("cs_6_0", "void exported() {}", Verdict::InvalidSpirv),
+        ] {
+            let case = Case::new(source, Flags::new(profile, &[]), Pipeline::new(Vec::new()));
+            let message = "Capability Linkage is not allowed by Vulkan 1.3 specification";
+            assert_eq!(refusal_of_spirv(&case, message.into()).verdict, verdict, "{source}");
+        }
+    }
 
     #[test]
     fn only_an_overlap_in_a_constant_buffer_that_was_asked_for_is_excused() {

@@ -45,9 +45,10 @@ pub fn is_only_for_vulkan(shader: &Shader) -> bool {
     in_dxc_spelling(shader, Target::Dxil, &[]).is_err()
 }
 
-/// `spell` gives None for a flag that has no equivalent.
+/// `spell` gives None for a flag that has no equivalent. `define` takes a macro as the next word.
 pub(super) fn respell<'a>(
     mut flags: impl Iterator<Item = &'a str>,
+    define: &'a str,
     spell: fn(&str) -> Option<&'static [&'static str]>,
 ) -> Result<Vec<&'a str>, Unsupported> {
     let mut spelt = Vec::new();
@@ -55,7 +56,8 @@ pub(super) fn respell<'a>(
         match flag {
             "-HV" => drop(flags.next()),
             _ if flag.starts_with("-HV") => {}
-            _ if flag.starts_with("-D") && flag != "-D" => spelt.push(flag),
+            "-D" => spelt.extend([define].into_iter().chain(flags.next())),
+            _ if flag.starts_with("-D") => spelt.push(flag),
             _ => spelt.extend(spell(flag).ok_or_else(|| format!("no equivalent of {flag}"))?),
         }
     }

@@ -30,6 +30,18 @@ impl Annotations {
             .or(barred.map(|condition| format!("UNSUPPORTED: {condition}")))
     }
 
+    /// For a case that no device will see: without the requirements that only a device could meet.
+    pub(super) fn without_devices(mut self) -> Self {
+        let of_compilers = ["DXC", "Clang", "Vulkan", "DirectX"];
+        let rules_one_out = |condition: &Condition| {
+            [["DXC", "Vulkan"], ["DXC", "DirectX"], ["Clang", "Vulkan"], ["Clang", "DirectX"]]
+                .iter()
+                .any(|own| !condition.holds(|it| own.contains(&it) || !of_compilers.contains(&it)))
+        };
+        self.requires.retain(rules_one_out);
+        self
+    }
+
     pub fn expected_failure(&self, has: impl Fn(&str) -> bool) -> Option<&ExpectedFailure> {
         self.xfail.iter().find(|failure| failure.condition.holds(&has))
     }

@@ -30,7 +30,7 @@ pub(super) fn of<'a>(shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
         other => return Err(format!("glslang takes no {other} shader in HLSL")),
     };
     let own = ["-D", "-V", "--target-env", "vulkan1.3", "-S", stage, "-e", shader.entry];
-    Ok([own.to_vec(), respell(given, spell)?].concat())
+    Ok([own.to_vec(), respell(given, "--define-macro", spell)?].concat())
 }
 
 fn spell(flag: &str) -> Option<&'static [&'static str]> {

@@ -27,7 +27,7 @@ pub(super) fn of<'a>(shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
     for shift in ["-fvk-b-shift", "-fvk-s-shift", "-fvk-t-shift", "-fvk-u-shift"] {
         arguments.extend([shift, "0", "all"]);
     }
-    arguments.extend(respell(shader.flags.arguments.iter().map(String::as_str), spell)?);
+    arguments.extend(respell(shader.flags.arguments.iter().map(String::as_str), "-D", spell)?);
     Ok(arguments)
 }
 

@@ -100,6 +100,9 @@ pub fn survey(part: Part) -> Survey {
     let why_not_run = match (stage, objects.first()) {
         (Some(_), _) => Some("only compute pipelines are run".into()),
         (_, Some(object)) => Some(format!("no {} can be bound", object.kind.value)),
+        _ if buffers.iter().any(|it| it.heap_index.is_some()) => {
+            Some("no descriptor heap can be bound".into())
+        }
         _ => is_sparse.then(|| "no sparse resource can be bound".into()),
     };
     Survey { why_not_run, shaders, objects }

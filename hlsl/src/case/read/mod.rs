@@ -178,7 +178,7 @@ fn read_step(
             format!("`-E {}` is not the pipeline's entry point, `{entry}`", case.pipeline.entry);
         return Err(ReadError::invalid(compile.line, message));
     }
-    case.pipeline = description.pipeline;
+    (case.pipeline, case.annotations) = (description.pipeline, comments.annotations()?);
     if step.must_fail {
         notes.push("the test expects upstream's runner to fail, so its expected values and specialisation constants are left out".into());
     } else {
@@ -209,7 +209,7 @@ fn read_compile(
         source = keywords::restore(&source);
     }
     let case = Case::new(source, flags, Pipeline::compile_only(entry));
-    let case = Case { annotations: comments.annotations()?, ..case };
+    let case = Case { annotations: comments.annotations()?.without_devices(), ..case };
     Ok(ReadCase { case, source_line, notes: Vec::new() })
 }
 

@@ -153,6 +153,7 @@ pub struct AnyResource {
     #[serde(default)]
     pub is_reserved: bool,
     pub tiles_mapped: Option<IgnoredAny>,
+    pub heap_index: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
