@@ -21,29 +21,35 @@ const UNBOUNDED_COUNT: u32 = 8;
 /// Small enough for the case to fit in a `.test` file.
 const MAX_BYTES: u64 = 4 << 20;
 
-/// Parts of whatever may need a shader model after 6.5, which is not asked for otherwise: the
+/// Parts of the names that may need shader model 6.6, which is not asked for otherwise: the
 /// translator from DXIL cannot read its resource handles.
 #[rustfmt::skip]
-const SIGNS: [(u8, &[&str]); 4] = [
+const PARTS_FOR_6_6: [&str; 13] = [
+    "WaveSize", "DescriptorHeap", "IsHelperLane", "pack_", "_packed", "Interlocked", "Quad",
+    "ddx", "ddy", "fwidth", "Sample", "LevelOfDetail", "__SHADER_TARGET",
+];
+
+/// Matched whole, since not every compiler has these models.
+#[rustfmt::skip]
+const LATER_NAMES: [(u8, &[&str]); 3] = [
     (9, &["HitObject", "MaybeReorderThread", "reordercoherent"]),
     (8, &[
         "SampleCmpBias", "SampleCmpGrad", "SV_StartVertexLocation", "SV_StartInstanceLocation",
         "NodeLaunch", "\"node\"", "GROUP_SCOPE", "DEVICE_SCOPE",
     ]),
     (7, &[
-        "QuadAny", "QuadAll", "SampleCmpLevel(", "GatherRaw", "RWTexture2DMS", "[raypayload]",
-        "WaveOpsIncludeHelperLanes",
-    ]),
-    (6, &[
-        "WaveSize", "DescriptorHeap", "IsHelperLane", "pack_", "_packed", "Interlocked", "Quad",
-        "ddx", "ddy", "fwidth", "Sample", "LevelOfDetail", "__SHADER_TARGET",
+        "QuadAny", "QuadAll", "SampleCmpLevel", "GatherRaw", "RWTexture2DMS", "RWTexture2DMSArray",
+        "raypayload", "WaveOpsIncludeHelperLanes",
     ]),
 ];
 
 /// Those of plain `dxc`, with a shader model and types that are enough for the source.
 pub fn plain_flags(source: &str, stage: ShaderStage) -> Flags {
-    let needed = SIGNS.iter().find(|(_, signs)| signs.iter().any(|sign| source.contains(sign)));
-    let mut flags = Flags::new(&stage.profile(needed.map_or(5, |&(minor, _)| minor)), &[]);
+    let tokens = outline::tokens(source);
+    let later = LATER_NAMES.iter().find(|(_, names)| tokens.iter().any(|it| names.contains(it)));
+    let has_part = |token: &&str| PARTS_FOR_6_6.iter().any(|part| token.contains(part));
+    let minor = later.map_or(if tokens.iter().any(has_part) { 6 } else { 5 }, |&(minor, _)| minor);
+    let mut flags = Flags::new(&stage.profile(minor), &[]);
     if names_a_type(source, &["int16_t", "uint16_t", "float16_t"]) {
         flags.arguments.push("-enable-16bit-types".into());
     }
@@ -177,6 +183,20 @@ mod tests {
         let source = format!("{globals} [numthreads(8, 8, 1)] void main() {{}}");
         let checked = crate::check(&crate::parse(&source)?, flags(&source).dialect())?;
         pipeline_of(&checked, "main", seed)
+    }
+
+    #[test]
+    fn a_later_shader_model_is_asked_for_only_by_its_own_names() {
+        for (source, profile) in [
+            ("// Samples, and no HitObject", "cs_6_5"),
+            ("float3 HitObjectPosition();", "cs_6_5"),
+            ("InterlockedAdd(a, 1);", "cs_6_6"),
+            ("#define ANY(x) QuadAny(x)\n", "cs_6_7"),
+            ("[Shader(\"node\")]", "cs_6_8"),
+            ("dx::HitObject hit;", "cs_6_9"),
+        ] {
+            assert_eq!(flags(source).profile, profile, "{source}");
+        }
     }
 
     #[test]
