@@ -66,7 +66,7 @@ impl Frame {
             shares_base: choices.percent(40)
                 && rules.is_on(Switch::ScatteredAccess)
                 && allows(Construct::StaticGlobal),
-            length: choices.between(14, 40),
+            length: choices.between(14, 40) * u32::from(100 - rules.shortening) / 100,
         }
     }
 }

@@ -34,6 +34,8 @@ pub struct Mask {
     pub wanted: Vec<Pattern>,
     /// The minor number of the newest shader model to draw.
     pub newest_shader_model: u8,
+    /// By how many percent the program is to be shorter than usual.
+    pub shortening: u8,
 }
 
 impl Mask {
@@ -46,7 +48,7 @@ impl Mask {
 
     fn of_swarm(swarm: [u8; SWARM_BYTES]) -> Self {
         let newest_shader_model = PORTABLE_SHADER_MODEL;
-        Self { swarm, banned: Vec::new(), wanted: Vec::new(), newest_shader_model }
+        Self { swarm, banned: Vec::new(), wanted: Vec::new(), newest_shader_model, shortening: 0 }
     }
 
     /// The same rules, for the subset of another seed.
@@ -73,7 +75,8 @@ impl Mask {
             (0..count).map_while(|_| rules.bytes(5).ok()?.first_chunk().map(decode)).collect()
         });
         let newest_shader_model = rules.arbitrary().unwrap_or(0).min(NEWEST_SHADER_MODEL);
-        (Self { swarm, banned, wanted, newest_shader_model }, rules.take_rest())
+        let shortening = rules.arbitrary().unwrap_or(0).min(100);
+        (Self { swarm, banned, wanted, newest_shader_model, shortening }, rules.take_rest())
     }
 
     /// The inverse of [`split`](Self::split).
@@ -86,7 +89,7 @@ impl Mask {
                 bytes.extend(count.to_le_bytes());
                 bytes.extend(patterns.iter().take(count.into()).flat_map(encode));
             }
-            bytes.push(self.newest_shader_model);
+            bytes.extend([self.newest_shader_model, self.shortening]);
         }
         bytes.extend(rest);
         bytes
@@ -118,7 +121,8 @@ impl Mask {
         }
         let switches = Switch::iter().filter(is_on).map(|switch| 1 << switch as u32).sum();
         let wanted = self.wanted.iter().copied().take(u64::BITS as usize).collect();
-        Rules { switches, bans, wanted, newest_shader_model: self.newest_shader_model }
+        let Self { newest_shader_model, shortening, .. } = *self;
+        Rules { switches, bans, wanted, newest_shader_model, shortening }
     }
 }
 
@@ -160,6 +164,7 @@ pub struct Rules {
     bans: FxHashMap<Option<Construct>, Vec<Pattern>>,
     pub wanted: Vec<Pattern>,
     pub newest_shader_model: u8,
+    pub shortening: u8,
 }
 
 impl Rules {

@@ -98,6 +98,7 @@ impl Comparer<'_> {
         comparison.compared += u64::from(is_compared);
         comparison.identical += u64::from(is_identical);
         drop(log);
+        feedback.was_compared = is_compared;
         let reach = &trials[1].reach;
         feedback.new_blocks.clone_from(&reach.new);
         let patch = self

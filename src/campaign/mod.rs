@@ -82,6 +82,8 @@ pub struct Feedback {
     pub new_blocks: Vec<u32>,
     /// How much more it is worth for what it shows of a patch.
     pub gain: f64,
+    /// Under a baseline, whether the two builds could be compared on it.
+    pub was_compared: bool,
     /// The names of its failures that wait to be reduced.
     pub queued: Vec<String>,
 }

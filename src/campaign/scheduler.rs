@@ -24,7 +24,7 @@ use super::shares::{Shares, Work};
 use super::{Campaign, Policy, Shard, coverage};
 use crate::stream::program::Dropped;
 use crate::stream::steering::SteeringMode;
-use crate::stream::{Explorer, Guidance, Origin, Stream};
+use crate::stream::{Explorer, Guidance, Origin, Simplifier, Stream};
 
 /// The most of a stream's time that reduction may take while there are programs to generate, unless its
 /// queue is backlogged.
@@ -72,6 +72,8 @@ struct Scheduler<'a> {
     streams: Vec<Option<&'a str>>,
     /// One for each stream, or none without guidance.
     explorers: Vec<Explorer>,
+    /// Only under a baseline.
+    simplifier: Option<Mutex<Simplifier>>,
     shares: Mutex<Shares>,
 }
 
@@ -95,6 +97,7 @@ pub fn work(
     let explorer = |compiler| Explorer::open(folder, plan.stream.profile, compiler);
     let scheduler = Scheduler {
         explorers: explored.filter(|_| plan.guide).map(explorer).collect(),
+        simplifier: baseline.as_ref().map(|_| Mutex::new(Simplifier::new(plan.stream.profile))),
         campaign,
         plan,
         started,
@@ -262,6 +265,10 @@ impl Scheduler<'_> {
                             feedback.gain + coverage::gain(feedback.new_blocks.len()),
                         )?;
                     }
+                    if let (Some(simplifier), Origin::Generated(mask)) = (&self.simplifier, &origin)
+                    {
+                        simplifier.lock().unwrap().observe(mask, feedback.was_compared);
+                    }
                     if feedback.new && !bytes.is_empty() {
                         campaign.novelty.lock().unwrap().keep(bytes);
                     }
@@ -293,7 +300,15 @@ impl Scheduler<'_> {
         let tallies = &log.lock().unwrap().compilers;
         let executed = compiler.and_then(|it| tallies.get(it)).map(|it| it.executed_measures);
         let executed = Some(executed.into_iter().collect());
-        Guidance { steering: Some(steering), compiler, novelty: Some(novelty), explorer, executed }
+        let simplifier = self.simplifier.as_ref().map(|it| it.lock().unwrap().clone());
+        Guidance {
+            steering: Some(steering),
+            compiler,
+            novelty: Some(novelty),
+            explorer,
+            simplifier,
+            executed,
+        }
     }
 
     /// Gives the worth of what it found.

@@ -55,10 +55,16 @@ impl Families {
         }
     }
 
+    /// Above 1 if the programs with it gain more than those without.
+    pub fn merit(&self, switch: Switch) -> f64 {
+        let [without, with] = self.yields[switch as usize];
+        with.over(without).powi(CONTRAST).clamp(1.0 / MOST_CHANGE, MOST_CHANGE)
+    }
+
     /// Turns some switches of a mask that was drawn with the profile's own chances.
     pub fn favour(&self, mask: &mut Mask, random: &mut impl Rng) {
-        for (switch, [without, with]) in Switch::iter().zip(self.yields) {
-            let factor = with.over(without).powi(CONTRAST).clamp(1.0 / MOST_CHANGE, MOST_CHANGE);
+        for switch in Switch::iter() {
+            let factor = self.merit(switch);
             let usual = f64::from(switch.chance(self.profile)) / 100.0;
             let wanted = usual * factor / (usual * factor + 1.0 - usual);
             match mask.is_on(switch, self.profile) {

@@ -11,6 +11,7 @@ mod novelty;
 mod picker;
 pub mod program;
 mod seeds;
+mod simplifier;
 pub mod steering;
 
 use std::sync::{Mutex, OnceLock};
@@ -26,6 +27,7 @@ pub use self::novelty::Novelty;
 use self::picker::CandidatePicker;
 use self::program::{Dropped, TestProgram, generate, prepare};
 pub use self::seeds::{NO_SEEDS, Seeds};
+pub use self::simplifier::Simplifier;
 use self::steering::{Steering, SteeringMode};
 
 /// Programs that grow from one whose module showed something new.
@@ -46,6 +48,7 @@ pub struct Guidance<'a> {
     pub compiler: Option<&'a str>,
     pub novelty: Option<&'a Mutex<Novelty>>,
     pub explorer: Option<&'a Explorer>,
+    pub simplifier: Option<Simplifier>,
     /// What has run on each of those compilers. With it, the best of several candidates is taken.
     pub executed: Option<Vec<ProgramSizes>>,
 }
@@ -73,9 +76,13 @@ impl Stream {
     pub fn guide(&self, bytes: Vec<u8>, seed: u64, guidance: &Guidance) -> (Vec<u8>, SteeringMode) {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
         let families = guidance.explorer.map(Explorer::families);
+        let adjust = |mask: &mut Mask, random: &mut Xoshiro256PlusPlus| {
+            families.iter().for_each(|families| families.favour(mask, random));
+            guidance.simplifier.iter().for_each(|simplifier| simplifier.simplify(mask, random));
+        };
         let (mut mask, body) = Mask::split(&bytes);
-        families.iter().for_each(|families| families.favour(&mut mask, random));
-        let bytes = if families.is_some() { mask.join(body) } else { bytes };
+        adjust(&mut mask, random);
+        let bytes = if mask == Mask::split(&bytes).0 { bytes } else { mask.join(body) };
         let parents = guidance.novelty.filter(|_| random.random_bool(OFFSPRING_SHARE));
         let offspring = parents.and_then(|it| it.lock().unwrap().offspring(&bytes, random));
         let bytes = self.seeds.assign(&offspring.unwrap_or(bytes), random);
@@ -92,14 +99,7 @@ impl Stream {
             && !self.focus.wants_anything()
         {
             let picker = self.picker.get_or_init(|| CandidatePicker::new(self.profile));
-            bytes = picker.choose(
-                steering,
-                guidance.compiler,
-                executed,
-                families.as_ref(),
-                bytes,
-                random,
-            );
+            bytes = picker.choose(steering, guidance.compiler, executed, adjust, bytes, random);
         }
         (bytes, mode)
     }

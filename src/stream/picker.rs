@@ -8,7 +8,6 @@ use hlslsmith_gen::{Kind, Mask, Profile, bytes_for_seed};
 use hlslsmith_triage::store::ProgramSizes;
 use rand::{Rng, RngExt};
 
-use super::families::Families;
 use super::program::{generate, statements};
 use super::steering::Steering;
 
@@ -35,15 +34,15 @@ impl CandidatePicker {
         }
     }
 
-    /// `bytes` themselves are the first candidate, and stay if they are not meant to run.
-    pub fn choose(
+    /// `bytes` themselves are the first candidate, and stay if they are not meant to run. `adjust` is for the masks of the others.
+    pub fn choose<R: Rng>(
         &self,
         steering: &Steering,
         only: Option<&str>,
         ran: &[ProgramSizes],
-        families: Option<&Families>,
+        adjust: impl Fn(&mut Mask, &mut R),
         bytes: Vec<u8>,
-        random: &mut impl Rng,
+        random: &mut R,
     ) -> Vec<u8> {
         let must_be_large = ran
             .iter()
@@ -52,7 +51,7 @@ impl CandidatePicker {
         let rivals = std::iter::repeat_with(|| {
             let seed = random.random();
             let mut mask = mask.redrawn(seed);
-            families.iter().for_each(|families| families.favour(&mut mask, random));
+            adjust(&mut mask, random);
             bytes_for_seed(seed, Some(&mask))
         });
         let (mut best, mut scored) = ((0.0, bytes.clone()), 0);
