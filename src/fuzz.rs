@@ -26,6 +26,8 @@ const BAD_INPUT: i32 = 2;
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 /// One makes libFuzzer keep the input, and all would soon fill its counters.
 const BLOCKS_SHOWN: usize = 8;
+/// libFuzzer ends a run without warning, which may lose one part in so many of its steering and coverage.
+const MOST_LOST: u32 = 20;
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Its seeds decide what an input stands for, so printing and replaying need them as fuzzing does.
@@ -58,6 +60,7 @@ pub struct Fuzzer {
     turn: Option<usize>,
     started: Instant,
     saved: Instant,
+    saved_all: Instant,
 }
 
 /// What libFuzzer should know of an input.
@@ -153,6 +156,7 @@ impl Fuzzer {
             turn: None,
             started: Instant::now(),
             saved: Instant::now(),
+            saved_all: Instant::now(),
         })
     }
 
@@ -185,7 +189,12 @@ impl Fuzzer {
         }
         if found || self.saved.elapsed() >= SAVE_INTERVAL {
             self.campaign.log.lock().unwrap().seconds = self.started.elapsed().as_secs_f64();
-            self.campaign.save()?;
+            if found || self.saved_all.elapsed() >= self.started.elapsed() / MOST_LOST {
+                self.campaign.save()?;
+                self.saved_all = Instant::now();
+            } else {
+                self.campaign.save_counts()?;
+            }
             self.saved = Instant::now();
         }
         let blocks = feedback.new_blocks.into_iter().take(BLOCKS_SHOWN);

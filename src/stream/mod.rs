@@ -108,7 +108,9 @@ impl Stream {
     pub fn explore(&self, seed: u64, guidance: &Guidance) -> Option<(TestProgram, Origin)> {
         let will_do = |test: &TestCase| {
             let is_avoided = |it: &Steering| it.avoids(guidance.compiler, &test.features);
-            self.focus.is_met_by(&test.features) && !guidance.steering.is_some_and(is_avoided)
+            test.is_well_formed
+                && self.focus.is_met_by(&test.features)
+                && !guidance.steering.is_some_and(is_avoided)
         };
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32));
         let (test, origin) = guidance.explorer?.mutant(will_do, random)?;

@@ -9,7 +9,7 @@ use strum::IntoEnumIterator;
 
 use super::families::Families;
 
-const WANTED_SHARE: f64 = 0.7;
+const WANTED_SHARE: f64 = 0.6;
 const FIRST_LEVEL: f64 = 0.6;
 const STEP: f64 = 0.05;
 /// At the highest level, in percent.
@@ -76,6 +76,6 @@ mod tests {
     fn a_family_that_always_fails_is_thinned_and_not_given_up() {
         let has_loops = |mask: &Mask| mask.is_on(Switch::Loops, Profile::All);
         let count = masks(|mask| !has_loops(mask)).into_iter().filter(has_loops).count();
-        assert!((30..80).contains(&count), "{count}");
+        assert!((45..115).contains(&count), "{count}");
     }
 }

@@ -159,6 +159,10 @@ impl fmt::Display for Headline<'_> {
             _ if line.split(' ').next().is_some_and(|word| word.contains(['<', '(', '_'])) => {}
             _ => line.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase),
         }
+        if let Some(keys) = self.finding.keys.as_ref().filter(|keys| !keys.flags.is_empty()) {
+            line +=
+                &format!(" under {}", code(&Vec::from_iter(keys.flags.iter().cloned()).join(" ")));
+        }
         let has = |detail| self.details.contains(&detail);
         let fits = |message: &String| line.len() + message.len() <= COMFORTABLE;
         if let Some(message) = message.filter(|message| has(Detail::Message) || fits(message)) {
