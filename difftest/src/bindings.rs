@@ -54,6 +54,16 @@ pub(crate) fn are_aliased(pipeline: &Pipeline) -> bool {
     !pipeline.resources.iter().all(|it| seen.insert((it.binding.set, it.binding.binding)))
 }
 
+/// DirectX allows it if the entry point uses only one of them, and its code does not say which.
+pub(crate) fn share_a_register(pipeline: &Pipeline) -> bool {
+    let mut seen = HashSet::new();
+    !pipeline.resources.iter().all(|it| {
+        let first = u64::from(it.binding.register);
+        (first..first + it.buffer.data.len() as u64)
+            .all(|register| seen.insert((it.kind.register_class(), it.binding.space, register)))
+    })
+}
+
 fn are_all_written(checked: &Checked) -> bool {
     checked.resources.iter().all(|it| it.is_bound_explicitly || it.binding.is_none())
 }

@@ -261,6 +261,9 @@ fn reason_not_to_run(trial: &Trial, test: &TestCase) -> Option<String> {
     {
         return Some("two resources have one Vulkan binding".into());
     }
+    if trial.compiler.target == Target::Dxil && bindings::share_a_register(&test.case.pipeline) {
+        return Some(format!("{NOT_RUN}: two resources have one register"));
+    }
     match &test.reference {
         Reference::Open(reason) => Some(format!("{NOT_RUN}: {reason}")),
         Reference::IllFormed(refusal) => {

@@ -51,7 +51,7 @@ pub(crate) fn refusal_of_spirv(case: &Case, message: String) -> Refusal {
     // With `vk::ext_instruction` and its kin, the source writes SPIR-V of its own.
     let is_excused = is_directx_packing(case, &message)
         || is_for_a_linker(case, &message)
-        || case.source.contains("vk::ext_");
+        || ["vk::ext_", "vk::Spirv"].iter().any(|it| case.source.contains(it));
     Refusal {
         verdict: if is_excused { Verdict::Unsupported } else { Verdict::InvalidSpirv },
         message,

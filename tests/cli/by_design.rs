@@ -29,6 +29,14 @@ fn an_intended_refusal_is_unsupported() {
         ("clang", "", "Out[0] = reversebits((int2)In[0]).y;"),
         ("dxc", "", "Out[0] = (uint)((double)In[0] % 2.0l);"),
         ("dxc", "", "Out[0] = (min16int)In[0] % (min16int)In[1];"),
+        ("clang", "", "int old; InterlockedAdd(Out[0], 1u, old);"),
+        ("clang", "ByteAddressBuffer B : register(t2);", "Out[0] = B.Load<uint[2]>(0)[1];"),
+        ("dxc-dxil", "", "[branch] [flatten] if (In[0]) Out[0] = 1;"),
+        (
+            "dxc",
+            "[[vk::ext_instruction(128)]] float add(uint a, uint b);",
+            "Out[0] = add(In[0], 1u);",
+        ),
         ("dxc", "", either),
         ("dxc-dxil", "", either),
         ("dxc", "", "Out[0] = WaveActiveBitOr((int)In[0]);"),
@@ -41,6 +49,13 @@ fn an_intended_refusal_is_unsupported() {
             "{body}"
         );
     }
+}
+
+#[test]
+fn a_register_that_an_unused_resource_shares_gives_no_wrong_value() {
+    let unused = "RWStructuredBuffer<float2> Unused : register(u1);";
+    let runs = runs("dxc dxc-dxil clang-dxil", unused, "Out[0] = In[0] + 9u;");
+    assert!(runs.iter().all(|run| run.ends_with("ok") || run.ends_with("unsupported")), "{runs:?}");
 }
 
 #[test]

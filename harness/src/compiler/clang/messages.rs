@@ -16,11 +16,17 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"([Uu]nknown argument.*)",
             r"(the clang compiler does not support '-.*)",
             r"(invalid profile.*)",
+            // The value of a flag that it takes to have none.
+            r"error: (no such file or directory: .*)",
         ],
         intended_refusal: &[
             // Overloads are resolved as in C++, and `reversebits` has only unsigned ones.
             r"argument must be a scalar or vector of unsigned integer types \(was '(?:vector<)?int",
             r"call to 'reversebits' is ambiguous",
+            r"no matching function for call to 'Interlocked\w+'",
+            // Rules of its own, for what DXC lets pass.
+            r"attribute '\w+' only applies to a field or parameter of type",
+            r"an array type is not allowed here",
             // It has little so far of the other stages, and says so.
             r"unknown HLSL semantic|unsupported$|(?:semantic|attribute) .* is (?:unsupported|not supported) in",
             r"semantic annotations must be present for all parameters of an entry function",

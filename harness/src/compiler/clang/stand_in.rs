@@ -71,7 +71,9 @@ pub(super) fn lack_in_headers(log: &str, has_stand_in: bool) -> Option<String> {
         pattern!(r"^no matching member function for call to '(?:Sample|Gather|Calculate)")
             .is_match(message)
             || message.starts_with("no matching member function") && log.contains("Texture");
-    let missing = is_about_function(pattern!(r"^use of undeclared identifier '(\w+)'"))
+    // By the rules of C++, arguments of mixed types need an overload of their own.
+    let missing = is_about_function(pattern!(r"^call to '(\w+)' is ambiguous"))
+        || is_about_function(pattern!(r"^use of undeclared identifier '(\w+)'"))
         || find(unknown_name, message).is_some_and(is_beyond_compute)
         || pattern!(r"^no member named '\w+' in '(?:const )?(?:hlsl::)?\w*(?:Buffer\b|Texture)")
             .is_match(message)

@@ -34,10 +34,11 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"(-\S+ is not supported with -spirv)",
             r"(invalid profile.*)",
             r"(unknown shader module.*)",
+            r"(unknown SPIR-V (?:extension|target environment).*)",
         ],
         intended_refusal: &[
             r"multiple concrete base types specified",
-            r"arrays of RW\S* structured buffers unsupported",
+            r"arrays of RW\S* structured buffers (?:are )?unsupported",
             r"non-floating-point column-major matrices not supported yet",
             r"is currently limited to 32-bit width components",
             r"modulo cannot be used with doubles",
@@ -51,6 +52,17 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"global structures containing .* are not supported",
             r"Load\(in \w+, out status\) not supported",
             r"variable in interlocked operation is not allowed",
+            r"pow2 partitioning scheme is not supported",
+            // Rules that it checks for only one target, when it makes the code.
+            r"^invalid (?:semantic|usage of semantic)|^(?:Semantic|Parameter with semantic|Signature element) ",
+            r"^attribute \w+ only valid for|builtin (?:can only|cannot|must) be|^SV_\w+ must be",
+            r"only nointerpolation mode allowed|can't use branch and flatten attributes together",
+            r"^Invalid operation on (?:SRV|typed buffer)|used in atomic operations must have a scalar",
+            r"overlaps? (?:with previous members|when processing register|with resource)",
+            r"register space cannot be specified|packoffset is only allowed in a constant buffer",
+            r"^Exported function .* must not contain a resource",
+            r"^Gfa option cannot|^validator version .* does not support",
+            r"^(?:missing |invalid |cannot specify both )?-fvk-",
         ],
         refusal: Some(refusal),
         ..Patterns::default()
@@ -91,11 +103,20 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         r"requires? (?:sampler declared|resource (?:to be )?declared)|bias amount|expect .* between",
         r"must take offset which can resolve|must fit in four 32-bit|CheckAccessFullyMapped",
         r"structured buffer elements cannot be larger|coherent cannot be used|pull-model",
+        // It gives an intrinsic a value that is not allowed, or calls one where it may not.
+        r"Invalid (?:semantic|memory type) flags on DXIL operation|sync flag is not constant",
+        r"uses derivatives|Entry function calls one or more functions using incompatible features",
         // The profile lacks a feature.
         r"not valid in shader model|incompatible with the shader (?:model|stage)",
         r"\b(?:requires?|only) .*(?:SM|[Ss]hader [Mm]odel) 6\.\d",
     ])
 });
+
+/// How its validator shows that a buffer variable could not be resolved to one global. DXC's
+/// `SPIRV-Cookbook.rst` holds that against the source, even where DXIL's passes resolve it.
+pub(super) fn selects_a_buffer(complaint: &str) -> bool {
+    pattern!(r"Using pointers with Op(?:Select|Phi) requires").is_match(complaint)
+}
 
 pub(super) fn failed_validation(log: &str) -> bool {
     validation_report(log).is_some()

@@ -207,7 +207,7 @@ impl Adapter for Dxc {
         if let Some(CompileFailure::Invalid { message }) = &compilation.failure
             && self.spec.target == Target::Spirv
             && pattern!("[Pp]ointer|OpSelect|OpPhi").is_match(message)
-            && self.has_ambiguous_resource(job)?
+            && (messages::selects_a_buffer(message) || self.has_ambiguous_resource(job)?)
         {
             compilation.failure =
                 Some(CompileFailure::Unsupported { reason: AMBIGUOUS_RESOURCE.into() });
