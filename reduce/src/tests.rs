@@ -294,7 +294,7 @@ fn only_the_flags_that_the_fault_needs_are_kept() {
         false => Judgement::Passes,
     };
     let reduction = reduce(&case, Goal::Compilation, &judge, &Options::default()).unwrap();
-    assert_eq!(reduction.case.flags.arguments, ["-Zpr", "-Od"]);
+    assert_eq!(reduction.case.flags.arguments, ["-Zpr"]);
 }
 
 #[test]

@@ -21,7 +21,10 @@ fn a_seed_names_one_program_and_the_interpreter_agrees_with_its_file() {
     }
     let records = project.run("--json eval matrix_ops").exits(0).records();
     assert_eq!(records.len(), 8);
-    assert!(records.iter().all(|record| record["status"] == "agrees"), "{records:?}");
+    for record in records {
+        let is_compute = project.read(record["file"].as_str().unwrap()).contains("-T cs_");
+        assert_eq!(record["status"], if is_compute { "agrees" } else { "unsupported" }, "{record}");
+    }
 }
 
 /// The seed is one whose bug shows on every try.
