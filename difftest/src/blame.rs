@@ -2,7 +2,7 @@
 //! compiler's output judges the driver. Nothing else in hlslsmith assigns blame.
 
 use hlslsmith_harness::artifact::Code;
-use hlslsmith_harness::compiler::{Kind, Target};
+use hlslsmith_harness::compiler::{AMBIGUOUS_RESOURCE, Kind, Target};
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::Outputs;
 use hlslsmith_hlsl::feature::Construct;
@@ -49,6 +49,8 @@ pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bo
 struct Testimony {
     someone_accepts: bool,
     dxc_accepts: bool,
+    /// No valid module can stand for the program.
+    is_forbidden: bool,
     /// Some compiler gives the expected values, if only at an earlier stage.
     confirms_us: bool,
     outvotes_us: bool,
@@ -68,6 +70,9 @@ impl Testimony {
         Self {
             someone_accepts: accepting().next().is_some(),
             dxc_accepts: accepting().any(|trial| trial.compiler.kind == Kind::Dxc),
+            is_forbidden: trials.iter().flat_map(|trial| trial.runs()).any(|run| {
+                run.verdict == Verdict::Unsupported && run.message.contains(AMBIGUOUS_RESOURCE)
+            }),
             confirms_us,
             outvotes_us,
         }
@@ -104,6 +109,9 @@ fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCas
     let reason =
         |trial: &Trial, seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
             (Verdict::Rejected, _) => testimony.refusal(trial, test),
+            (Verdict::InvalidSpirv | Verdict::InvalidIr, _) if testimony.is_forbidden => {
+                BlameReason::DoubtfulSource
+            }
             (Verdict::WrongResult | Verdict::OracleSuspect, reason)
                 if testimony.outvotes_us && !is_past_the_compiler(reason) =>
             {

@@ -30,6 +30,7 @@ use self::{
 };
 pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
+    dxc::AMBIGUOUS_RESOURCE,
     flags::is_only_for_vulkan,
     job::{OUTPUT_FILE, SOURCE_FILE},
     kind::Kind,

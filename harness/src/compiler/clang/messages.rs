@@ -16,6 +16,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"([Uu]nknown argument.*)",
             r"(the clang compiler does not support '-.*)",
             r"(invalid profile.*)",
+            r"error: (invalid value '.*' in '.*)",
             // The value of a flag that it takes to have none.
             r"error: (no such file or directory: .*)",
         ],

@@ -13,7 +13,8 @@ use crate::{
     text::{any_of, pattern, tidy},
 };
 
-pub(super) const AMBIGUOUS_RESOURCE: &str =
+/// The reason for which it refuses a program that HLSL forbids, and that other compilers let in.
+pub const AMBIGUOUS_RESOURCE: &str =
     "local resource not guaranteed to map to unique global resource";
 
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {

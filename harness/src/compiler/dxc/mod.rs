@@ -14,9 +14,10 @@ use std::{
 
 use hlslsmith_hlsl::case::ShaderStage;
 
+pub use self::messages::AMBIGUOUS_RESOURCE;
 use self::{
     library::{DxcService, Library, Request},
-    messages::{AMBIGUOUS_RESOURCE, MESSAGES},
+    messages::MESSAGES,
 };
 use super::{
     adapter::{Adapter, BuildTree, Configuration, Facts},
