@@ -89,9 +89,14 @@ pub fn survey(part: Part) -> Survey {
         "Vertex", "Hull", "Domain", "Geometry", "Pixel", "Amplification", "Mesh", "RayGeneration",
         "Miss", "ClosestHit", "AnyHit", "Intersection", "Callable",
     ];
+    const KEYS: [&str; 3] = ["IsReserved", "TilesMapped", "HeapIndex"];
+    let document = yaml::document(part);
+    // Parsing is most of the cost of reading a file, and few pipelines have any of these words.
+    let is_of_note =
+        OTHER_STAGES.iter().chain(&OBJECTS).chain(&KEYS).any(|it| document.contains(it));
     // The reading proper says what is wrong with a pipeline, in the order of its lines.
     let schema::AnyPipeline { shaders, descriptor_sets } =
-        yaml::parse(&yaml::document(part)).unwrap_or_default();
+        is_of_note.then(|| yaml::parse(&document).ok()).flatten().unwrap_or_default();
     let stage = shaders.iter().find(|it| OTHER_STAGES.contains(&it.stage.as_str()));
     let resources = descriptor_sets.into_iter().flat_map(|set| set.resources).flatten();
     let (objects, buffers): (Vec<_>, Vec<_>) =
