@@ -11,7 +11,6 @@ const MAX_VARIANTS: usize = 12;
 pub struct ReportText<'a> {
     folder: Folder,
     pub finding: &'a Finding,
-    pub test_file: String,
     pub case: Case,
     /// The number, the signature and the source of each of the first few.
     pub variants: Vec<(usize, String, String)>,
@@ -19,14 +18,13 @@ pub struct ReportText<'a> {
 
 impl<'a> ReportText<'a> {
     pub fn load(folder: &Folder, finding: &'a Finding) -> Result<Self, FolderError> {
-        let test_file = folder.attachment(&finding.id, Attachment::Case)?;
         let case = folder.case(&finding.id)?;
         let variant = |(it, number): (&Variant, usize)| {
             let source = folder.case_in(&finding.id, Attachment::Variant(number)).ok()?.source;
             Some((number, finding.line_of(it.verdict, &it.symptom, &it.trigger), source))
         };
         let variants = finding.variants.iter().zip(1..=MAX_VARIANTS).filter_map(variant).collect();
-        Ok(Self { folder: folder.clone(), finding, test_file, case, variants })
+        Ok(Self { folder: folder.clone(), finding, case, variants })
     }
 
     /// `None` if the finding has no such file, or it cannot be read.

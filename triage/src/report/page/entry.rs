@@ -11,7 +11,7 @@ use super::overview::component_name;
 use crate::report::commands::Commands;
 use crate::report::draft::{self, Part};
 use crate::report::text::{ReportText, clipped};
-use crate::store::{Finding, Folder, FolderError};
+use crate::store::{Finding, Folder};
 
 /// The row, and the filter value, for a fault that shows before any device is reached.
 const NO_DEVICE: &str = "no device";
@@ -65,28 +65,28 @@ struct Grid<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn load(
+    pub fn of(
         folder: &Folder,
-        finding: &'a Finding,
+        text: &ReportText<'a>,
         title: &'a str,
         is_news: bool,
         detail: Detail,
-    ) -> Result<Self, FolderError> {
-        let text = ReportText::load(folder, finding)?;
+    ) -> Self {
+        let finding = text.finding;
         let shown = |text: &str| clipped(text.trim_matches('\n'), SHOWN_CHARACTERS);
         let facets = facets(finding, is_news);
-        let (complaint, commands) = (draft::complaint(&text), Commands::of(&text));
-        let (draft_file, draft) = draft_of(folder, &text, title, detail);
+        let (complaint, commands) = (draft::complaint(text), Commands::of(text));
+        let (draft_file, draft) = draft_of(folder, text, title, detail);
         let mut excerpts = match detail {
             Detail::Brief => Vec::new(),
-            Detail::Full => draft::excerpts(&text, &complaint),
+            Detail::Full => draft::excerpts(text, &complaint),
         };
         // What a tracker folds away is among the files.
         excerpts.retain(|part| !matches!(part, Part::Folded { .. }));
-        Ok(Self {
+        Self {
             finding,
             is_news,
-            words: words(&text, title, &facets),
+            words: words(text, title, &facets),
             facets,
             detail,
             title,
@@ -114,7 +114,7 @@ impl<'a> Entry<'a> {
                 .link
                 .as_deref()
                 .filter(|link| link.starts_with("https://") || link.starts_with("http://")),
-        })
+        }
     }
 }
 

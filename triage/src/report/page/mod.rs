@@ -25,7 +25,8 @@ use self::night::Night;
 use self::overview::Overview;
 use self::plot::Plots;
 use self::waiting::Waiting;
-use super::titles;
+use super::text::ReportText;
+use super::title::titles_with;
 use crate::store::{
     Finding, Folder, FolderError, HuntLog, PENDING, PendingFailure, Status, related,
 };
@@ -73,18 +74,19 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
     let mut damaged: Vec<_> =
         [findings.damaged, hunts.damaged, pending.damaged].into_iter().flatten().collect();
 
-    let titles = titles(folder, &findings.sound);
     let night = Night::of(&hunts.sound);
     let is_news = |finding: &Finding| night.as_ref().is_some_and(|night| night.brought(finding));
     findings.sound.sort_by_cached_key(|finding| rank::key(finding, is_news(finding)));
-    let load = |(position, finding)| {
-        let detail = if position < IN_FULL { Detail::Full } else { Detail::Brief };
-        Entry::load(folder, finding, &titles[&finding.id], is_news(finding), detail)
-    };
-    let loaded: Vec<_> = findings.sound.par_iter().enumerate().map(load).collect();
-    let entries: Vec<_> = loaded
-        .into_iter()
-        .filter_map(|entry| entry.map_err(|error| damaged.push(error)).ok())
+    let texts: Vec<_> = findings.sound.par_iter().map(|it| ReportText::load(folder, it)).collect();
+    let cases: Vec<_> = texts.iter().map(|text| Some(&text.as_ref().ok()?.case)).collect();
+    let titles = titles_with(folder, &findings.sound, &cases);
+    let texts: Vec<_> =
+        texts.into_iter().filter_map(|it| it.map_err(|error| damaged.push(error)).ok()).collect();
+    let entries: Vec<_> = (texts.into_par_iter().enumerate())
+        .map(|(position, text)| {
+            let detail = if position < IN_FULL { Detail::Full } else { Detail::Brief };
+            Entry::of(folder, &text, &titles[&text.finding.id], is_news(text.finding), detail)
+        })
         .collect();
 
     let groups = groups(&findings.sound, &entries);

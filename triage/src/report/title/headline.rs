@@ -4,6 +4,7 @@ use std::fmt;
 
 use hlslsmith_difftest::{Blame, Verdict, instruction, qualify};
 use hlslsmith_harness::compiler::Target;
+use hlslsmith_hlsl::case::Case;
 
 use super::message::{assertion, code, function, gist, quoted_spirv};
 use super::subject::Subject;
@@ -40,13 +41,13 @@ pub(super) struct Headline<'a> {
 }
 
 impl<'a> Headline<'a> {
-    pub fn of(folder: &Folder, finding: &'a Finding) -> Self {
+    pub fn of(folder: &Folder, finding: &'a Finding, case: Option<&Case>) -> Self {
         let has_complaint = matches!(finding.verdict, Verdict::Rejected | Verdict::InvalidSpirv);
         let log = has_complaint.then(|| folder.attachment(&finding.id, Attachment::Log).ok());
         let log = log.flatten().unwrap_or_default();
         let instruction = [&finding.message, &log].into_iter().find_map(|it| quoted_spirv(it));
         let (subject, instruction) =
-            (Subject::of(folder, finding, &log), instruction.map(String::from));
+            (Subject::of(folder, finding, case, &log), instruction.map(String::from));
         Self { finding, subject, instruction, details: Vec::new() }
     }
 

@@ -29,11 +29,10 @@ pub(super) struct Subject {
 
 impl Subject {
     /// `log` is the compiler's, if it says what it refuses.
-    pub fn of(folder: &Folder, finding: &Finding, log: &str) -> Self {
-        let case = folder.case(&finding.id).ok().filter(|_| finding.reduced);
-        let others = case.as_ref().and_then(|case| needs_of(folder, finding, case, log));
-        let stage =
-            case.as_ref().map(|case| case.flags.stage()).filter(|&it| it != ShaderStage::Compute);
+    pub fn of(folder: &Folder, finding: &Finding, case: Option<&Case>, log: &str) -> Self {
+        let case = case.filter(|_| finding.reduced);
+        let others = case.and_then(|case| needs_of(folder, finding, case, log));
+        let stage = case.map(|case| case.flags.stage()).filter(|&it| it != ShaderStage::Compute);
         let stage = stage.map(|stage| with_article(&format!("{stage} shader")));
         let whole = match (&case, finding.keys.as_ref().and_then(|it| it.ill_formed.as_ref())) {
             (_, Some(_)) => "an ill-formed shader".into(),
@@ -85,10 +84,11 @@ fn needs_of(folder: &Folder, finding: &Finding, case: &Case, log: &str) -> Optio
     Some(needs(&program, &checked, &clues))
 }
 
-fn is_lost(finding: &Finding, mut case: Case, write: Span) -> bool {
+fn is_lost(finding: &Finding, case: &Case, write: Span) -> bool {
     if finding.wrong_values.is_empty() || case.source.get(write.range()).is_none() {
         return false;
     }
+    let mut case = case.clone();
     case.source.replace_range(write.range(), "0");
     let without = TestCase::recomputed(case).case;
     finding
