@@ -16,10 +16,8 @@ use crate::executor::{Answer, Dispatch, Executor, Interpreter, interpret_robustl
 use crate::symptom::symptom;
 use crate::test_case::{Reference, TestCase, front_end, why_not_run};
 use crate::trial::{CompilerId, Observation, Trial};
-use crate::verdict::{DeviceId, Verdict};
+use crate::verdict::{DeviceId, NOT_RUN, Verdict};
 use crate::{Result, bindings, placement};
-
-const NOT_RUN: &str = "compiled, but not run, so values were not compared";
 
 /// Which drivers get a module after the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -187,7 +187,19 @@ pub struct Run {
     pub message: String,
 }
 
+pub(crate) const NOT_RUN: &str = "compiled, but not run, so values were not compared";
+
 impl Run {
+    /// Whether the compiler made valid code of a shader that cannot be run.
+    pub fn is_only_compiled(&self) -> bool {
+        self.verdict == Verdict::Unsupported && self.message.starts_with(NOT_RUN)
+    }
+
+    /// Whether it went as well as it could.
+    pub fn passes(&self) -> bool {
+        self.verdict == Verdict::Ok || self.is_only_compiled()
+    }
+
     pub fn is_on_cpu(&self) -> bool {
         self.device == Some(DeviceId::Cpu)
     }

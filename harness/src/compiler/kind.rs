@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     adapter::{Adapter, Facts},
-    compilation::Error,
+    compilation::{Error, Shader},
+    flags,
     installation::Installation,
     reporting::{Fault, ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
@@ -96,6 +97,11 @@ impl Kind {
 
     pub fn reproduction(self) -> Reproduction {
         self.facts().reproduction
+    }
+
+    /// The arguments of a plain compile, for a kind that spells them as DXC does. No build is needed.
+    pub fn in_dxc_spelling<'a>(self, shader: &Shader<'a>, target: Target) -> Option<Vec<&'a str>> {
+        flags::in_dxc_spelling(shader, target, self.reproduction().spirv_flags).ok()
     }
 
     /// The program's usual name.

@@ -67,6 +67,8 @@ pub struct Reproduction {
     pub verify_ir: &'static [&'static str],
     /// Keeps it from handing LLVM IR to a validator of modules that it finds on `PATH`.
     pub skip_validation: &'static [&'static str],
+    /// Those that every compile to SPIR-V has, besides the target's.
+    pub spirv_flags: &'static [&'static str],
     /// Those that old releases need and current ones refuse.
     pub retired_flags: &'static [&'static str],
 }
@@ -78,6 +80,7 @@ impl Reproduction {
         stand_in: |_| None,
         verify_ir: &[],
         skip_validation: &[],
+        spirv_flags: &[],
         retired_flags: &[],
     };
 }

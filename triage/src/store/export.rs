@@ -14,6 +14,10 @@ use super::{Finding, Folder, Status};
 /// Every device that runs the suite has the shader models before this one.
 const FIRST_OPTIONAL_MODEL: u8 = 6;
 
+/// The tuning flags that clang refuses as unknown.
+const ONLY_FOR_DXC: [&str; 5] =
+    ["-Gfa", "-Gfp", "-fspv-debug=vulkan", "-fspv-reduce-load-size", "-fspv-preserve-bindings"];
+
 /// Leaves out the cases whose expected values may be wrong.
 pub fn export(folder: &Folder, findings: &[Finding], target: &Path) -> Result<()> {
     fs::create_dir_all(target).map_err(writing(target))?;
@@ -53,6 +57,11 @@ pub fn exported(mut case: Case) -> Case {
         if !case.annotations.requires.iter().any(is_stated) {
             case.annotations.requires.push(Condition::parse(&line).expect("it is well formed"));
         }
+    }
+    let clang = Condition::parse("Clang").expect("it is one word");
+    let is_only_for_dxc = ONLY_FOR_DXC.iter().any(|flag| case.flags.has(flag));
+    if is_only_for_dxc && !case.annotations.unsupported.contains(&clang) {
+        case.annotations.unsupported.push(clang);
     }
     case
 }

@@ -209,7 +209,9 @@ impl Finding {
         let is_its = self.compiler.kind()?.reproduction().embeds_spirv_opt
             && self.target == Target::Spirv
             && self.component() == Some(Component::Optimiser);
+        let is_unoptimised = self.keys.as_ref().is_some_and(|keys| keys.flags.contains("-Od"));
         let passes = match self.passes() {
+            [] if is_unoptimised => vec!["--legalize-hlsl".into()],
             [] => vec!["--legalize-hlsl".into(), "-O".into()],
             passes => passes.iter().map(|pass| format!("--{pass}")).collect(),
         };
@@ -255,12 +257,16 @@ impl Finding {
             (run.verdict, run.blame, &run.symptom)
                 == (self.verdict, Some(Blame::Compiler), &self.symptom)
         };
+        let dies_alike = |run: &&Run| {
+            is_alike(run)
+                && matches!(run.verdict, Verdict::CompilerCrash | Verdict::CompilerHang)
+                && self.keys.as_ref().is_some_and(|keys| keys.place == run.place)
+        };
         match self.component() {
             _ if self.blame != Blame::Compiler => false,
-            Some(Component::FrontEnd) if shares_front_end => {
-                others.iter().all(|run| run.verdict != Verdict::Ok)
-            }
-            // Two miscompiles look alike, and only a refusal comes before the targets part.
+            Some(Component::FrontEnd) if shares_front_end => !others.iter().any(|run| run.passes()),
+            Some(Component::FrontEnd) if others.iter().any(dies_alike) => true,
+            // Two miscompiles look alike, and a refusal comes before the targets part.
             _ => self.verdict == Verdict::Rejected && others.iter().any(is_alike),
         }
     }

@@ -1,10 +1,11 @@
 //! Joining folders: the same bug becomes one finding, and merging again changes nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 
 use hlslsmith_hlsl::case::Case;
 
-use super::disk::Result;
+use super::disk::{Result, reading};
 use super::{Attachment, Attachments, Coverage, Finding, Folder, FolderError, Variant, Writer};
 use crate::signature::{SignatureIndex, same_bug};
 
@@ -41,7 +42,15 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
     }
     for theirs in findings.sound {
         match attachments(source, &theirs) {
-            Ok(attachments) => ours.take(&writer, theirs, attachments, &mut merged)?,
+            Ok(attachments) => {
+                let id = ours.free_id(&theirs);
+                let aliases = theirs.also_known_as.iter().map(|alias| (alias, alias));
+                for (from, to) in aliases.chain([(&theirs.id, &id)]) {
+                    copy_draft(source, from, &writer, to)?;
+                }
+                let theirs = Finding { id, ..theirs };
+                ours.take(&writer, theirs, attachments, &mut merged)?
+            }
             Err(damage) => merged.damaged.push(damage),
         }
     }
@@ -55,6 +64,15 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
     coverage.sound.iter().try_for_each(|coverage| coverage.merge_into(&writer))?;
     merged.damaged.extend(hunts.damaged.into_iter().chain(coverage.damaged));
     Ok(merged)
+}
+
+/// It may hold a person's edits, and so may the one that is there already.
+fn copy_draft(source: &Folder, from: &str, target: &Writer, to: &str) -> Result<()> {
+    let (from, to) = (source.draft_path(from), target.draft_path(to));
+    if from.is_file() && !to.exists() {
+        target.write(&to, fs::read(&from).map_err(reading(&from))?)?;
+    }
+    Ok(())
 }
 
 fn attachments(folder: &Folder, finding: &Finding) -> Result<Attachments> {
@@ -86,21 +104,26 @@ impl Destination {
         same
     }
 
-    fn take(
-        &mut self,
-        writer: &Writer,
-        mut theirs: Finding,
-        files: Attachments,
-        merged: &mut Merged,
-    ) -> Result<()> {
-        // An id is a hash of the first case, which two builds can reduce to two bugs.
+    /// An id is a hash of the first case, which two builds can reduce to two bugs.
+    fn free_id(&self, theirs: &Finding) -> String {
         let (is_reduced, signature) = (theirs.reduced, theirs.signature());
         let is_another_bug = |ours: &Finding| {
             ours.reduced && is_reduced && !ours.signatures().any(|it| same_bug(&it, &signature))
         };
-        while self.findings.get(&theirs.id).is_some_and(is_another_bug) {
-            theirs.id.push('x');
+        let mut id = theirs.id.clone();
+        while self.findings.get(&id).is_some_and(is_another_bug) {
+            id.push('x');
         }
+        id
+    }
+
+    fn take(
+        &mut self,
+        writer: &Writer,
+        theirs: Finding,
+        files: Attachments,
+        merged: &mut Merged,
+    ) -> Result<()> {
         let same = self.records_of(&theirs);
         let Some((kept, absorbed)) = same.split_first() else {
             writer.save(&theirs, &files)?;

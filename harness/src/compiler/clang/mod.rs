@@ -135,7 +135,8 @@ impl Adapter for Clang {
     }
 
     fn arguments<'a>(&self, shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
-        let arguments = flags::in_dxc_spelling(shader, self.target, &["-fspv-extension=DXC"])?;
+        let arguments =
+            flags::in_dxc_spelling(shader, self.target, report::REPRODUCTION.spirv_flags)?;
         Ok([vec!["--driver-mode=dxc", "--no-default-config"], arguments].concat())
     }
 

@@ -14,6 +14,7 @@ pub(super) const REPRODUCTION: Reproduction = Reproduction {
     stand_in: |source| Some(stand_in::for_report(source)),
     verify_ir: verifier::VERIFY,
     skip_validation: &["-Vd"],
+    spirv_flags: &["-fspv-extension=DXC"],
     ..Reproduction::PLAIN
 };
 

@@ -42,13 +42,15 @@ pub(super) fn of(finding: &Finding, form: &ReportForm) -> Vec<Part> {
 fn row(finding: &Finding, compiler: &str, runs: &[&Run]) -> String {
     let version = finding.setup.versions.get(compiler);
     let name = version.map_or(fact(compiler), |version| named(compiler, version));
-    let tried: Vec<_> =
-        runs.iter().copied().filter(|run| run.verdict != Verdict::Unsupported).collect();
-    let outcomes = grouped(tried.into_iter(), |run| outcome(finding, run)).into_iter().map(
-        |(outcome, runs)| {
+    let tried = runs
+        .iter()
+        .copied()
+        .filter(|run| run.verdict != Verdict::Unsupported || run.is_only_compiled());
+    let outcomes =
+        grouped(tried, |run| outcome(finding, run)).into_iter().map(|(outcome, runs)| {
             let mut devices: Vec<_> = runs
                 .iter()
-                .filter(|run| run.early_stage.is_none())
+                .filter(|run| run.early_stage.is_none() && !run.is_only_compiled())
                 .filter_map(|run| run.device.as_ref())
                 .map(device)
                 .collect();
@@ -58,8 +60,7 @@ fn row(finding: &Finding, compiler: &str, runs: &[&Run]) -> String {
             } else {
                 format!("{outcome} on {}", devices.join(", "))
             }
-        },
-    );
+        });
     match Vec::from_iter(outcomes).join("; ") {
         outcomes if outcomes.is_empty() => {
             format!("- {name}: no verdict ({})", fact(&runs[0].message))
@@ -78,7 +79,8 @@ fn device(id: &DeviceId) -> String {
 fn outcome(finding: &Finding, run: &Run) -> String {
     let what = match run.verdict {
         Verdict::Ok if run.device.is_none() => return "compiles".into(),
-        Verdict::Ok | Verdict::Unsupported => return "right".into(),
+        Verdict::Unsupported => return "compiles".into(),
+        Verdict::Ok => return "right".into(),
         Verdict::InvalidIr if run.early_stage.is_some() => "invalid intermediate IR",
         _ if run.early_stage.is_some() => "wrong intermediate IR",
         Verdict::WrongResult | Verdict::OracleSuspect => "wrong result",

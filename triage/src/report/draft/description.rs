@@ -1,7 +1,8 @@
 //! What is wrong, with which shader, and in which part of the compiler.
 
 use hlslsmith_difftest::{Blame, BlameReason, Change, Component, Verdict};
-use hlslsmith_harness::compiler::SOURCE_FILE;
+use hlslsmith_harness::compiler::{SOURCE_FILE, Target};
+use hlslsmith_hlsl::case::ShaderStage;
 use similar::TextDiff;
 
 use super::part::{Part, fact};
@@ -14,7 +15,7 @@ const MAX_TWIN_LINES: usize = 30;
 
 pub(super) fn of(text: &ReportText) -> Vec<Part> {
     let (finding, source) = (text.finding, text.case.source.trim());
-    let mut parts = vec![Part::prose(opening(finding))];
+    let mut parts = vec![Part::prose(opening(finding, &shader(text)))];
     parts.extend((source.lines().count() <= MAX_LINES).then(|| Part::code("hlsl", source)));
     // For these the message says it all.
     let is_evident =
@@ -36,7 +37,22 @@ pub(super) fn of(text: &ReportText) -> Vec<Part> {
     parts
 }
 
-fn opening(finding: &Finding) -> String {
+/// With its stage, and the flags without which the fault may not show.
+fn shader(text: &ReportText) -> String {
+    let stage = match text.case.flags.stage() {
+        ShaderStage::Compute => String::new(),
+        stage => format!("{stage} "),
+    };
+    let tuning = text.case.flags.tuning().into_iter().map(String::from);
+    let mut flags = Vec::from_iter(tuning.chain(text.finding.configured_flags()));
+    flags.dedup();
+    match flags.join(" ") {
+        flags if flags.is_empty() => format!("this {stage}shader"),
+        flags => format!("this {stage}shader (with {})", fact(&flags)),
+    }
+}
+
+fn opening(finding: &Finding, shader: &str) -> String {
     let compiler =
         fact(finding.compiler.kind().map_or(&finding.compiler.name, |kind| kind.program()));
     let (culprit, target) = (fact(finding.culprit()), finding.target);
@@ -46,7 +62,7 @@ fn opening(finding: &Finding) -> String {
         _ if finding.wrong_values.is_empty() => "has undefined behaviour that the source has not",
         _ => "computes wrong values",
     };
-    let module = format!("the {target} that {compiler} makes of this shader");
+    let module = format!("the {target} that {compiler} makes of {shader}");
     match (finding.blame, finding.verdict) {
         (Blame::Device, Verdict::DeviceCrash) => format!("{culprit} crashes on {module}."),
         (Blame::Device, Verdict::ShaderHang) => format!("{culprit} hangs on {module}."),
@@ -60,16 +76,16 @@ fn opening(finding: &Finding) -> String {
         }
         (_, Verdict::DeviceCrash) => format!("A driver crashes on {module}."),
         (_, Verdict::CompilerCrash) => {
-            format!("{compiler} crashes when it compiles this shader to {target}.")
+            format!("{compiler} crashes when it compiles {shader} to {target}.")
         }
         (_, Verdict::CompilerHang) => {
-            format!("{compiler} does not finish compiling this shader to {target}.")
+            format!("{compiler} does not finish compiling {shader} to {target}.")
         }
-        (_, Verdict::Rejected) => format!("{compiler} refuses to compile this shader to {target}."),
+        (_, Verdict::Rejected) => format!("{compiler} refuses to compile {shader} to {target}."),
         (_, Verdict::InvalidIr | Verdict::InvalidSpirv) => {
-            format!("{compiler} makes invalid {output} of this shader.")
+            format!("{compiler} makes invalid {output} of {shader}.")
         }
-        _ => format!("{compiler} compiles this shader to {output} that {misbehaves}."),
+        _ => format!("{compiler} compiles {shader} to {output} that {misbehaves}."),
     }
 }
 
@@ -81,6 +97,12 @@ fn place(finding: &Finding) -> Option<String> {
         Verdict::CompilerCrash | Verdict::CompilerHang | Verdict::Rejected
     );
     let optimiser = if finding.spirv_opt_flags().is_some() { "spirv-opt" } else { "the optimiser" };
+    // Without a front end's IR to look at, all that is known is what `-Od` gives.
+    let has_own_ir = finding.compiler.kind().is_some_and(|it| it.reproduction().shares_front_end);
+    let front_end = match finding.target {
+        Target::Dxil if !has_own_ir => "the front end or the lowering to DXIL",
+        _ => "the front end",
+    };
     Some(match (finding.component(), finding.passes()) {
         _ if finding.blame != Blame::Compiler => return None,
         (_, [pass, ..]) => format!(
@@ -88,17 +110,22 @@ fn place(finding: &Finding) -> Option<String> {
             fact(pass)
         ),
         (Some(Component::FrontEnd), _) if has_output => {
-            format!("The fault is in the front end: the code is {state} before it is optimised.")
+            format!("The fault is in {front_end}: the code is {state} before it is optimised.")
         }
         (Some(Component::FrontEnd), _) if finding.verdict == Verdict::Rejected => {
             "The error comes from the front end.".into()
         }
         (Some(Component::FrontEnd), _) => {
-            "The fault is in the front end: it gives no valid code even without optimisation."
-                .into()
+            format!(
+                "The fault is in {front_end}: there is no valid code even without optimisation."
+            )
+        }
+        // It runs under `-Od` too.
+        (Some(Component::Optimiser), _) if finding.spirv_opt_flags().is_some() => {
+            "The fault is in spirv-opt: the code that it is given is sound.".into()
         }
         (Some(Component::Optimiser), _) => {
-            format!("The fault is in {optimiser}: the code is sound without optimisation.")
+            "The fault is in the optimiser: the code is sound without optimisation.".into()
         }
         (Some(Component::BackEnd), _) => {
             "The fault is in the back end: the code that it is given is sound.".into()

@@ -2,15 +2,16 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE;
-use hlslsmith_difftest::{Blame, Verdict};
+use hlslsmith_difftest::{Blame, Verdict, shader};
 use hlslsmith_harness::compiler::{ReportForm, quoted};
+use hlslsmith_hlsl::case::Case;
 use serde_json::json;
 
 use super::part::{Part, fact};
 use crate::report::commands::{Commands, write};
 use crate::report::project::Project;
 use crate::report::text::ReportText;
-use crate::store::{Attachment, exported};
+use crate::store::{Attachment, Variant, exported};
 
 const MAX_LINK_BYTES: usize = 8000;
 const MAX_VARIANTS: usize = 3;
@@ -50,16 +51,25 @@ pub(super) fn of(text: &ReportText, project: Project, form: &ReportForm) -> Vec<
     };
     parts.extend(later.map(|script| folded(summary, script)));
     parts.push(test(text, run));
-    let variants = text.variants.iter().take(MAX_VARIANTS);
-    let sources: Vec<_> =
-        variants.map(|(_, _, source)| Part::code("hlsl", source.trim())).collect();
+    let variants = finding.variants.iter().zip(1..=MAX_VARIANTS);
+    let sources: Vec<_> = variants.filter_map(|(it, number)| variant(text, it, number)).collect();
     if !sources.is_empty() {
         parts.push(Part::Folded {
-            summary: "Other shaders that fail in the same way",
+            summary: "Other shaders that show what seems to be the same bug",
             parts: sources,
         });
     }
     parts
+}
+
+/// With what it takes, where the commands above would not show its fault.
+fn variant(text: &ReportText, variant: &Variant, number: usize) -> Option<Part> {
+    let Case { source, flags, .. } = text.case_in(Attachment::Variant(number))?;
+    let words = ["// -T", &flags.profile].into_iter().chain(flags.arguments.iter().map(|it| &**it));
+    let flags = (flags != text.case.flags).then(|| Vec::from_iter(words).join(" "));
+    let compiler = variant.compiler.as_ref().map(|name| format!("// Only with {name}"));
+    let lines = flags.into_iter().chain(compiler).chain([source.trim().into()]);
+    Some(Part::code("hlsl", Vec::from_iter(lines).join("\n")))
 }
 
 fn test(text: &ReportText, run: Option<String>) -> Part {
@@ -84,12 +94,22 @@ fn test(text: &ReportText, run: Option<String>) -> Part {
     Part::Folded { summary: "To run it, with its inputs and expected values", parts }
 }
 
+/// A record of release 0.2, or of a module from a pack, does not hold them.
+fn arguments(text: &ReportText) -> Option<Vec<String>> {
+    let finding = text.finding;
+    if !finding.arguments.is_empty() {
+        return Some(finding.arguments.clone());
+    }
+    let plain = finding.compiler.kind()?.in_dxc_spelling(&shader(&text.case), finding.target)?;
+    Some(plain.into_iter().map(String::from).chain(finding.configured_flags()).collect())
+}
+
 /// `retired` are flags that the site's current build refuses.
 fn explorer_link(text: &ReportText, form: &ReportForm, retired: &[&str]) -> Option<String> {
     // The site names the program and the files itself, and runs clang in the right mode.
-    let flags = text.finding.arguments.iter().map(String::as_str);
-    let flags = flags.filter(|flag| !flag.starts_with("--") && !retired.contains(flag));
-    let options = Some(Vec::from_iter(flags).join(" ")).filter(|options| !options.is_empty())?;
+    let flags = arguments(text)?;
+    let flags = flags.iter().filter(|it| !it.starts_with("--") && !retired.contains(&it.as_str()));
+    let options = Vec::from_iter(flags.map(|flag| quoted(flag))).join(" ");
     let compilers = [json!({ "id": form.explorer?, "options": options })];
     let state = json!({ "sessions": [{ "id": 1, "language": "hlsl", "source": text.case.source, "compilers": compilers }] });
     // The site decodes the state as ASCII.

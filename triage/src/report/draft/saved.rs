@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Draft, MAX_BODY, MAX_TITLE};
 use crate::report::markdown::block;
+use crate::report::text::clipped;
 
 const CHECKSUM: &str = "Checksum: ";
 const EDITING: &str = "Edit the title, the labels and the report below as you like: they are what is sent.\n\
@@ -42,6 +43,10 @@ impl Saved {
             return Ok(Self::Unedited(text));
         }
         let title = field("Title:").unwrap_or_default();
+        if let Some(line) = header.lines().find(|line| !title.is_empty() && !is_of_header(line)) {
+            let line = clipped(line.trim(), 60);
+            return Err(error(format!("its header holds {line:?}, which would not be sent")));
+        }
         // Release 0.2 wrote it as code, and had no fence around the header.
         let title = if header.starts_with('`') { title } else { without_code_marks(title) };
         let labels = field("Labels:").unwrap_or_default().split(',').map(str::trim);
@@ -83,6 +88,14 @@ impl Draft {
             _ => Ok(()),
         }
     }
+}
+
+/// Any other line is a person's: a title that was wrapped, or the report after a lost fence.
+fn is_of_header(line: &str) -> bool {
+    let line = line.trim();
+    ["Title:", "Tracker:", "Labels:", CHECKSUM.trim()].iter().any(|field| line.starts_with(field))
+        || line.chars().all(|c| c == '`')
+        || [EDITING, DROPPED_LABELS].iter().any(|ours| ours.contains(line))
 }
 
 /// An editor may change the ends of lines, which is no edit.

@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 use super::*;
 use crate::samples::{HOSTILE, finding, folder};
 use crate::signature::Keys;
-use crate::store::{Caveat, DeviceBuild};
+use crate::store::{Caveat, DeviceBuild, merge};
 use hlslsmith_difftest::{Blame, Change, Component, Contrast, DeviceId, Run, Verdict};
 use hlslsmith_harness::compiler::Target;
+use hlslsmith_hlsl::case::{Case, Flags, Pipeline};
 
 const TOKEN: &str = "not-a-real-token";
 const OWN: &str = "team/bugs";
@@ -360,6 +361,15 @@ fn drafts_have_the_projects_form_and_a_link_that_holds_the_shader() {
         session(&draft_of(old))["compilers"],
         json!([{ "id": "dxc_trunk", "options": "-spirv -T cs_6_0" }])
     );
+    // As release 0.2 recorded it.
+    let without_arguments = Finding { arguments: Vec::new(), ..finding("a", "clang") };
+    assert_eq!(
+        session(&draft_of(without_arguments))["compilers"][0]["options"],
+        "-spirv -fspv-target-env=vulkan1.3 -fspv-extension=DXC -T cs_6_0 -E main"
+    );
+    let mut spaced = finding("a", "dxc");
+    spaced.arguments = ["-D", "A=b c"].map(String::from).into();
+    assert_eq!(session(&draft_of(spaced))["compilers"][0]["options"], "-D 'A=b c'");
     let crash = draft_of(Finding { verdict: Verdict::CompilerCrash, ..finding("a", "clang") });
     assert_eq!(session(&crash)["compilers"][0]["id"], "hlsl_clang_assertions_trunk");
 }
@@ -382,6 +392,8 @@ fn a_persons_edits_are_what_is_sent_and_are_never_overwritten() {
         header.replace("Wrong result", "`abs` & <b>").replace("spirv, ", "") + "Mine, @me.\n";
     for (broken, cause) in [
         (edited.replace("Title:", ""), "no `Title:`"),
+        (edited.replace("\nLabels:", "\nand its end\nLabels:"), "\"and its end\", which would not"),
+        (edited.replace("\n```\n", "\n") + "```\nmore\n```\n", "\"Mine, @me.\", which would not"),
         (edited.clone() + &"x".repeat(70_000), "GitHub takes"),
     ] {
         fs::write(&path, &broken).unwrap();
@@ -414,6 +426,84 @@ fn a_draft_of_the_first_release_is_sent_as_it_stands_even_after_a_join() {
 
 fn in_component(component: Component, finding: Finding) -> Finding {
     Finding { keys: Some(Keys { component: Some(component), ..Keys::default() }), ..finding }
+}
+
+fn with_only_compiled(mut finding: Finding, compiler: &str) -> Finding {
+    finding.runs.push(Run {
+        compiler: compiler.into(),
+        device: None,
+        verdict: Verdict::Unsupported,
+        message: "compiled, but not run, so values were not compared: its stage is pixel".into(),
+        ..finding.runs[1].clone()
+    });
+    finding
+}
+
+/// A crash of DXC's front end for SPIR-V, in no known place.
+fn dying_for_dxil_in(place: &[&str]) -> Finding {
+    let mut crash = in_component(Component::FrontEnd, finding("a", "dxc"));
+    crash.verdict = Verdict::CompilerCrash;
+    crash.runs.push(Run {
+        compiler: "dxc-dxil".into(),
+        verdict: crash.verdict,
+        symptom: crash.symptom.clone(),
+        place: place.iter().map(|&it| it.into()).collect(),
+        ..crash.runs[0].clone()
+    });
+    crash
+}
+
+#[test]
+fn a_draft_says_what_stage_and_flags_each_of_its_shaders_takes() {
+    let mut crash = with_only_compiled(dying_for_dxil_in(&[]), "clang");
+    crash.target = Target::Dxil;
+    crash.variants.push((&crash.signature()).into());
+    let file = |profile, flags| {
+        let (flags, pipeline) = (Flags::new(profile, flags), Pipeline::compile_only("main"));
+        Case::new("void main() {}", flags, pipeline).to_test_file()
+    };
+    let files = [
+        (Attachment::Case, file("ps_6_0", &["-Zi", "-Gfp"])),
+        (Attachment::Variant(1), file("vs_6_2", &["-O1"])),
+    ];
+    let (_directory, folder) = folder(&[]);
+    folder.writer().unwrap().save(&crash, &files.into()).unwrap();
+    let text = ReportText::load(&folder, &crash).unwrap();
+    let body = Draft::of(&text, "t", Project::of(&crash)).body;
+    for part in [
+        "compiles this pixel shader (with `-Zi -Gfp`) to DXIL",
+        "the front end or the lowering to DXIL",
+        "# UNSUPPORTED: Clang\n",
+        "// -T vs_6_2 -O1\nvoid main",
+        "- `clang`: compiles\n",
+    ] {
+        assert!(body.contains(part), "{part} in {body}");
+    }
+}
+
+#[test]
+fn spirv_opt_only_legalises_what_dxc_did_not_optimise() {
+    let mut finding = in_component(Component::Optimiser, finding("a", "dxc"));
+    assert_eq!(finding.spirv_opt_flags().unwrap(), ["--skip-validation", "--legalize-hlsl", "-O"]);
+    finding.keys.as_mut().unwrap().flags.insert("-Od".into());
+    assert_eq!(finding.spirv_opt_flags().unwrap(), ["--skip-validation", "--legalize-hlsl"]);
+}
+
+#[test]
+fn edits_follow_their_finding_through_a_merge() {
+    let (_directory, shard) = folder(&[Finding { id: "b".into(), ..finding("a", "dxc") }]);
+    let (mock, (_directory, all)) = (Mock::start(), folder(&[finding("a", "dxc")]));
+    let edit = |folder: &Folder, title| {
+        let draft = format!("Title: {title}\n\nMine.\n");
+        folder.writer().unwrap().write(&folder.draft_path("b"), draft).unwrap();
+    };
+    edit(&shard, "First");
+    merge(&all, &shard).unwrap();
+    assert_eq!(mock.actions(&all, sending(OWN, &[])), ["a filed"]);
+    assert_eq!(mock.state().issues[0]["title"], "First");
+    edit(&all, "Second");
+    merge(&all, &shard).unwrap();
+    assert!(fs::read_to_string(all.draft_path("b")).unwrap().contains("Second"));
 }
 
 fn of_driver(id: &str, name: &str, version: &str) -> Finding {
@@ -488,6 +578,14 @@ fn xfail_names_no_configuration_that_passes() {
             "DXC && DirectX",
             "",
         ),
+        (
+            Finding { verdict: Verdict::InvalidIr, ..with_run(front_end(), "clang", "lavapipe") },
+            "Clang && only-verifier",
+            "",
+        ),
+        (with_only_compiled(front_end(), "clang-dxil"), "Clang && Vulkan", ""),
+        (dying_for_dxil_in(&[]), "DXC", ""),
+        (dying_for_dxil_in(&["Scalarizer::scatter"]), "DXC && Vulkan", ""),
         (configured("dxc-Od", &[]), "DXC && Vulkan", " -Od"),
         (configured("mine", &["-opt-disable", "gvn"]), "only-mine && Vulkan", ""),
         (of_driver("a", "lavapipe", ""), "Lavapipe && DXC && Vulkan", ""),

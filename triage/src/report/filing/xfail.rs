@@ -27,12 +27,14 @@ pub(super) fn condition(finding: &Finding, case: &Case) -> Condition {
         _ => vec![compiler],
     };
     features.extend((!finding.is_of_both_targets()).then(|| finding.target.lit_feature().into()));
-    let own = finding.runs.iter().filter(|run| run.compiler == finding.compiler.name);
-    let passes_on_a_driver =
-        own.filter(|run| run.driver().is_some()).any(|run| run.verdict == Verdict::Ok);
-    // Undefined behaviour need not show.
-    if finding.blame == Blame::Compiler && finding.verdict.needs_execution() && passes_on_a_driver {
-        features.push(only(finding.device.as_ref().map_or("cpu", |device| &device.name)));
+    let mut own = finding.runs.iter().filter(|run| run.compiler == finding.compiler.name);
+    // Undefined behaviour need not show, and a build that does not verify its IR may get by.
+    if finding.blame == Blame::Compiler && own.any(Run::passes) {
+        features.push(only(match &finding.device {
+            _ if !finding.verdict.needs_execution() => "verifier",
+            Some(device) => &device.name,
+            None => "cpu",
+        }));
     }
     Condition::parse(&features.join(" && ")).expect("each feature is one word")
 }
