@@ -88,6 +88,7 @@ struct Breakpoints {
     /// The byte that each block begins with.
     originals: Vec<u8>,
     watched: Vec<usize>,
+    states: *const u8,
     log: Option<File>,
     /// How long the log was when the order came.
     logged_before: u64,
@@ -122,6 +123,8 @@ fn follow(name: &str, map: &str, log: &str, images: &[&str]) -> io::Result<()> {
         *breakpoints() = Some(Breakpoints::set(name, map, images)?);
     }
     let Some(all) = breakpoints() else { return Ok(()) };
+    // SAFETY: the map has a state for each block.
+    all.watched.retain(|&block| unsafe { all.states.add(block).read_volatile() } == WATCHED);
     all.watched.iter().for_each(|&block| all.write(block, INT3));
     let log = File::options().read(true).append(true).open(log)?;
     (all.logged_before, all.log) = (log.metadata()?.len(), Some(log));
@@ -178,7 +181,7 @@ impl Breakpoints {
                 }
             }
         }
-        Ok(Self { name: name.into(), images, originals, watched, log: None, logged_before: 0 })
+        Ok(Self { name: name.into(), images, originals, watched, states, log: None, logged_before: 0 })
     }
 
     fn block_at(&self, address: usize) -> Option<usize> {

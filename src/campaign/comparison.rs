@@ -3,6 +3,7 @@
 use anyhow::Result;
 use hlslsmith_difftest::{EarlierStages, Effort, Failure, Reproducer, Trial, blame};
 use hlslsmith_harness::compiler::Compiler;
+use hlslsmith_harness::coverage::Reach;
 
 use super::{Campaign, Feedback, Sighting, failures_in, tally};
 use crate::stream::program::TestProgram;
@@ -38,77 +39,93 @@ impl Comparer<'_> {
             }
             blame::assign(&mut trials, test);
         }
-        self.count(&trials, prepared, is_identical, &mut feedback);
-        let patterns = PatternSet::of(&test.features);
+        let (patterns, mut differs) = (PatternSet::of(&test.features), false);
+        // Where both modules are wrong, one more miscompile cannot show.
+        let is_compared = is_identical
+            || trials.iter().all(Trial::executed)
+                && trials.iter().any(|it| it.faults().next().is_none());
         for side in [0, 1] {
             let (compiler, other) = (builds[side], trials[1 - side].clone());
-            let is_own = |failure: &Failure| {
-                failure.verdict.is_fault()
-                    && !Reproducer { runner, compiler, failure }.has_class(&other)
-            };
-            if failures_in(&trials[side], test).iter().any(is_own) {
-                runner.locate(
-                    compiler,
-                    &mut trials[side],
-                    test,
-                    EarlierStages::AfterAFault,
-                    Effort::Quick,
-                )?;
-                blame::assign(&mut trials, test);
-                for failure in failures_in(&trials[side], test) {
-                    feedback.queued.extend(self.report(compiler, &failure, prepared)?);
-                }
-            }
             let failures = failures_in(&trials[side], test);
             if is_identical || trials[side].executed() || !failures.is_empty() {
                 campaign.teach_steering(compiler, &trials[side], &failures, test, &patterns);
             }
+            let is_own = |failure: &Failure| {
+                failure.verdict.is_fault()
+                    && !Reproducer { runner, compiler, failure }.has_class(&other)
+            };
+            let own: Vec<_> = failures.into_iter().filter(is_own).collect();
+            if own.is_empty() {
+                continue;
+            }
+            runner.locate(
+                compiler,
+                &mut trials[side],
+                test,
+                EarlierStages::AfterAFault,
+                Effort::Quick,
+            )?;
+            blame::assign(&mut trials, test);
+            let located = failures_in(&trials[side], test);
+            // An earlier stage may have a fault that the builds share, and that the old one hides.
+            differs |= self.report(compiler, &located, prepared, &mut feedback)?
+                || self.report(compiler, &own, prepared, &mut feedback)?;
+        }
+        self.count(&trials, prepared, is_compared, is_identical);
+        feedback.was_compared = is_compared;
+        feedback.new_blocks.clone_from(&trials[1].reach.new);
+        if is_compared || differs {
+            feedback.gain =
+                self.gain(&trials[1].reach) + if is_identical { 0.0 } else { GAIN_OF_DIFFERENCE };
         }
         Ok(feedback)
     }
 
-    /// The other build is asked again, at the stage that shows the failure.
+    /// Whether the other build, asked again at the stage that shows each failure, lacks any of them.
     fn report(
         &self,
         compiler: &Compiler,
-        failure: &Failure,
+        failures: &[Failure],
         prepared: &TestProgram,
-    ) -> Result<Option<String>> {
-        let plain = Reproducer { runner: &self.campaign.runner, compiler, failure };
-        let reproducer = Reproducer { failure: &plain.contrasted(&prepared.test.case)?, ..plain };
-        let (is_finding, is_users_own) = (reproducer.is_looked_for(), prepared.is_users_own);
-        let sighting = Sighting { stream: None, is_finding, foreseen: true, is_users_own };
-        self.campaign.handle(reproducer, &prepared.test, sighting)
+        feedback: &mut Feedback,
+    ) -> Result<bool> {
+        let mut differs = false;
+        for failure in failures {
+            let plain = Reproducer { runner: &self.campaign.runner, compiler, failure };
+            let reproducer =
+                Reproducer { failure: &plain.contrasted(&prepared.test.case)?, ..plain };
+            let (is_finding, is_users_own) = (reproducer.is_looked_for(), prepared.is_users_own);
+            let sighting = Sighting { stream: None, is_finding, foreseen: true, is_users_own };
+            feedback.queued.extend(self.campaign.handle(reproducer, &prepared.test, sighting)?);
+            differs |= is_finding;
+        }
+        Ok(differs)
     }
 
     fn count(
         &self,
         trials: &[Trial; 2],
         prepared: &TestProgram,
+        is_compared: bool,
         is_identical: bool,
-        feedback: &mut Feedback,
     ) {
         let mut log = self.campaign.log.lock().unwrap();
         for trial in trials {
             tally::count_trial(&mut log, trial, prepared, is_identical || trial.executed());
         }
-        let seconds = log.seconds;
-        let is_compared = is_identical || trials.iter().all(Trial::executed);
         let comparison = log.comparison.get_or_insert_default();
         comparison.compared += u64::from(is_compared);
         comparison.identical += u64::from(is_identical);
-        drop(log);
-        feedback.was_compared = is_compared;
-        let reach = &trials[1].reach;
-        feedback.new_blocks.clone_from(&reach.new);
-        let patch = self
-            .campaign
-            .patch
-            .as_ref()
-            .filter(|_| is_compared || trials[0].is_valid != trials[1].is_valid);
-        feedback.gain = patch.map_or(0.0, |it| it.lock().unwrap().count(&reach.watched, seconds));
-        if is_compared && !is_identical {
-            feedback.gain += GAIN_OF_DIFFERENCE;
-        }
+        comparison.same_files = self.builds[0].identity() == self.builds[1].identity();
+    }
+
+    /// Counts the changed blocks that a program has put to the test.
+    fn gain(&self, reach: &Reach) -> f64 {
+        let (Some(patch), Some(tracer)) = (&self.campaign.patch, self.builds[1].tracer()) else {
+            return 0.0;
+        };
+        let seconds = self.campaign.log.lock().unwrap().seconds;
+        tracer.settle(&reach.watched);
+        patch.lock().unwrap().count(&reach.watched, seconds)
     }
 }

@@ -89,6 +89,11 @@ fn idleness(comparison: &Comparison) -> Option<String> {
         Some("the builds could not be compared on any program".into())
     } else if !functions.is_empty() && functions.iter().all(|it| it.blocks_reached == 0) {
         Some("no program that was compared reached the code that has changed".into())
+    } else if comparison.changed_functions.as_ref().is_some_and(Vec::is_empty)
+        && !comparison.same_files
+        && comparison.identical == comparison.compared
+    {
+        Some("the builds differ in no function and in no module, so nothing shows that the change was tried".into())
     } else {
         None
     }

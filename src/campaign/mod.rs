@@ -174,6 +174,9 @@ impl Campaign {
             }
             let risk = self.steering.risk(compiler.name(), &patterns);
             trials.push(self.trial(compiler, index as u32, test, &trials, &mut feedback)?);
+            if !is_witness {
+                feedback.new_blocks.extend(trials.last().iter().flat_map(|it| &it.reach.new));
+            }
             foreseen.push((compiler, risk >= FORESEEN_RISK, is_witness));
         }
         blame::assign(&mut trials, test);
@@ -183,7 +186,13 @@ impl Campaign {
                 continue;
             }
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared, trial.executed());
-            let failures = failures_in(trial, test);
+            let mut failures = failures_in(trial, test);
+            // Some valid programs need the optimiser, which tells which resource a variable stands for.
+            if test.case.flags.tuning().iter().any(|flag| flag.starts_with("-O"))
+                && !prepared.is_users_own
+            {
+                failures.retain(|failure| failure.verdict != Verdict::Rejected);
+            }
             if trial.executed() || failures.iter().any(Failure::is_the_compilers) {
                 self.teach_steering(compiler, trial, &failures, test, &patterns);
             }
@@ -238,7 +247,10 @@ impl Campaign {
             });
         }
         self.steering.with_model(compiler.name(), |model| {
-            model.observe(&test.features, patterns, failure.map(failure_class));
+            match failure.is_none() && !trial.executed() {
+                true => model.observe_compiled(&test.features, patterns),
+                false => model.observe(&test.features, patterns, failure.map(failure_class)),
+            }
         });
     }
 
@@ -335,7 +347,6 @@ impl Campaign {
         feedback: &mut Feedback,
     ) -> Result<Trial> {
         let mut trial = self.runner.compile(compiler, &test.case, Effort::Quick)?;
-        feedback.new_blocks.extend(&trial.reach.new);
         if trial.is_valid && !earlier.iter().any(|earlier| trial.adopt_runs(earlier)) {
             let drivers = self.drivers_for(&trial, salt, test, feedback);
             self.runner.devices().execute(&mut trial, test, drivers, Effort::Quick)?;
@@ -495,8 +506,7 @@ fn failure_class(failure: &Failure) -> FailureClass {
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.
 fn failures_in(trial: &Trial, test: &TestCase) -> Vec<Failure> {
     let mut failures = Failure::all_in(trial);
-    // Some valid programs need the optimiser, which tells which resource a variable stands for.
-    if !test.is_well_formed || !test.case.flags.tuning().is_empty() {
+    if !test.is_well_formed {
         failures.retain(|failure| failure.verdict != Verdict::Rejected);
     } else if trial.artifact.is_none() && failures.is_empty() {
         failures.extend(trial.runs().map(Failure::of));

@@ -8,10 +8,14 @@ use hlslsmith_triage::store::{Comparison, FunctionTally};
 const MOST_LISTED: usize = 20;
 
 pub fn describe(comparison: &Comparison, programs: u64) -> String {
-    let Comparison { compared, identical, changed_functions } = comparison;
+    let Comparison { compared, identical, same_files, changed_functions } = comparison;
     let text = format!(
         "\ncompared {compared} of {programs} programs; both builds gave the same module for {identical}\n"
     );
+    if *same_files {
+        return text
+            + "the two builds are the same files; if one has a patch, it has not been rebuilt";
+    }
     let Some(functions) = changed_functions else {
         return text
             + "which functions changed is not known: that takes coverage of both builds, and `doctor` says what prevents it";

@@ -1,6 +1,7 @@
 //! `coverage`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -49,8 +50,13 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         args.folder.display()
     );
     // Of a compiler that was rebuilt, only the latest build.
+    let mut shown = BTreeSet::new();
+    builds.sound.retain(|build| {
+        let is_latest = shown.is_disjoint(&build.compilers);
+        shown.extend(build.compilers.iter().cloned());
+        is_latest
+    });
     builds.sound.sort_by(|a, b| a.compilers.cmp(&b.compilers));
-    builds.sound.dedup_by(|a, b| a.compilers == b.compilers);
     for Coverage { compilers, version, summary, .. } in &builds.sound {
         let configurations = &Vec::from_iter(compilers.iter().map(String::as_str))[..];
         if !output.json {

@@ -74,6 +74,20 @@ fn a_gate_is_not_green_if_both_builds_fail_on_all_that_it_tried() {
 }
 
 #[test]
+fn a_refusal_of_a_tuned_program_is_a_regression_and_two_wrong_results_prove_nothing() {
+    let hunt = "hunt --baseline old --compiler new --device cpu --like a.test --programs 1 --fail-on-new --no-reduce";
+    let tuned = product().replace("-T cs_6_0", "-T cs_6_0 -O1");
+    for (old, new, said) in [
+        ("compile", REJECTS, "regression from old"),
+        (ALTERS_AN_INSTRUCTION, "compile && edit 's/OpIMul/OpIAdd/'", "compared 0 of 1"),
+    ] {
+        let project = Project::new();
+        project.wrapper("old", "dxc", old).wrapper("new", "dxc", new).write("a.test", &tuned);
+        assert_mentions(&project.run(hunt).exits(1).stdout, &[said]);
+    }
+}
+
+#[test]
 fn coverage_and_the_corpus_outlive_a_hunt() {
     let project = Project::new();
     let hunt = |flags| {

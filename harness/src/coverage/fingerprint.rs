@@ -2,12 +2,12 @@
 
 use std::{
     collections::HashMap,
-    hash::{Hash, Hasher},
+    hash::{BuildHasher, Hash, Hasher},
     path::Path,
 };
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind};
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -28,6 +28,8 @@ pub(super) struct Fingerprint {
     /// Of its blocks, and of where they jump to.
     pub whole: u64,
     pub blocks: Vec<u32>,
+    /// Of each block together with those that it jumps to.
+    pub edges: Vec<u32>,
 }
 
 /// One for each of [`Image::functions`].
@@ -52,9 +54,9 @@ struct Referents<'a> {
 
 impl Referents<'_> {
     fn fingerprint(&self, symbol: &Symbol, code: &Disassembly) -> Fingerprint {
-        let (mut whole, mut blocks) = (FxHasher::default(), Vec::new());
+        let (mut blocks, mut jumps, mut block_at) = (Vec::new(), Vec::new(), Vec::new());
         for block in code.blocks() {
-            let mut own = FxHasher::default();
+            let (mut own, mut targets) = (FxHasher::default(), Vec::new());
             // A line that is added above an assertion does not change what the function does.
             let takes_line = |it: &Instruction| {
                 let name = self.callee(it).unwrap_or_default();
@@ -65,14 +67,24 @@ impl Referents<'_> {
                 block[..failure.saturating_sub(1)].iter().rposition(|it| self.callee(it).is_some());
             let with_line = arguments.unwrap_or(0)..failure;
             for (position, instruction) in block.iter().enumerate() {
-                self.add(instruction, code, !with_line.contains(&position), &mut own, &mut whole);
+                self.add(instruction, code, !with_line.contains(&position), &mut own, &mut targets);
             }
+            block_at.resize(block_at.len() + block.len(), blocks.len());
             blocks.push(own.finish() as u32);
-            own.finish().hash(&mut whole);
+            jumps.push(targets);
         }
-        let mut name = FxHasher::default();
-        symbol.name.hash(&mut name);
-        Fingerprint { name: name.finish(), whole: whole.finish(), blocks }
+        let edge = |(own, targets): (&u32, &Vec<usize>)| {
+            FxBuildHasher
+                .hash_one((own, Vec::from_iter(targets.iter().map(|&it| blocks[block_at[it]]))))
+                as u32
+        };
+        let edges = blocks.iter().zip(&jumps).map(edge).collect();
+        Fingerprint {
+            name: FxBuildHasher.hash_one(symbol.name),
+            whole: FxBuildHasher.hash_one((&blocks, &jumps)),
+            blocks,
+            edges,
+        }
     }
 
     /// Jumps within the function go to `flow`, so that a block is not changed by one that is added.
@@ -82,14 +94,14 @@ impl Referents<'_> {
         code: &Disassembly,
         with_numbers: bool,
         own: &mut FxHasher,
-        flow: &mut FxHasher,
+        flow: &mut Vec<usize>,
     ) {
         instruction.mnemonic().hash(own);
         let mut add_address =
             |address, size: usize, own: &mut FxHasher| match code.position_of(address) {
-                Some(position) => position.hash(flow),
+                Some(position) => flow.push(position),
                 None => match self.jump_table(address, code) {
-                    targets if size == 0 && !targets.is_empty() => targets.hash(flow),
+                    targets if size == 0 && !targets.is_empty() => flow.extend(targets),
                     _ => self.referent(address, size as u64).hash(own),
                 },
             };

@@ -11,6 +11,7 @@ use super::{
     image::Image,
     names::Name,
 };
+use crate::text::pattern;
 
 /// In the order of their addresses. Blocks are numbered as the new build's tracer numbers them.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +23,7 @@ pub struct Patch {
 pub struct ChangedFunction {
     pub name: String,
     pub entry: u32,
-    /// Those that the old function lacks. Only the entry if they are all there, joined in another way.
+    /// Those that the old function lacks. If it has them all, those that jump elsewhere, or else the entry.
     pub blocks: Vec<u32>,
 }
 
@@ -60,6 +61,9 @@ impl Patch {
                 })?;
             }
         }
+        // Any two commits differ in these, and every compile runs them.
+        let tells_version = pattern!(r"^clang::get(?:GitCommit|Clang|LLVM)\w*$");
+        patch.functions.retain(|function| !tells_version.is_match(&function.name));
         Ok(patch)
     }
 
@@ -70,15 +74,15 @@ impl Patch {
 }
 
 fn new_blocks(function: &Fingerprint, namesakes: &[Fingerprint], entry: u32) -> Vec<u32> {
-    let mut old: HashMap<u32, usize> = HashMap::new();
-    namesakes.iter().flat_map(|it| &it.blocks).for_each(|&hash| *old.entry(hash).or_default() += 1);
-    let mut own: HashMap<u32, usize> = HashMap::new();
-    function.blocks.iter().for_each(|&hash| *own.entry(hash).or_default() += 1);
-    // A changed block may have come to equal another, and there is then no telling which it is.
-    let is_new = |hash: &u32| own[hash] > old.get(hash).copied().unwrap_or(0);
-    let new: Vec<_> =
-        (entry..).zip(&function.blocks).filter(|(_, hash)| is_new(hash)).map(|it| it.0).collect();
-    if new.is_empty() { vec![entry] } else { new }
+    let new_by = |hashes: fn(&Fingerprint) -> &Vec<u32>| {
+        let mut surplus: HashMap<u32, isize> = HashMap::new();
+        namesakes.iter().flat_map(hashes).for_each(|&hash| *surplus.entry(hash).or_default() -= 1);
+        hashes(function).iter().for_each(|&hash| *surplus.entry(hash).or_default() += 1);
+        // A changed block may have come to equal another, and there is then no telling which it is.
+        let new = (entry..).zip(hashes(function)).filter(|(_, hash)| surplus[hash] > 0);
+        Some(Vec::from_iter(new.map(|it| it.0))).filter(|new| !new.is_empty())
+    };
+    new_by(|it| &it.blocks).or_else(|| new_by(|it| &it.edges)).unwrap_or(vec![entry])
 }
 
 #[cfg(test)]

@@ -56,9 +56,28 @@ impl Summary {
         }
         summary
     }
+
+    /// Takes in another of the same build. The counts are then lower bounds.
+    pub fn include(&mut self, other: &Self) {
+        self.total.raise_to(other.total);
+        for (name, &counts) in &other.components {
+            self.components.entry(name.clone()).or_insert(counts).raise_to(counts);
+        }
+        self.never_reached.retain(|component, names| {
+            names.retain(|name| {
+                other.never_reached.get(component).is_some_and(|it| it.contains(name))
+            });
+            !names.is_empty()
+        });
+    }
 }
 
 impl Counts {
+    fn raise_to(&mut self, other: Self) {
+        self.functions_reached = self.functions_reached.max(other.functions_reached);
+        self.blocks_reached = self.blocks_reached.max(other.blocks_reached);
+    }
+
     fn add(&mut self, blocks: u64, reached: u64) {
         self.functions += 1;
         self.functions_reached += u64::from(reached > 0);

@@ -10,7 +10,7 @@ use super::{Uncoverable, blocks::Disassembly, image::Image, names::Name};
 use crate::cache;
 
 /// Changes whenever blocks are numbered differently, or what is cached changes its form.
-pub(super) const REVISION: u32 = 1;
+pub(super) const REVISION: u32 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Table {

@@ -88,11 +88,7 @@ impl Tracer {
             watched,
             reached: Mutex::new(vec![0; blocks.div_ceil(8)]),
         };
-        tracer
-            .watched
-            .iter()
-            .filter(|&block| tracer.stays_set(block))
-            .for_each(|&block| tracer.set_state(block, WATCHED));
+        tracer.watched.iter().for_each(|&block| tracer.set_state(block, WATCHED));
         Ok(tracer)
     }
 
@@ -135,13 +131,16 @@ impl Tracer {
             blocks.filter(|&block| (block as usize) < self.blocks).filter(is_new).collect();
         drop(reached);
         new.iter()
-            .filter(|&block| !self.stays_set(block))
+            .filter(|&block| !self.watched.contains(block))
             .for_each(|&block| self.set_state(block, REACHED));
         new
     }
 
-    fn stays_set(&self, block: &u32) -> bool {
-        self.watched.len() <= MOST_WATCHED && self.watched.contains(block)
+    /// Says that these watched blocks have been counted. Of very many, each is watched only so long.
+    pub fn settle(&self, blocks: &[u32]) {
+        if self.watched.len() > MOST_WATCHED {
+            blocks.iter().for_each(|&block| self.set_state(block, REACHED));
+        }
     }
 
     fn set_state(&self, block: u32, state: u8) {

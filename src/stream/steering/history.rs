@@ -53,15 +53,10 @@ impl FailureClass {
 pub struct Example {
     pub features: Vec<Feature>,
     pub failure_class: Option<FailureClass>,
+    pub reached: Reached,
     /// The indices of its predictors among the first `predictors_seen`.
     pub predictors: Indices,
     pub predictors_seen: usize,
-}
-
-impl Example {
-    pub fn reached(&self) -> Reached {
-        self.failure_class.as_ref().map_or(Reached::End, |failure_class| failure_class.reached)
-    }
 }
 
 /// Programs by how far they got.
@@ -90,7 +85,7 @@ impl Default for History {
 
 impl History {
     pub fn add(&mut self, example: Example, patterns: &PatternSet) {
-        let reached = example.reached() as usize;
+        let reached = example.reached as usize;
         self.all.0[reached] += 1;
         for &pattern in &patterns.0 {
             self.by_pattern.entry(pattern).or_default().0[reached] += 1;

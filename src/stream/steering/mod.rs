@@ -87,6 +87,10 @@ impl Steering {
         else {
             return;
         };
+        // Programs without its flags do not meet it.
+        if mute.keys.as_ref().is_some_and(|keys| !keys.flags.is_empty()) {
+            return;
+        }
         let (class, mut model) =
             (FailureClass::new(mute.class(), mute.verdict), compiler.model.lock().unwrap());
         // A wrong result in another type may be another bug, which a gate must be able to meet.

@@ -14,7 +14,7 @@ use rand::{Rng, RngExt};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Example, FailureClass, History};
+use super::history::{Example, FailureClass, History, Reached};
 use super::indices::Indices;
 use super::pattern::{FRAME, FeaturePattern, PatternSet};
 use super::residual::{ResidualModel, any_of};
@@ -120,6 +120,22 @@ impl FailureModel {
         patterns: &PatternSet,
         failure_class: Option<FailureClass>,
     ) {
+        let reached = failure_class.as_ref().map_or(Reached::End, |class| class.reached);
+        self.add_example(features, patterns, failure_class, reached);
+    }
+
+    /// A program whose valid module was not run, and so says nothing of wrong results.
+    pub fn observe_compiled(&mut self, features: &[Feature], patterns: &PatternSet) {
+        self.add_example(features, patterns, None, Reached::Device);
+    }
+
+    fn add_example(
+        &mut self,
+        features: &[Feature],
+        patterns: &PatternSet,
+        failure_class: Option<FailureClass>,
+        reached: Reached,
+    ) {
         let present = |&index: &usize| patterns.contain_all(&self.predictors[index].patterns);
         let predictors: Indices = (0..self.predictors.len()).filter(present).collect();
         let risk = any_of(predictors.iter().map(|index| self.predictors[index].chance));
@@ -127,8 +143,10 @@ impl FailureModel {
             self.residual.observe(features, failure_class.is_some());
         }
         let (features, predictors_seen) = (features.to_vec(), self.predictors.len());
-        self.history
-            .add(Example { features, failure_class, predictors, predictors_seen }, patterns);
+        self.history.add(
+            Example { features, failure_class, reached, predictors, predictors_seen },
+            patterns,
+        );
         self.since_fit += 1;
         if self.since_fit >= PROGRAMS_BETWEEN_FITS {
             self.suspect_what_stands_out();
@@ -211,7 +229,7 @@ impl FailureModel {
                     if is_its_own(&index) {
                         *blame += predictor.chance / failing;
                         *seen += 1.0;
-                    } else if example.reached() > predictor.failure_class.reached {
+                    } else if example.reached > predictor.failure_class.reached {
                         *seen += 1.0;
                     }
                 }

@@ -50,7 +50,8 @@ impl Coverage {
         let (stored, mut bitmap) = (Self::of(writer, compilers[0]), tracer.bitmap());
         let earlier = stored.as_ref().map(Self::bitmap).unwrap_or_default();
         bitmap.iter_mut().zip(&earlier).for_each(|(own, earlier)| *own |= earlier);
-        if bitmap == earlier {
+        let count: u64 = bitmap.iter().map(|byte| u64::from(byte.count_ones())).sum();
+        if stored.as_ref().is_some_and(|it| it.summary.total.blocks_reached == count) {
             return Ok(());
         }
         let names = compilers.iter().map(|compiler| compiler.name().into());
@@ -65,13 +66,17 @@ impl Coverage {
         writer.save_record(COVERAGE, &coverage.build, &coverage)
     }
 
-    /// Keeps the one that has reached more. Their union can only be summed up beside the build.
+    /// The counts of a union can only be made beside the build. Until a hunt has, they are the greater ones.
     pub(super) fn merge_into(&self, writer: &Writer) -> Result<()> {
-        let reached = |it: &Self| it.summary.total.blocks_reached;
-        match writer.record(COVERAGE, &self.build) {
-            Ok(theirs) if reached(&theirs) >= reached(self) => Ok(()),
-            _ => writer.save_record(COVERAGE, &self.build, self),
-        }
+        let Ok(mut merged) = writer.record::<Self>(COVERAGE, &self.build) else {
+            return writer.save_record(COVERAGE, &self.build, self);
+        };
+        let mut bitmap = merged.bitmap();
+        bitmap.iter_mut().zip(self.bitmap()).for_each(|(own, other)| *own |= other);
+        merged.reached = BASE64_STANDARD.encode(bitmap);
+        merged.compilers.extend(self.compilers.iter().cloned());
+        merged.summary.include(&self.summary);
+        writer.save_record(COVERAGE, &self.build, &merged)
     }
 }
 

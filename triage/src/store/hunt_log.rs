@@ -47,10 +47,12 @@ pub struct HuntLog {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// Programs for which both builds gave the same valid module, or modules that were both run.
+    /// Programs for which both builds gave the same valid module, or modules of which one ran right.
     pub compared: u64,
     /// Those of them whose modules were the same.
     pub identical: u64,
+    /// Whether the two are one build, perhaps with other flags.
+    pub same_files: bool,
     /// `None` if the code of the builds cannot be compared.
     pub changed_functions: Option<Vec<FunctionTally>>,
 }

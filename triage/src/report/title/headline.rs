@@ -160,7 +160,10 @@ impl fmt::Display for Headline<'_> {
             _ if line.split(' ').next().is_some_and(|word| word.contains(['<', '(', '_'])) => {}
             _ => line.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase),
         }
-        if let Some(keys) = self.finding.keys.as_ref().filter(|keys| !keys.flags.is_empty()) {
+        // Only the reduction of a well-formed program finds out which flags the fault needs.
+        let keys =
+            self.finding.keys.as_ref().filter(|it| self.finding.reduced && it.ill_formed.is_none());
+        if let Some(keys) = keys.filter(|keys| !keys.flags.is_empty()) {
             line +=
                 &format!(" under {}", code(&Vec::from_iter(keys.flags.iter().cloned()).join(" ")));
         }
