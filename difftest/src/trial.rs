@@ -167,6 +167,11 @@ impl Trial {
         self.runs().any(|run| run.device.is_some() && compared(run.verdict))
     }
 
+    /// Whether it was run and compared, or failed before that.
+    pub fn is_judged(&self) -> bool {
+        self.executed() || self.faults().next().is_some()
+    }
+
     pub fn is_right_on_cpu(&self) -> bool {
         self.runs().any(|run| run.is_on_cpu() && run.verdict == Verdict::Ok)
     }

@@ -72,6 +72,7 @@ impl Comparer<'_> {
                 || self.report(compiler, &own, prepared, &mut feedback)?;
         }
         self.count(&trials, prepared, is_compared, is_identical);
+        feedback.was_judged = is_identical || trials.iter().any(Trial::is_judged);
         feedback.was_compared = is_compared;
         feedback.new_blocks.clone_from(&trials[1].reach.new);
         if is_compared || differs {

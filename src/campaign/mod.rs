@@ -82,6 +82,8 @@ pub struct Feedback {
     pub new_blocks: Vec<u32>,
     /// How much more it is worth for what it shows of a patch.
     pub gain: f64,
+    /// Whether any compiler's module was run, or any fault seen.
+    pub was_judged: bool,
     /// Under a baseline, whether the two builds could be compared on it.
     pub was_compared: bool,
     /// The names of its failures that wait to be reduced.
@@ -180,6 +182,7 @@ impl Campaign {
             foreseen.push((compiler, risk >= FORESEEN_RISK, is_witness));
         }
         blame::assign(&mut trials, test);
+        feedback.was_judged = trials.iter().any(Trial::is_judged);
         for (trial, (compiler, foreseen, is_witness)) in trials.iter().zip(foreseen) {
             // The program was not made to get past this compiler's known bugs.
             if is_witness && foreseen {

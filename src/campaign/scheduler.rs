@@ -237,7 +237,10 @@ impl Scheduler<'_> {
         if let Some(unmutated) =
             plan.stream.seeds.unmutated(self.unmutated.fetch_add(1, Ordering::Relaxed))
         {
-            return campaign.test(&unmutated, None, SteeringMode::Unsteered).map(drop);
+            return match campaign.test(&unmutated, None, SteeringMode::Unsteered)?.was_judged {
+                true => Ok(()),
+                false => plan.stream.seeds.require_one_that_runs(&campaign.runner),
+            };
         }
         while !self.should_stop() {
             let seed = self.next_seed();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use hlslsmith_difftest::Baseline;
 use hlslsmith_difftest::Runner;
 use hlslsmith_harness::process;
@@ -120,10 +120,6 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let filer = args.file_to.clone().map(|to| Filer::unattended(to, args.api.as_deref()));
     let (filer, mutes) = (filer.transpose()?, args.mutes.load()?);
     let runner = args.open_runner()?;
-    if let Some(file) = &args.like {
-        let like = || format!("cannot make programs like {}", file.display());
-        seeds.require_one_that_runs(&runner).with_context(like)?;
-    }
     let folder = Folder::open_or_create(&args.out)?.muted_by(mutes);
     if let Some((old, upgrade)) =
         runner.toolchain.compilers.iter().find_map(|it| Some((it, it.upgrade()?)))

@@ -30,7 +30,8 @@ pub struct Seeds {
     seeds: Vec<Seed>,
     /// Each seed as its file has it.
     originals: Vec<TestCase>,
-    only_mutants: bool,
+    /// The file that every program is a mutant of, if there is one.
+    like: Option<PathBuf>,
 }
 
 impl Seeds {
@@ -57,7 +58,7 @@ impl Seeds {
 
     /// For every program to be a mutant of this file.
     pub fn like(file: &Path) -> Result<Self> {
-        let mut seeds = Self { only_mutants: true, ..Self::default() };
+        let mut seeds = Self { like: Some(file.into()), ..Self::default() };
         seeds.add(file).with_context(|| format!("cannot make programs like {}", file.display()))?;
         Ok(seeds.name_the_undefined())
     }
@@ -76,23 +77,27 @@ impl Seeds {
                     Effort::Quick,
                 )?;
                 let has_no_answer = matches!(test.reference, Reference::Open(_));
-                let is_judged = trial.executed()
-                    || trial.faults().next().is_some()
-                    || has_no_answer && trial.is_valid;
+                let is_judged = trial.is_judged() || has_no_answer && trial.is_valid;
                 if is_judged && excuse.is_none() {
                     return Ok(());
                 }
                 reason = reason.or(excuse).or(trial.runs().next().map(|run| run.message.clone()));
             }
         }
-        reason.map_or(Ok(()), |why| bail!("it runs on none of these compilers and devices: {why}"))
+        match (&self.like, reason) {
+            (Some(file), Some(why)) => bail!(
+                "cannot make programs like {}: it runs on none of these compilers and devices: {why}",
+                file.display()
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The `nth` of the cases that are tested as they stand, before any mutant.
     pub fn unmutated(&self, nth: usize) -> Option<TestProgram> {
         self.originals
             .get(nth)
-            .filter(|_| self.only_mutants)
+            .filter(|_| self.like.is_some())
             .map(|test| TestProgram { is_users_own: true, ..TestProgram::unmeasured(test.clone()) })
     }
 
@@ -100,7 +105,7 @@ impl Seeds {
     pub fn assign(&self, bytes: &[u8], random: &mut impl Rng) -> Vec<u8> {
         let (mask, body) = Mask::split(bytes);
         let is_mutant =
-            self.only_mutants || (!self.seeds.is_empty() && random.random_bool(MUTANT_SHARE));
+            self.like.is_some() || (!self.seeds.is_empty() && random.random_bool(MUTANT_SHARE));
         let mark = if is_mutant { MUTANT_MARK } else { &[] };
         mask.join(&[mark, edits_in(bytes).unwrap_or(body)].concat())
     }

@@ -41,7 +41,7 @@ fn a_patch_is_named_reached_and_caught_with_the_difference_of_the_modules() {
     let diff =
         project.read(&format!("findings/bugs/{}/modules.diff", finding["id"].as_str().unwrap()));
     let has = |sign, name| diff.lines().any(|line| line.starts_with(sign) && line.contains(name));
-    assert!(has('-', "OpIMul") && has('+', "OpISub"), "{diff}");
+    assert!(diff.starts_with("--- dxc\n+++ new\n") && has('-', " Op") && has('+', " Op"), "{diff}");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn a_bug_that_keeps_coming_is_one_finding_and_the_next_hunt_steers_round_it() {
     assert_eq!(of_and[0]["verdict"], "invalid-spirv");
     assert!(of_and[0]["hits"].as_u64().unwrap() > 1);
 
-    let steered = executed(project.run(hunt).exits(0).record());
+    let steered = executed(project.run(&format!("{hunt} --no-guidance")).exits(0).record());
     assert!(1.0 - steered < (1.0 - unsteered) / 2.0, "{steered} against {unsteered}");
 }
 

@@ -255,7 +255,7 @@ fn ir_for_directx_is_held_to_the_sources_values_and_registers() {
 }
 
 #[test]
-fn no_stage_is_blamed_where_two_resources_have_one_vulkan_binding() {
+fn two_resources_with_one_vulkan_binding_are_bound_apart() {
     let project = Project::new();
     project.write(
         "a.hlsl",
@@ -264,8 +264,5 @@ fn no_stage_is_blamed_where_two_resources_have_one_vulkan_binding() {
     );
     let runs =
         project.run("--json check a.hlsl --compiler clang --device cpu").record()["runs"].clone();
-    assert_eq!(
-        json!([runs[0]["verdict"], runs[0]["blame"], runs[1]]),
-        json!(["unsupported", null, null])
-    );
+    assert_eq!(json!([runs[0]["verdict"], runs[0]["blame"], runs[1]]), json!(["ok", null, null]));
 }

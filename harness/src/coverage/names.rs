@@ -51,7 +51,7 @@ fn path(name: &str) -> Vec<String> {
         before == 0 && depth == 0
     };
     let bare =
-        scope.chars().filter(is_outside).collect::<String>().replace(" const", "") + operator;
+        (scope.chars().filter(is_outside).collect::<String>() + operator).replace(" const", "");
     bare.split("::").map(String::from).collect()
 }
 
