@@ -10,13 +10,15 @@ mod table;
 mod tracer;
 
 use std::{
-    ffi::{CString, c_char},
+    env,
+    ffi::{CString, OsString, c_char},
+    fs::File,
     io,
     path::PathBuf,
     sync::OnceLock,
 };
 
-use libloading::Library;
+use libloading::os::unix::Library;
 
 pub(crate) use self::tracer::Trace;
 pub use self::{
@@ -24,7 +26,7 @@ pub use self::{
     summary::{Counts, Summary},
     tracer::{Reach, Tracer},
 };
-use crate::cache;
+use crate::{cache, scratch::path_for_children};
 
 const HOOK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/breakpoints.so"));
 
@@ -45,17 +47,27 @@ pub enum Uncoverable {
     Io(#[from] io::Error),
 }
 
-/// For a worker that has loaded a compiler's library: hands an order to `hook/breakpoints.rs`.
+/// The `LD_PRELOAD` of a worker that will load a compiler's library. The hook must come before the
+/// C library, to stand in for its signal functions, and does nothing until it gets an order.
+pub(crate) fn preload() -> OsString {
+    static HOOK_FILE: OnceLock<io::Result<File>> = OnceLock::new();
+    let hook = HOOK_FILE.get_or_init(|| File::open(cache::file_with("breakpoints.so", HOOK)?));
+    let mut libraries = env::var_os("LD_PRELOAD").unwrap_or_default();
+    // The loader would split the cache's own path at a space.
+    libraries
+        .extend(hook.iter().map(|file| OsString::from(format!(":{}", path_for_children(file)))));
+    libraries
+}
+
+/// In such a worker, hands an order to `hook/breakpoints.rs`.
 pub(crate) fn follow_order(order: String) {
-    static LOADED: OnceLock<Option<Library>> = OnceLock::new();
-    // SAFETY: the library is ours, its function has this signature, and it is never unloaded.
+    type Follow = unsafe extern "C" fn(*const c_char);
+    // SAFETY: the function is ours and has this signature.
     unsafe {
-        let load = || Library::new(cache::file_with("breakpoints.so", HOOK).ok()?).ok();
-        if let Some(hook) = LOADED.get_or_init(load)
-            && let Ok(trace) = hook.get::<unsafe extern "C" fn(*const c_char)>(b"hlslsmith_trace")
+        if let Ok(follow) = Library::this().get::<Follow>(b"hlslsmith_trace")
             && let Ok(order) = CString::new(order)
         {
-            trace(order.as_ptr());
+            follow(order.as_ptr());
         }
     }
 }

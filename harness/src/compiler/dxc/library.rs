@@ -82,7 +82,9 @@ pub(super) struct Library(Arc<Pool<DxcService>>);
 impl Library {
     pub fn new(path: PathBuf, build: &Installation, worker: &Path) -> Self {
         static POOLS: Shared<Pool<DxcService>> = Shared::new();
-        Self(POOLS.of(build, || Pool::new(worker, path, Activity::Setup)))
+        Self(POOLS.of(build, || {
+            Pool::new(worker, path, Activity::Setup).env("LD_PRELOAD", coverage::preload())
+        }))
     }
 
     pub fn compile(&self, job: &Job) -> Result<Run, Error> {

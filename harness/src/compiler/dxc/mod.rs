@@ -79,7 +79,7 @@ static FACTS: Facts = Facts {
         Target::Dxil => &[
             &["-Od", "-O1", "-O2"],
             &["-Zi"],
-            &["-Gfa", "-Gfp"],
+            &["-Gfp"],
             &["-all-resources-bound"],
             &["-res-may-alias"],
         ],
