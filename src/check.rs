@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Blame, Component, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial, Verdict,
-    front_end, symptom,
+    Blame, BlameReason, Component, DeviceId, Failure, Reference, Run, Runner, TestCase, Trial,
+    Verdict, front_end, symptom,
 };
 use hlslsmith_harness::device::Device;
-use hlslsmith_harness::include::LineMap;
+use hlslsmith_harness::include::{LineMap, NOT_INCLUDED};
 use hlslsmith_harness::spirv::{Invalid, Validator, words_of};
 use hlslsmith_harness::toolchain::{Options, Toolchain};
 use hlslsmith_harness::worker::Warmth;
@@ -111,6 +111,7 @@ fn check_source(runner: &Runner, path: &Path, request: &Request) -> Result<Recor
             continue;
         }
         record.error = record.error.or_else(|| trials.iter().find_map(|it| it.past_limit.clone()));
+        record.error = record.error.or_else(|| missing_include(&trials));
         record.error = record.error.or_else(|| why_it_cannot_run(&test, &trials));
         for trial in &trials {
             let runs = shown_runs(runner, trial);
@@ -123,16 +124,26 @@ fn check_source(runner: &Runner, path: &Path, request: &Request) -> Result<Recor
 /// The first error, if no compiler takes the source and nothing says that one should.
 pub fn why_it_is_no_shader(test: &TestCase, trials: &[Trial], lines: &LineMap) -> Option<String> {
     let is_refusal = |run: &Run| matches!(run.verdict, Verdict::Rejected | Verdict::Unsupported);
-    if trials.iter().any(|trial| trial.accepted() || !trial.runs().all(is_refusal)) {
+    let takes = |trial: &Trial| trial.accepted() && !trial.cites_rule_of_the_stage();
+    let runs = || trials.iter().flat_map(Trial::runs);
+    if trials.iter().any(takes)
+        || runs().any(|run| !is_refusal(run) || run.blame == Some(Blame::Compiler))
+    {
         return None;
     }
     let rejects = |trial: &&Trial| trial.runs().any(|run| run.verdict == Verdict::Rejected);
-    let trial = trials.iter().find(rejects)?;
+    let by_rule = trials.iter().find(|trial| trial.cites_rule_of_the_stage());
+    let trial = by_rule.or(trials.iter().find(rejects))?;
+    // The compilers that were not chosen are asked only after a refusal by DXC or clang.
+    let is_refused_by_all = (trials.iter().filter(|trial| trial.compiler.kind.is_reference()))
+        .flat_map(Trial::runs)
+        .any(|run| run.reason == Some(BlameReason::NobodyAccepts));
     let Case { source, flags, pipeline, .. } = &test.case;
     match (&test.reference, front_end(&test.case)) {
         (Reference::IllFormed(refusal), _) if flags.stage() == ShaderStage::Compute => {
             return Some(inputs::describe(refusal, &test.case, lines));
         }
+        _ if by_rule.is_some() || is_refused_by_all => {}
         (_, Ok((_, checked))) if checked.has_entry(&pipeline.entry) => return None,
         _ => {}
     }
@@ -145,6 +156,14 @@ pub fn why_it_is_no_shader(test: &TestCase, trials: &[Trial], lines: &LineMap) -
         trial.compiler.name,
         flags.profile
     ))
+}
+
+/// One that only some compilers get to.
+fn missing_include(trials: &[Trial]) -> Option<String> {
+    let mut runs = trials.iter().flat_map(Trial::runs);
+    let run =
+        runs.find(|it| it.verdict == Verdict::Rejected && it.message.ends_with(NOT_INCLUDED))?;
+    Some(format!("{}, and {} needs it: name its folder with -I", run.message, run.compiler))
 }
 
 /// `cpu` speaks unasked only where no chosen device could.

@@ -35,6 +35,11 @@ pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bo
                     && trial.compiler.kind.is_reference()
                     && testimony.refusal(trial, test) != BlameReason::AcceptedElsewhere
             }
+            Verdict::InvalidSpirv | Verdict::InvalidIr => {
+                kind == Kind::Dxc
+                    && test.may_be_invalid()
+                    && !heard.iter().any(|it| is_dxc_for_dxil(it))
+            }
             _ => {
                 rests_on_our_values(trial, seen, test)
                     && !testimony.confirms_us
@@ -43,6 +48,18 @@ pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bo
         })
     };
     heard.iter().any(is_doubted)
+}
+
+fn is_dxc_for_dxil(trial: &Trial) -> bool {
+    trial.compiler.kind == Kind::Dxc && trial.compiler.target == Target::Dxil
+}
+
+/// DXC checks most rules only for DXIL, and for SPIR-V leaves them to the validator.
+fn shows_invalid_source(trial: &Trial, test: &TestCase) -> bool {
+    let rejects = trial.runs().any(|run| run.verdict == Verdict::Rejected);
+    is_dxc_for_dxil(trial)
+        && (trial.cites_rule_of_the_stage() || rejects && !test.is_well_formed)
+        && test.may_be_invalid()
 }
 
 /// What the trials of one test case say of its source, taken together.
@@ -58,7 +75,11 @@ struct Testimony {
 
 impl Testimony {
     fn of(trials: &[&Trial], test: &TestCase) -> Self {
-        let accepting = || trials.iter().filter(|trial| trial.accepted());
+        let accepting =
+            || trials.iter().filter(|trial| trial.accepted() && !shows_invalid_source(trial, test));
+        // One build's refusal may be its own bug, if another takes the source.
+        let is_invalid = trials.iter().any(|trial| shows_invalid_source(trial, test))
+            && !accepting().any(|trial| is_dxc_for_dxil(trial));
         let is_right = |trial: &&Trial| {
             trial.was_right_earlier || trial.runs().any(|run| run.verdict == Verdict::Ok)
         };
@@ -70,9 +91,10 @@ impl Testimony {
         Self {
             someone_accepts: accepting().next().is_some(),
             dxc_accepts: accepting().any(|trial| trial.compiler.kind == Kind::Dxc),
-            is_forbidden: trials.iter().flat_map(|trial| trial.runs()).any(|run| {
-                run.verdict == Verdict::Unsupported && run.message.contains(AMBIGUOUS_RESOURCE)
-            }),
+            is_forbidden: is_invalid
+                || trials.iter().flat_map(|trial| trial.runs()).any(|run| {
+                    run.verdict == Verdict::Unsupported && run.message.contains(AMBIGUOUS_RESOURCE)
+                }),
             confirms_us,
             outvotes_us,
         }

@@ -19,6 +19,8 @@ pub struct TestCase {
     pub features: Vec<Feature>,
     /// Whether our front end takes the source, which it does only if DXC and clang both should.
     pub is_well_formed: bool,
+    /// Whether a user gave it. The generator keeps rules of the stages that our front end lacks.
+    pub is_from_a_file: bool,
     pub placement: Placement,
 }
 
@@ -61,7 +63,7 @@ impl TestCase {
 
     /// The same, with the patience that a user's own file deserves.
     pub fn of_file(case: Case) -> Self {
-        Self::within(case, &Options::for_a_file())
+        Self { is_from_a_file: true, ..Self::within(case, &Options::for_a_file()) }
     }
 
     /// For a program that our front end takes, and that is not to be run for this reason.
@@ -81,6 +83,7 @@ impl TestCase {
             reference,
             features: Vec::new(),
             is_well_formed: false,
+            is_from_a_file: false,
             placement: Placement::default(),
         }
     }
@@ -147,7 +150,7 @@ impl TestCase {
             .filter(|it| is_borne_out || it.has_the_names_of(&case.pipeline))
             .unwrap_or_default();
         let features = distinct_features(program, checked);
-        Self { case, reference, features, is_well_formed: true, placement }
+        Self { case, reference, features, is_well_formed: true, is_from_a_file: false, placement }
     }
 
     /// As [`Self::of`], for a case whose expected values, if any, our interpreter once wrote.
@@ -158,6 +161,20 @@ impl TestCase {
     /// Whether the source is known to have no race and no undefined behaviour.
     pub fn is_well_defined(&self) -> bool {
         self.reference_run().is_some() || matches!(self.reference, Reference::Rounded)
+    }
+
+    /// Whether DXC's refusal to make DXIL of it could show that the source is invalid.
+    pub(crate) fn may_be_invalid(&self) -> bool {
+        let source = &self.case.source;
+        let is_only_for_vulkan = source.contains("__spirv__")
+            || source.contains("SubpassInput")
+            || source.split("vk::").skip(1).any(|name| {
+                !["binding", "counter_binding", "image_format"]
+                    .iter()
+                    .any(|it| name.starts_with(it))
+            });
+        !is_only_for_vulkan
+            && (!self.is_well_formed || self.is_from_a_file && !self.is_well_defined())
     }
 
     /// Whether its meaning turns on the parts of our front end that only imitate the compilers'.

@@ -136,7 +136,7 @@ impl BlameReason {
             Self::NotKnownToBeValid => "Another compiler accepts the program, but nothing shows that this one should.",
             Self::NoWitness => "Only hlslsmith's own reading of the source speaks for the expected values: no other compiler confirms them.",
             Self::DoubtfulValues => "The expected values are in doubt.",
-            Self::DoubtfulSource => "The source itself may be undefined, endless or slow.",
+            Self::DoubtfulSource => "The source itself may be invalid, undefined, endless or slow.",
             Self::SeveralAnswers => "The module allows more than one result.",
             Self::NoReconvergence => "The result is wrong if lanes reconverge wherever the module's control flow joins. The module does not promise that, and DXIL cannot.",
             Self::TooFewDrivers => "The interpreter cannot run the module, and the drivers do not settle it.",

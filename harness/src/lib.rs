@@ -9,6 +9,7 @@ pub mod config;
 pub mod coverage;
 mod crash;
 pub mod device;
+mod disarm;
 pub mod include;
 pub mod preprocessor;
 pub mod process;

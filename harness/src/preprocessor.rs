@@ -15,6 +15,7 @@ use hlslsmith_hlsl::syntax::{Program, Span};
 use regex::Regex;
 
 pub use self::portability::needs_dxc_or_clang;
+use crate::disarm::without_file_queries;
 use crate::process::{self, Activity, Ending, Finished, Limits};
 use crate::scratch::Scratch;
 
@@ -119,7 +120,7 @@ fn expand(source: &str, defines: &[String]) -> Parsed<String> {
 fn expand_as(version: u32, source: &str, defines: &[String]) -> Parsed<String> {
     let defines = [&[format!("{VERSION_MACRO}={version}")], defines].concat();
     // An inclusion becomes an error, which a comment or a false condition still hides.
-    let spliced = splice(source);
+    let spliced = splice(&without_file_queries(source));
     let input = INCLUDE.replace_all(&spliced, format!("${{1}}error {INCLUDE_MARK}"));
     let cannot_run = |cause: &dyn Display| {
         Diagnostic::unsupported(format!("macros without a C++ compiler's `cpp`: {cause}"), None)

@@ -10,7 +10,7 @@ use hlslsmith_hlsl::case::{self, Case, Flags, Pipeline, ReadError, RunLine, Shad
 use hlslsmith_hlsl::feature::{Construct, features};
 use hlslsmith_oracle::hlsl::{Options, Reason, Stop, evaluate};
 
-use super::{Input, Request, invalid, paste};
+use super::{Input, Request, defines_of_dxc, invalid, paste};
 
 /// Each takes a compile on every compiler.
 const MAX_ENTRY_POINTS: usize = 256;
@@ -55,7 +55,7 @@ impl Shader<'_> {
         let stage = profile.map(|it| ShaderStage::of_profile(it).map_err(invalid)).transpose()?;
         let flags = self.flags(bare::plain_flags(self.text, stage.unwrap_or(ShaderStage::Compute)));
         let pasted = self.pasted(&flags)?;
-        let expanded = expand_as_dxc(&pasted.text, &flags.defines());
+        let expanded = expand_as_dxc(&pasted.text, &defines_of_dxc(&flags));
         let candidates = bare::candidates(expanded.as_ref().unwrap_or(&pasted.text));
         let mut notes = Vec::new();
         if let Some(RunLine { left_out, .. }) =
@@ -89,7 +89,15 @@ impl Shader<'_> {
     }
 
     fn pasted(&self, flags: &Flags) -> Result<Pasted, ReadError> {
-        paste(self.path, self.text, 1, flags, self.request, false)
+        paste(self.path, self.text, 1, flags, self.request, false).map_err(|mut error| {
+            let mut left_out = self.run.iter().flat_map(|run| &run.left_out);
+            if let Some(flag) = left_out.find(|it| it.starts_with("-I") || it.starts_with("/I"))
+                && error.message.ends_with("-I")
+            {
+                error.message += &format!(" on the command line (the RUN line's `{flag}` was left out, since a file may not give it)");
+            }
+            error
+        })
     }
 
     /// `stage` is the one that is asked for.

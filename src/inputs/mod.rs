@@ -92,8 +92,13 @@ fn paste(
 ) -> Result<Pasted, ReadError> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let search = Search { folder, more_folders: &request.include_folders, is_confined };
-    include::paste(&request.prelude(flags), source, first_line, search, &flags.defines())
+    include::paste(&request.prelude(flags), source, first_line, search, &defines_of_dxc(flags))
         .map_err(invalid)
+}
+
+fn defines_of_dxc(flags: &Flags) -> Vec<String> {
+    let minor = flags.minor_version().map(|minor| format!("__SHADER_TARGET_MINOR={minor}"));
+    minor.into_iter().chain(flags.defines()).collect()
 }
 
 fn invalid(message: String) -> ReadError {

@@ -243,3 +243,29 @@ fn a_reduced_fault_keeps_its_stage_only_if_it_needs_that() {
     let of_any_stage = reduced("uint4", "or((bool2x2)given, (bool2x2)given.wzyx)[0][1]");
     assert_mentions(&of_any_stage, &["-T cs_6_0", "[numthreads(1, 1, 1)]", "or("]);
 }
+
+#[test]
+fn the_errors_of_a_source_are_no_fault_of_a_compiler() {
+    let project = Project::new();
+    let check = |compilers: &str, source: &str| {
+        project.write("a.hlsl", source).run(&format!("--json check {compilers} a.hlsl"))
+    };
+    let depth = "float4 main(float4 a : COLOR) : SV_Depth { return a; }";
+    assert_eq!(check("--compiler dxc", depth).runs(), ["dxc invalid-spirv unknown"]);
+    let for_vulkan = format!("[[vk::constant_id(0)]] const int N = 1; {depth}");
+    assert_eq!(check(DXC, &for_vulkan).runs()[0], "dxc invalid-spirv compiler");
+    let root = "cbuffer c : register(b0) { float4 k; };
+        [RootSignature(\"CBV(b1)\")] float4 main() : SV_Target { return k; }";
+    assert_eq!(check(DXC, root).exits(0).runs()[1], "dxc-dxil unsupported");
+    for (source, error) in [
+        ("float4 main(float4 a : A, float4 b : A) : SV_Target { return a + b; }", "no compiler"),
+        ("float4 main(float4 a : A) : COLOR { return ddx(a); }", "give a profile"),
+        ("// RUN: %dxc -T cs_6_0 -I %S/inc %s\n#include \"a.h\"", "was left out"),
+    ] {
+        assert_mentions(&check(DXC, source).exits(2).stdout, &[error]);
+    }
+    let macros = "#define GET(importance) g_##importance\n#define H \"a.hlsl\"
+        #pragma GCC dependency \"missing.h\"\n#ifdef __has_include\n#if __has_include(H)
+        static const float g_a = 1;\n#endif\n#endif\nfloat main() : SV_Target { return GET(a); }";
+    assert_eq!(column(&check(DXC, macros).exits(0).record(), "validated"), ["true"]);
+}

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     artifact::{Artifact, Code, Stage},
     coverage::Trace,
-    include,
+    disarm,
     process::{self, Activity, Ending, Finished, Limits},
     scratch::Scratch,
     worker::{Reply, Warmth},
@@ -60,7 +60,7 @@ impl<'a> Job<'a> {
     /// What the compiler is given. Whoever made the case has pasted in all that it may read.
     pub fn text(&self) -> Cow<'_, str> {
         let is_for_debugging = |flag: &String| flag == "-Zi" || flag.starts_with("-fspv-debug");
-        include::disarmed(self.source, self.arguments.iter().any(is_for_debugging))
+        disarm::disarmed(self.source, self.arguments.iter().any(is_for_debugging))
     }
 
     /// For `hook/breakpoints.rs`. Empty if the job is not traced.

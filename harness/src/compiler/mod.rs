@@ -30,7 +30,7 @@ use self::{
 };
 pub use self::{
     compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
-    dxc::AMBIGUOUS_RESOURCE,
+    dxc::{AMBIGUOUS_RESOURCE, is_rule_of_the_stage},
     flags::is_only_for_vulkan,
     job::{OUTPUT_FILE, SOURCE_FILE},
     kind::Kind,

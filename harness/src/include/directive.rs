@@ -1,8 +1,8 @@
 //! The preprocessor's directives in a text.
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::ops::Range;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::text::pattern;
 
@@ -62,43 +62,4 @@ fn guard(directives: &[Directive], code: &str) -> Option<String> {
             .iter()
             .all(|it| it.trim().is_empty());
     (is_guard && stays_inside).then(|| test.operand.clone())
-}
-
-/// The source with an `#error` for whatever a compiler might take for a directive that reads a
-/// file. Compilers differ on what is a comment, so none is spared. `#line` names a file that is
-/// read only for debug information.
-pub(crate) fn disarmed(source: &str, has_debug_information: bool) -> Cow<'_, str> {
-    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        let splices = r"(?:(?:\\|\?\?/)[^\S\r\n]*(?:\r\n?|\n\r?))*";
-        let spliced =
-            |word: &str| word.chars().map(|c| format!("[{c}]{splices}")).collect::<String>();
-        let [digraph, open, close] = ["%:", "/*", "*/"].map(spliced);
-        let names = ["include", "import", "embed", "__include_macros"].map(spliced).join("|");
-        let gap = format!(
-            r"(?:{splices}(?:[^\S\n]|[\x00\u{{180E}}\u{{FEFF}}]|{open}(?s:.*?){close}))*{splices}"
-        );
-        let line = spliced("line");
-        Regex::new(&format!(r"((?:#|{digraph}|\?\?=){gap})(?:({names})\w*|({line}|\d))"))
-            .expect("a valid pattern")
-    });
-    let sign = pattern!(r"include|import|embed|(?:\\|\?\?/)[^\S\r\n]*[\r\n]");
-    if !has_debug_information && !sign.is_match(source) {
-        return source.into();
-    }
-    let disarm = |found: &Captures| match found.get(2) {
-        Some(_) => {
-            format!("{}error{}", &found[1], " \\\n".repeat(found[2].matches('\n').count()) + " ")
-        }
-        None if has_debug_information => format!("{}pragma {}", &found[1], &found[3]),
-        None => found[0].into(),
-    };
-    // A match that starts in a comment can swallow the start of a directive.
-    let mut text = String::from(source);
-    let mut from = 0;
-    while let Some(found) = DIRECTIVE.captures_at(&text, from) {
-        let (range, replacement) = (found.get_match().range(), disarm(&found));
-        from = range.start + 1;
-        text.replace_range(range, &replacement);
-    }
-    text.into()
 }

@@ -13,7 +13,6 @@ use std::{
 
 use hlslsmith_hlsl::case::read_text;
 
-pub(crate) use self::directive::disarmed;
 use self::directive::{Directive, Directives};
 use crate::{
     preprocessor,
@@ -27,6 +26,9 @@ const MAX_BYTES: usize = 4 << 20;
 
 /// Stands for a directive while the preprocessor is asked whether it gets there.
 const PROBE: &str = "hlslsmith_probe";
+
+/// How the error of a compiler ends if it gets to an `#include` that was left out.
+pub const NOT_INCLUDED: &str = "was not included";
 
 /// Where included files may be.
 #[derive(Clone, Copy)]
@@ -145,7 +147,7 @@ impl Paster<'_> {
             self.open_conditions += directive.nesting();
             match directive.name.as_str() {
                 "include" => self.include(directive, &place(line, self.file()))?,
-                "if" | "elif" => self.write(&self.with_answers(own)),
+                "if" | "elif" => self.write(&self.with_answers(own, directive)),
                 "undef" => {
                     let guards = self.files.values_mut();
                     guards.for_each(|guard| _ = guard.take_if(|it| *it == directive.operand));
@@ -163,9 +165,15 @@ impl Paster<'_> {
     }
 
     /// A condition with a number for each `__has_include("file")`.
-    fn with_answers(&self, condition: &str) -> String {
-        let question = pattern!(r#"__has_include\s*\(\s*["<]([^">]*)[">]\s*\)"#);
-        let answer = |found: &regex::Captures| u8::from(self.find(&found[1]).is_ok()).to_string();
+    fn with_answers(&self, condition: &str, directive: &Directive) -> String {
+        let question = pattern!(r#"__has_include\s*\(\s*(["<][^">]*[">]|\w+(?:\([^()]*\))?)\s*\)"#);
+        // The branch before an `#elif` may be skipped, so a macro is expanded after its end.
+        let ends = endifs(self.open_conditions - directive.nesting());
+        let expanded = |operand: &str| self.expand_between(&ends, operand, "");
+        let answer = |found: &regex::Captures| {
+            let name = name_in(&found[1]).or_else(|| name_in(&expanded(&found[1])?));
+            u8::from(name.is_some_and(|name| self.find(&name).is_ok())).to_string()
+        };
         question.replace_all(condition, answer).into_owned()
     }
 
@@ -177,8 +185,6 @@ impl Paster<'_> {
                 "files are included more often than the limit of {MAX_INCLUSIONS} times"
             ));
         }
-        let name_in =
-            |operand: &str| find(pattern!(r#"^"([^"]*)"|^<([^>]*)>"#), operand).map(String::from);
         let operand = &directive.operand;
         let found = match name_in(operand).or_else(|| name_in(&self.probe(operand)?)) {
             Some(name) => self.find(&name),
@@ -219,7 +225,7 @@ impl Paster<'_> {
 
     /// For a directive that DXC does not get to. Another compiler may.
     fn leave_out(&mut self, operand: &str) -> Result<(), String> {
-        self.write(&format!("#error {operand} was not included"));
+        self.write(&format!("#error {operand} {NOT_INCLUDED}"));
         Ok(())
     }
 
@@ -255,8 +261,11 @@ impl Paster<'_> {
 
     /// What `operand` expands to here, or `None` if a condition keeps DXC from this place.
     fn probe(&self, operand: &str) -> Option<String> {
-        let ends = "#endif\n".repeat(self.open_conditions.max(0) as usize);
-        let text = format!("{}\n{PROBE} {operand}\n{ends}", self.text);
+        self.expand_between("", operand, &endifs(self.open_conditions))
+    }
+
+    fn expand_between(&self, before: &str, operand: &str, after: &str) -> Option<String> {
+        let text = format!("{}\n{before}{PROBE} {operand}\n{after}", self.text);
         match preprocessor::expand_as_dxc(&text, self.defines) {
             Ok(expanded) => Some(expanded.rsplit_once(PROBE)?.1.trim().into()),
             Err(_) => Some(operand.into()),
@@ -286,6 +295,14 @@ impl Paster<'_> {
             false => format!("cannot find the included file `{name}`: name its folder with -I"),
         })
     }
+}
+
+fn endifs(open_conditions: isize) -> String {
+    "#endif\n".repeat(open_conditions.max(0) as usize)
+}
+
+fn name_in(operand: &str) -> Option<String> {
+    find(pattern!(r#"^"([^"]*)"|^<([^>]*)>"#), operand).map(String::from)
 }
 
 /// The path that Windows, where most shaders are written, would take `name` for.

@@ -1,6 +1,7 @@
 use std::fs;
 
 use super::*;
+use crate::disarm::disarmed;
 
 /// The tokens that are left of `source` once `files` are pasted in, in the subfolder `own`.
 fn expanded(source: &str, files: &[(&str, &str)], is_confined: bool) -> Result<String, String> {
@@ -86,6 +87,9 @@ fn no_spelling_of_an_inclusion_reaches_a_compiler() {
             "{text}"
         );
         assert_eq!(text.lines().count(), source.lines().count());
+    }
+    for source in ["#define S(importance) #importance", "#define C(a, include) a##include##1"] {
+        assert_eq!(disarmed(source, true), source);
     }
     assert_eq!(disarmed("#line 1 \"f\"", false), "#line 1 \"f\"");
     assert_eq!(disarmed("#line 1 \"f\"", true), "#pragma line 1 \"f\"");

@@ -81,6 +81,13 @@ fn interface(outline: &Outline, function: &Function) -> (Vec<String>, Vec<String
     (unnumbered(inputs), unnumbered(outputs))
 }
 
+#[rustfmt::skip]
+const NOT_FOR_VERTICES: [&str; 19] = [
+    "Sample", "SampleBias", "SampleCmp", "CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped",
+    "tex1D", "tex2D", "tex3D", "texCUBE", "tex2Dproj", "ddx", "ddy", "ddx_coarse", "ddy_coarse",
+    "ddx_fine", "ddy_fine", "fwidth", "discard", "clip",
+];
+
 fn by_interface(outline: &Outline, function: &Function) -> Option<ShaderStage> {
     let (inputs, outputs) = interface(outline, function);
     let any = |semantics: &[String], starts: &[&str]| {
@@ -105,8 +112,9 @@ fn by_interface(outline: &Outline, function: &Function) -> Option<ShaderStage> {
             && (any(&inputs, &["SV_POSITION"]) || outline.reaches(function, &["discard", "clip"]))
     {
         Pixel
-    } else if !outputs.is_empty() {
-        // A pixel shader's outputs are all system values, and the other stages have attributes.
+    } else if !outputs.is_empty() && !outline.reaches(function, &NOT_FOR_VERTICES) {
+        // The other stages have attributes, and since Direct3D 10 a pixel shader's outputs are all
+        // system values.
         Vertex
     } else {
         return None;

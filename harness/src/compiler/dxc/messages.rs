@@ -17,6 +17,27 @@ use crate::{
 pub const AMBIGUOUS_RESOURCE: &str =
     "local resource not guaranteed to map to unique global resource";
 
+const WRONG_SEMANTIC: &str = r"^invalid (?:semantic|usage of semantic)|^(?:Semantic|Parameter with semantic|Signature element) ";
+const WRONG_STAGE: &str =
+    r"^attribute \w+ only valid for|builtin (?:can only|cannot|must) be|^SV_\w+ must be";
+
+/// Whether DXC's reason for a refusal is a rule of the stage or of a semantic, which holds for
+/// every target. Direct3D's limits and the features of a shader model do not.
+pub fn is_rule_of_the_stage(reason: &str) -> bool {
+    static RULES: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            WRONG_SEMANTIC,
+            WRONG_STAGE,
+            r"Semantic '.*' (?:is invalid as|overlap)|appears more than once in the same signature",
+            r"semantic '.*' used more than once|[Ii]nterpolation mode|only nointerpolation mode",
+            r"not valid in shader model [vhdgp]s_|incompatible with the shader stage",
+            r"only be used in (?:'|pixel shaders)|only allowed in fragment",
+            r"Thread Group Shared Memory not supported|sync in a non-",
+        ])
+    });
+    RULES.is_match(reason)
+}
+
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
         error_place: LLVM_ERROR_PLACE,
@@ -55,8 +76,8 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"variable in interlocked operation is not allowed",
             r"pow2 partitioning scheme is not supported",
             // Rules that it checks for only one target, when it makes the code.
-            r"^invalid (?:semantic|usage of semantic)|^(?:Semantic|Parameter with semantic|Signature element) ",
-            r"^attribute \w+ only valid for|builtin (?:can only|cannot|must) be|^SV_\w+ must be",
+            WRONG_SEMANTIC,
+            WRONG_STAGE,
             r"only nointerpolation mode allowed|can't use branch and flatten attributes together",
             r"^Invalid operation on (?:SRV|typed buffer)|used in atomic operations must have a scalar",
             r"overlaps? (?:with previous members|when processing register|with resource)",
@@ -100,6 +121,8 @@ static RULES_FOR_THE_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         r"SetMeshO[Uu]tputCounts|DispatchMesh|RasterizerOrdered objects|should only be used in '",
         r"Thread Group Shared Memory not supported|sync in a non-|Function (?:uses|requires) ",
         r"must be a struct type for|Extra argument|must have void return|missing required",
+        // Its root signature is malformed, or does not fit its resources.
+        r"[Rr]oot [Ss]ignature",
         // It uses a resource as that cannot be used.
         r"requires? (?:sampler declared|resource (?:to be )?declared)|bias amount|expect .* between",
         r"must take offset which can resolve|must fit in four 32-bit|CheckAccessFullyMapped",

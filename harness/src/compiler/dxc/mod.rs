@@ -14,7 +14,7 @@ use std::{
 
 use hlslsmith_hlsl::case::ShaderStage;
 
-pub use self::messages::AMBIGUOUS_RESOURCE;
+pub use self::messages::{AMBIGUOUS_RESOURCE, is_rule_of_the_stage};
 use self::{
     library::{DxcService, Library, Request},
     messages::MESSAGES,
