@@ -68,6 +68,8 @@ struct Testimony {
     dxc_accepts: bool,
     /// No valid module can stand for the program.
     is_forbidden: bool,
+    /// DXC does not know the syntax, which may be that of glslang's or Slang's own dialect.
+    is_beyond_dxc: bool,
     /// Some compiler gives the expected values, if only at an earlier stage.
     confirms_us: bool,
     outvotes_us: bool,
@@ -95,6 +97,7 @@ impl Testimony {
                 || trials.iter().flat_map(|trial| trial.runs()).any(|run| {
                     run.verdict == Verdict::Unsupported && run.message.contains(AMBIGUOUS_RESOURCE)
                 }),
+            is_beyond_dxc: is_invalid && !trials.iter().any(|it| it.cites_rule_of_the_stage()),
             confirms_us,
             outvotes_us,
         }
@@ -131,7 +134,10 @@ fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCas
     let reason =
         |trial: &Trial, seen: &Observation| match (seen.run.verdict, alone(trial, seen, test)) {
             (Verdict::Rejected, _) => testimony.refusal(trial, test),
-            (Verdict::InvalidSpirv | Verdict::InvalidIr, _) if testimony.is_forbidden => {
+            (Verdict::InvalidSpirv | Verdict::InvalidIr, _)
+                if testimony.is_forbidden
+                    && (trial.compiler.kind.is_reference() || !testimony.is_beyond_dxc) =>
+            {
                 BlameReason::DoubtfulSource
             }
             (Verdict::WrongResult | Verdict::OracleSuspect, reason)
