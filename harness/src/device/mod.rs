@@ -18,13 +18,13 @@ pub use crate::vulkan::Identity;
 use crate::{
     process::{Activity, Ending, Error, Finished, Limits},
     spirv::BoundModule,
-    vulkan::{Answer, Driver, Request, SUBMITTING, Selection},
-    worker::{Pool, Reply, Warmth},
+    vulkan::{Answer, Driver, Request, Selection},
+    worker::{Pool, Reply, Session, Warmth},
 };
 
 #[derive(Clone, Copy, Debug)]
 pub struct RunOptions {
-    /// CPU time for the driver to compile and run the module. It may sleep twice as long.
+    /// CPU time for the driver to compile the module, and again to run it. It may sleep twice as long.
     pub time_limit: Duration,
     pub warmth: Warmth,
 }
@@ -134,31 +134,52 @@ impl Device {
 
     /// A hardware device answers `Unsupported` unless [`BoundModule::run_on_cpu`] has succeeded.
     pub fn run(&self, module: &BoundModule, options: RunOptions) -> Result<DispatchResult, Error> {
+        let limits = self.spec.limits(options.time_limit);
+        let prepare = || self.prepare(module, limits, options.warmth);
+        let submit = |mut session: Session<Driver>| {
+            let result = match session.call(&Request::Submit, limits)? {
+                Reply::Answered { response: Answer::Ran(contents), .. } => {
+                    DispatchResult::Ran(module.outputs(contents))
+                }
+                Reply::Answered { .. } => unreachable!("the answer to another request"),
+                Reply::Died(finished) => result_of_death(&finished, Phase::Dispatch),
+            };
+            session.end();
+            Ok(result)
+        };
         match &self.protection {
-            Some(protection) => {
-                protection.guard(self.name(), module, || self.dispatch(module, options))
-            }
-            None => self.dispatch(module, options),
+            Some(protection) => protection.guard(self.name(), module, prepare, submit),
+            None => prepare()?.map_or_else(Ok, submit),
         }
     }
 
-    fn dispatch(&self, module: &BoundModule, options: RunOptions) -> Result<DispatchResult, Error> {
-        let request = Request::Run(Box::new(module.dispatch().clone()));
-        let limits = self.spec.limits(options.time_limit);
-        Ok(match self.pool.call(&request, limits, options.warmth)? {
-            Reply::Answered { response, .. } => match response {
-                Answer::Ran(contents) => DispatchResult::Ran(module.outputs(contents)),
-                Answer::Unsupported(lack) => DispatchResult::Unsupported(lack),
-                Answer::Identity(_) => unreachable!("the answer to another request"),
-            },
-            Reply::Died(finished) => result_of_death(&finished),
-        })
+    /// A worker that holds the module's pipeline, or else the result.
+    fn prepare(
+        &self,
+        module: &BoundModule,
+        limits: Limits,
+        warmth: Warmth,
+    ) -> Result<Result<Session<'_, Driver>, DispatchResult>, Error> {
+        let activity = Activity::Device(self.name().into());
+        let mut session = self.pool.session(&activity, limits.memory, warmth)?;
+        let request = Request::Prepare(Box::new(module.dispatch().clone()));
+        let result = match session.call(&request, limits)? {
+            Reply::Answered { response: Answer::Prepared, .. } => return Ok(Ok(session)),
+            Reply::Answered { response: Answer::Unsupported(lack), .. } => {
+                DispatchResult::Unsupported(lack)
+            }
+            Reply::Answered { .. } => unreachable!("the answer to another request"),
+            Reply::Died(finished) => result_of_death(&finished, Phase::PipelineCreation),
+        };
+        session.end();
+        Ok(Err(result))
     }
 }
 
-fn result_of_death(Finished { ending, stderr, .. }: &Finished) -> DispatchResult {
-    let phase = if stderr.contains(SUBMITTING) { Phase::Dispatch } else { Phase::PipelineCreation };
-    let log = stderr.replace(SUBMITTING, "");
+fn result_of_death(
+    Finished { ending, stderr: log, .. }: &Finished,
+    phase: Phase,
+) -> DispatchResult {
     let headline = match (ending, log.lines().last()) {
         (Ending::Hung, _) => return DispatchResult::Hang(phase),
         (Ending::Exited(_), Some(last_words)) => last_words.into(),

@@ -8,7 +8,7 @@ use std::{ffi::CString, slice};
 use ash::{Device, prelude::VkResult, vk};
 
 use super::{
-    Answer, Dispatch, Driver, SUBMITTING,
+    Answer, Dispatch, Driver,
     buffer::Buffer,
     scope::{Failure, Scope, checked},
 };
@@ -42,7 +42,6 @@ impl Queue {
     /// Waits without a timeout: the parent judges a hang, on CPU time where there is any.
     fn submit_and_wait(&self, device: &Device) -> Result<(), Failure> {
         let submission = vk::SubmitInfo::default().command_buffers(slice::from_ref(&self.commands));
-        eprint!("{SUBMITTING}");
         unsafe {
             checked("vkQueueSubmit", device.queue_submit(self.queue, &[submission], self.fence))?;
             checked("vkWaitForFences", device.wait_for_fences(&[self.fence], true, u64::MAX))?;
@@ -52,14 +51,40 @@ impl Queue {
     }
 }
 
-pub(super) fn run(driver: &Driver, dispatch: &Dispatch) -> Result<Answer, Failure> {
-    let mut scope = Scope::new(&driver.device);
-    let answer = run_in(&mut scope, driver, dispatch)?;
-    unsafe { scope.close() };
-    Ok(answer)
+/// A dispatch that has been recorded, and that the device has not seen.
+pub(super) struct Prepared {
+    scope: Scope,
+    buffers: Vec<Vec<Buffer>>,
 }
 
-fn run_in(scope: &mut Scope, driver: &Driver, dispatch: &Dispatch) -> Result<Answer, Failure> {
+impl Prepared {
+    /// The inner error says what the device lacks.
+    pub fn new(driver: &Driver, dispatch: &Dispatch) -> Result<Result<Self, String>, Failure> {
+        let mut scope = Scope::new(driver.device);
+        Ok(match prepare(&mut scope, driver, dispatch)? {
+            Ok(buffers) => Ok(Self { scope, buffers }),
+            Err(lack) => {
+                unsafe { scope.close() };
+                Err(lack)
+            }
+        })
+    }
+
+    pub fn submit(self, driver: &Driver) -> Result<Answer, Failure> {
+        driver.queue.submit_and_wait(driver.device)?;
+        let download =
+            |buffers: &Vec<Buffer>| buffers.iter().map(|b| unsafe { b.contents() }).collect();
+        let contents = self.buffers.iter().map(download).collect();
+        unsafe { self.scope.close() };
+        Ok(Answer::Ran(contents))
+    }
+}
+
+fn prepare(
+    scope: &mut Scope,
+    driver: &Driver,
+    dispatch: &Dispatch,
+) -> Result<Result<Vec<Vec<Buffer>>, String>, Failure> {
     let upload = |descriptor: &Descriptor| -> Result<Vec<Buffer>, Failure> {
         descriptor
             .buffers
@@ -70,7 +95,7 @@ fn run_in(scope: &mut Scope, driver: &Driver, dispatch: &Dispatch) -> Result<Ans
     let buffers: Vec<Vec<Buffer>> = match dispatch.descriptors.iter().map(upload).collect() {
         Ok(buffers) => buffers,
         Err(failure) if failure.is_lack_of_memory() => {
-            return Ok(Answer::Unsupported(format!("no room for the buffers: {failure}")));
+            return Ok(Err(format!("no room for the buffers: {failure}")));
         }
         Err(failure) => return Err(failure),
     };
@@ -84,10 +109,7 @@ fn run_in(scope: &mut Scope, driver: &Driver, dispatch: &Dispatch) -> Result<Ans
         write_descriptor(scope.device, sets[descriptor.set as usize], descriptor, buffers);
     }
     record(driver, dispatch, pipeline, layout, &sets)?;
-    driver.queue.submit_and_wait(scope.device)?;
-    let download =
-        |buffers: &Vec<Buffer>| buffers.iter().map(|b| unsafe { b.contents() }).collect();
-    Ok(Answer::Ran(buffers.iter().map(download).collect()))
+    Ok(Ok(buffers))
 }
 
 fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
@@ -219,7 +241,7 @@ fn record(
     sets: &[vk::DescriptorSet],
 ) -> Result<(), Failure> {
     use vk::PipelineStageFlags as Stage;
-    let (device, commands) = (&driver.device, driver.queue.commands);
+    let (device, commands) = (driver.device, driver.queue.commands);
     let (point, [x, y, z]) = (vk::PipelineBindPoint::COMPUTE, dispatch.group_count);
     let mut constants = dispatch.push_constants.clone();
     constants.resize(dispatch.push_constant_bytes() as usize, 0);

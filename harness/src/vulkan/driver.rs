@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Dispatch, Identity,
-    dispatch::{self, Queue},
+    dispatch::{Prepared, Queue},
     features::{Features, Properties},
     instance::{self, API_VERSION, Instance, text},
     requirements,
+    scope::Failure,
 };
 use crate::worker::{self, Service};
 
@@ -28,12 +29,16 @@ pub(crate) struct Selection {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     Identify,
-    Run(Box<Dispatch>),
+    /// Builds the pipeline, which is the slow part, and gives the device nothing to run.
+    Prepare(Box<Dispatch>),
+    /// Runs what has just been prepared.
+    Submit,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Answer {
     Identity(Identity),
+    Prepared,
     /// The contents of each buffer of each descriptor.
     Ran(Vec<Vec<Vec<u8>>>),
     Unsupported(String),
@@ -42,12 +47,14 @@ pub(crate) enum Answer {
 pub(crate) struct Driver {
     pub(super) instance: Instance,
     pub(super) physical: vk::PhysicalDevice,
-    pub(super) device: ash::Device,
+    /// It lives as long as the worker.
+    pub(super) device: &'static ash::Device,
     pub(super) queue: Queue,
     pub(super) properties: Properties,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     pub(super) features: Features,
     pub(super) capabilities: BTreeSet<Capability>,
+    prepared: Option<Prepared>,
 }
 
 impl Service for Driver {
@@ -61,17 +68,26 @@ impl Service for Driver {
     }
 
     fn handle(&mut self, request: Request) -> Answer {
-        let Request::Run(dispatch) = request else {
-            return Answer::Identity(Identity::of(self));
+        let answer = match request {
+            Request::Identify => Ok(Answer::Identity(Identity::of(self))),
+            Request::Prepare(dispatch) => self.prepare(&dispatch),
+            Request::Submit => self.prepared.take().expect("it was prepared").submit(self),
         };
-        if let Err(lack) = requirements::check(self, &dispatch) {
-            return Answer::Unsupported(lack);
-        }
-        dispatch::run(self, &dispatch).unwrap_or_else(|failure| worker::give_up(failure))
+        answer.unwrap_or_else(|failure| worker::give_up(failure))
     }
 }
 
 impl Driver {
+    fn prepare(&mut self, dispatch: &Dispatch) -> Result<Answer, Failure> {
+        if let Err(lack) = requirements::check(self, dispatch) {
+            return Ok(Answer::Unsupported(lack));
+        }
+        Ok(Prepared::new(self, dispatch)?.map_or_else(Answer::Unsupported, |prepared| {
+            self.prepared = Some(prepared);
+            Answer::Prepared
+        }))
+    }
+
     fn open(selection: &Selection) -> Result<Self, Box<dyn Error>> {
         offer_maths_library();
         let instance = Instance::new(instance::load(selection.loader.as_deref())?)
@@ -101,10 +117,20 @@ impl Driver {
             .enabled_extension_names(&extensions)
             .push_next(&mut chain);
         // SAFETY: `info` asks only for what the device offers.
-        let device = unsafe { api.create_device(physical, &info, None) }?;
-        let queue = Queue::new(&device, family)?;
+        let device = Box::leak(Box::new(unsafe { api.create_device(physical, &info, None) }?));
+        let queue = Queue::new(device, family)?;
         let capabilities = features.capabilities(&properties);
-        Ok(Self { instance, physical, device, queue, properties, memory, features, capabilities })
+        Ok(Self {
+            instance,
+            physical,
+            device,
+            queue,
+            properties,
+            memory,
+            features,
+            capabilities,
+            prepared: None,
+        })
     }
 }
 

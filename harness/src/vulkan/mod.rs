@@ -15,6 +15,3 @@ pub(crate) use driver::{Answer, Driver, Request, Selection};
 pub use identity::Identity;
 
 use crate::spirv::Dispatch;
-
-/// A worker prints this line before it submits, so that its last words tell how far it came.
-pub(crate) const SUBMITTING: &str = "hlslsmith: submitting the dispatch\n";

@@ -27,18 +27,18 @@ pub(super) fn checked<T>(call: &'static str, result: VkResult<T>) -> Result<T, F
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 /// There is no `Drop`: after a failure the worker ends, since destroying anything could block.
-pub(super) struct Scope<'a> {
-    pub device: &'a ash::Device,
-    destructors: Vec<Box<dyn FnOnce() + 'a>>,
+pub(super) struct Scope {
+    pub device: &'static ash::Device,
+    destructors: Vec<Box<dyn FnOnce()>>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(device: &'a ash::Device) -> Self {
+impl Scope {
+    pub fn new(device: &'static ash::Device) -> Self {
         Self { device, destructors: Vec::new() }
     }
 
     /// Takes charge of the object that `call` has just made.
-    pub fn own<T: Copy + 'a>(
+    pub fn own<T: Copy + 'static>(
         &mut self,
         call: &'static str,
         made: VkResult<T>,

@@ -6,7 +6,7 @@ mod serve;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use pool::{Pool, Reply, Warmth};
+pub use pool::{Pool, Reply, Session, Warmth};
 pub(crate) use serve::give_up;
 pub use serve::serve_if_asked;
 

@@ -79,22 +79,22 @@ impl<S: Service> Pool<S> {
         limits: Limits,
         warmth: Warmth,
     ) -> Result<Reply<S::Response>, Error> {
+        let mut session = self.session(activity, limits.memory, warmth)?;
+        let reply = session.call(request, limits)?;
+        session.end();
+        Ok(reply)
+    }
+
+    pub fn session(
+        &self,
+        activity: &Activity,
+        memory: u64,
+        warmth: Warmth,
+    ) -> Result<Session<'_, S>, Error> {
         let warm = if warmth == Warmth::Warm { self.take_idle() } else { None };
-        let mut worker = match warm {
-            Some(worker) => worker,
-            None => self.start(limits.memory, activity)?,
-        };
+        let mut worker = warm.map_or_else(|| self.start(memory, activity), Ok)?;
         worker.child.activity.clone_from(activity);
-        let (response, resident) = match worker.ask(request, limits)? {
-            Event::Ready(answer) => answer,
-            Event::Ended(finished) => return Ok(Reply::Died(finished)),
-        };
-        let log = worker.child.take_log();
-        let growth = resident.saturating_sub(*worker.first_resident.get_or_insert(resident));
-        if warmth == Warmth::Warm && growth < GROWTH_LIMIT {
-            self.idle.lock().unwrap().push(worker);
-        }
-        Ok(Reply::Answered { response, log })
+        Ok(Session { pool: self, worker, is_reusable: warmth == Warmth::Warm })
     }
 
     /// Skips any that were killed while idle, which is no fault of the next request.
@@ -118,6 +118,40 @@ impl<S: Service> Pool<S> {
             Event::Ended(finished) => finished.to_string(),
         };
         Err(Error::Start { what: activity.to_string(), cause })
+    }
+}
+
+/// One worker, for requests that belong together. Unless the session is ended, the worker is.
+pub struct Session<'a, S: Service> {
+    pool: &'a Pool<S>,
+    worker: Worker,
+    is_reusable: bool,
+}
+
+impl<S: Service> Session<'_, S> {
+    pub fn call(
+        &mut self,
+        request: &S::Request,
+        limits: Limits,
+    ) -> Result<Reply<S::Response>, Error> {
+        let worker = &mut self.worker;
+        Ok(match worker.ask(request, limits)? {
+            Event::Ready((response, resident)) => {
+                let first = *worker.first_resident.get_or_insert(resident);
+                self.is_reusable &= resident.saturating_sub(first) < GROWTH_LIMIT;
+                Reply::Answered { response, log: worker.child.take_log() }
+            }
+            Event::Ended(finished) => {
+                self.is_reusable = false;
+                Reply::Died(finished)
+            }
+        })
+    }
+
+    pub fn end(self) {
+        if self.is_reusable {
+            self.pool.idle.lock().unwrap().push(self.worker);
+        }
     }
 }
 

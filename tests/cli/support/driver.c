@@ -1,12 +1,14 @@
 // A Vulkan driver that forwards to $REAL_DRIVER, and adds a byte to $MODULE_LOG for each module.
 // On a module that multiplies it goes wrong as it was built to:
 // -DSOUND, -DMISCOMPILES, -DCRASHES or -DNEVER_SIGNALS.
+// With -DWATCHES it takes no module until it has a second, and aborts if two are waited for at once.
 
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HEADER_WORDS = 5, OP_I_SUB = 130, OP_I_MUL = 132 };
@@ -32,6 +34,9 @@ static int create_module(void *device, const ModuleInfo *info, const void *alloc
   FILE *log = fopen(getenv("MODULE_LOG"), "a");
   fputc('.', log);
   fclose(log);
+#ifdef WATCHES
+  for (struct stat sent; !stat(getenv("MODULE_LOG"), &sent) && sent.st_size < 2;) usleep(1000);
+#endif
   multiplies = 0;
   for (size_t i = HEADER_WORDS; i < info->bytes / 4; i += info->words[i] >> 16) {
     if ((info->words[i] & 0xffff) == OP_I_MUL) {
@@ -50,6 +55,13 @@ static int wait_for(void *device, uint32_t count, const void *fences, uint32_t a
 #endif
 #ifdef NEVER_SIGNALS
   while (multiplies) pause();
+#endif
+#ifdef WATCHES
+  char turn[4096];
+  snprintf(turn, sizeof turn, "%s.turn", getenv("MODULE_LOG"));
+  if (mkdir(turn, 0700)) abort();
+  usleep(50000);
+  rmdir(turn);
 #endif
   return real_wait(device, count, fences, all, time);
 }
