@@ -13,9 +13,11 @@ const OPTIONAL: [&[&str]; 4] =
     [&["-Zpr"], &["-HV", "202x"], &["-enable-16bit-types"], &[Flags::MAXIMAL_RECONVERGENCE]];
 
 pub(super) fn drop_tuning(mut best: Specimen, judging: &mut Judging) -> Specimen {
-    for flag in best.case.flags.tuning() {
+    let all = best.case.flags.tuning();
+    // Most faults need none of them.
+    for needless in [&all[..]].into_iter().chain(all.chunks(1)) {
         let mut flags = best.case.flags.clone();
-        flags.arguments.retain(|argument| argument != flag);
+        flags.arguments.retain(|argument| !needless.contains(&argument.as_str()));
         best = with_flags(best, flags, judging);
     }
     best
@@ -46,7 +48,8 @@ pub(super) fn drop_needless(best: Specimen, judging: &mut Judging) -> Specimen {
 }
 
 fn with_flags(best: Specimen, flags: Flags, judging: &mut Judging) -> Specimen {
-    if !judging.must_stop()
+    if flags != best.case.flags
+        && !judging.must_stop()
         && let Ok(mut candidate) =
             Specimen::read(&Case { flags, ..best.case.clone() }, judging.goal)
         && candidate.case.expectation == best.case.expectation

@@ -1,6 +1,6 @@
 //! A shader's flags, which are in DXC's spelling, for compilers that share it and that do not.
 
-use hlslsmith_hlsl::case::ShaderStage;
+use hlslsmith_hlsl::case::{Flags, ShaderStage};
 
 use super::{compilation::Shader, spec::Target};
 use crate::text::pattern;
@@ -36,7 +36,9 @@ pub(super) fn in_dxc_spelling<'a>(
     if let Some(name) = names.find(|name| !is_harmless(name)) {
         return Err(format!("DXIL has no equivalent of vk::{name}"));
     }
-    given.retain(|flag| !flag.starts_with("-fvk-") && !flag.starts_with("-fspv-"));
+    given.retain(|flag| {
+        !["-fvk-", "-fspv-", Flags::SPIRV_OPT_PASSES].iter().any(|it| flag.starts_with(it))
+    });
     Ok([&own[..], &given].concat())
 }
 

@@ -44,12 +44,25 @@ pub struct Dialect {
 impl Flags {
     pub const MAXIMAL_RECONVERGENCE: &str = "-fspv-enable-maximal-reconvergence";
 
+    /// Followed by the flags that DXC is to give spirv-opt in place of `-O`, with commas between.
+    pub const SPIRV_OPT_PASSES: &str = "-Oconfig=";
+
     /// They change how a compiler goes about a program, and never what that computes.
-    pub const TUNING: [&str; 11] = [
+    pub const TUNING: [&str; 21] = [
         "-Od",
         "-O1",
         "-O2",
+        "-Oconfig=-Os",
+        "-Oconfig=-O,--loop-unswitch",
+        "-Oconfig=-O,--loop-peeling",
+        "-Oconfig=-O,--loop-invariant-code-motion,--code-sink",
+        "-Oconfig=-O,--strength-reduction",
+        "-Wall",
+        "-Wextra",
+        "-Wconversion",
+        "-Wunreachable-code",
         "-Zi",
+        "-Gis",
         "-Gfa",
         "-Gfp",
         "-all-resources-bound",

@@ -16,6 +16,8 @@ use std::{
     sync::Arc,
 };
 
+use hlslsmith_hlsl::case::Flags;
+
 use self::{fork_server::ForkServers, messages::MESSAGES, precompiled::PrecompiledHeaders};
 use super::{
     adapter::{Adapter, BuildTree, Configuration, Facts},
@@ -55,7 +57,16 @@ static FACTS: Facts = Facts {
     upgrade: None,
     messages: &MESSAGES,
     refused_features: messages::refused_features,
-    tuning: |_| &[&["-Od", "-O1", "-O2"], &["-Zi"]],
+    tuning: |_| {
+        &[
+            &["-Od", "-O1", "-O2"],
+            &["-Zi"],
+            &["-Wall"],
+            &["-Wextra"],
+            &["-Wconversion"],
+            &["-Wunreachable-code"],
+        ]
+    },
     lit_feature: Some("Clang"),
     is_reference: true,
     tracker: Some(Upstream { repository: "llvm/llvm-project", takes_reports: true }),
@@ -135,8 +146,9 @@ impl Adapter for Clang {
     }
 
     fn arguments<'a>(&self, shader: &Shader<'a>) -> Result<Vec<&'a str>, Unsupported> {
-        let arguments =
+        let mut arguments =
             flags::in_dxc_spelling(shader, self.target, report::REPRODUCTION.spirv_flags)?;
+        arguments.retain(|flag| !flag.starts_with(Flags::SPIRV_OPT_PASSES));
         Ok([vec!["--driver-mode=dxc", "--no-default-config"], arguments].concat())
     }
 

@@ -71,7 +71,14 @@ static FACTS: Facts = Facts {
     refused_features: messages::refused_features,
     tuning: |target| match target {
         Target::Spirv => &[
-            &["-Od"],
+            &[
+                "-Od",
+                "-Oconfig=-Os",
+                "-Oconfig=-O,--loop-unswitch",
+                "-Oconfig=-O,--loop-peeling",
+                "-Oconfig=-O,--loop-invariant-code-motion,--code-sink",
+                "-Oconfig=-O,--strength-reduction",
+            ],
             &["-Zi", "-fspv-debug=vulkan"],
             &["-fspv-reduce-load-size"],
             &["-fspv-preserve-bindings"],
@@ -80,6 +87,8 @@ static FACTS: Facts = Facts {
             &["-Od", "-O1", "-O2"],
             &["-Zi"],
             &["-Gfp"],
+            &["-Gis"],
+            &["-Wall"],
             &["-all-resources-bound"],
             &["-res-may-alias"],
         ],

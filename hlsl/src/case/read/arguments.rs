@@ -83,6 +83,7 @@ impl RunLine {
                 .or(word.strip_prefix('/'))
                 .map_or(word.clone(), |name| format!("-{name}"));
             let count = match flag.split_at_checked(2) {
+                _ if Flags::TUNING.contains(&flag.as_str()) => Some(0),
                 _ if !is_inert(&flag) => None,
                 _ if flag == "-spirv" => continue,
                 Some(("-T" | "-E", joined)) => Some(usize::from(joined.is_empty())),
