@@ -86,8 +86,8 @@ pub(crate) fn compile(
             (trial.stack, pass) = (crash.functions, crash.pass);
             (Verdict::CompilerCrash, crash.message)
         }
-        Some(CompileFailure::Hang { pass: hung_in }) => {
-            place.extend(hung_in.clone());
+        Some(CompileFailure::Hang { pass: hung_in, function }) => {
+            place.extend(hung_in.clone().or(function));
             pass = hung_in;
             (Verdict::CompilerHang, "no answer in time".into())
         }

@@ -9,9 +9,12 @@ use hlslsmith_harness::worker::Warmth;
 
 /// The part of the full time limit after which a quick look suspects a hang.
 const QUICK_SHARE: u32 = 10;
+const GLANCE_SHARE: u32 = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
+    /// As `Quick`, and only long enough to see whether a compile is stuck in a known place.
+    Glance,
     /// Warm workers and short time limits: a hang is only a suspicion.
     Quick,
     /// Fresh processes, the plain commands and the full time limits.
@@ -36,10 +39,14 @@ impl Effort {
     }
 
     pub fn warmth(self) -> Warmth {
-        if self == Self::Quick { Warmth::Warm } else { Warmth::Fresh }
+        if self == Self::Thorough { Warmth::Fresh } else { Warmth::Warm }
     }
 
     fn limit(self, full: Duration) -> Duration {
-        if self == Self::Quick { full / QUICK_SHARE } else { full }
+        match self {
+            Self::Glance => full / GLANCE_SHARE,
+            Self::Quick => full / QUICK_SHARE,
+            Self::Thorough => full,
+        }
     }
 }

@@ -209,7 +209,7 @@ pub(crate) fn interpret_robustly(
 
 fn budget(test: &TestCase, effort: Effort) -> vm::Options {
     let per_statement = match effort {
-        Effort::Quick => USUAL_STEPS_PER_STATEMENT,
+        Effort::Glance | Effort::Quick => USUAL_STEPS_PER_STATEMENT,
         Effort::Thorough => MOST_STEPS_PER_STATEMENT,
     };
     let extra = test.reference_run().map_or(0, |run| run.steps * per_statement);

@@ -12,10 +12,6 @@ pub fn ever<T>(mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<Option<
     (0..TRIES).find_map(|_| attempt().transpose()).transpose()
 }
 
-pub fn is_steady(mut fails: impl FnMut() -> bool) -> bool {
-    (0..STEADY).all(|_| fails())
-}
-
 /// Whether one build fails and another does not. They take turns, so a failure that both have
 /// passes for a difference about once in 256 times, however rare it is.
 pub fn only_first(

@@ -15,13 +15,13 @@ const FORMS: [&str; 5] = [
     r"([if]cmp)(?: (?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn|samesign))*( \w+)|([a-z]+)\b",
 ];
 
-/// Declarations, and what only moves values or control about.
+/// Declarations, an invocation's number, and what only moves values or control about.
 const PLUMBING: &str = r"(?x)
     ^Op(Type|Constant|SpecConstant|Undef|Variable|Function|Label|Phi|Load|Store|AccessChain|InBounds
         |Composite|CopyObject|CopyLogical|VectorShuffle|ExtInstImport|String)
     | ^(alloca|load|getelementptr|phi|call|tail|type|freeze|(extract|insert)(element|value)|shufflevector)$
-    | ^llvm\.(experimental|lifetime|\w+\.resource)
-    | ^dx\.op\.(\w*[hH]andle|\w*[bB]uffer)";
+    | ^llvm\.(experimental|lifetime|\w+\.(resource|thread\.id|group\.id|flattened\.thread))
+    | ^dx\.op\.(\w*[hH]andle|\w*[bB]uffer|\w*[tT]hreadId|groupId)";
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")

@@ -46,9 +46,16 @@ impl<'a> Reproducer<'a> {
             )
         };
         let shows = |trial: &Trial| self.failure.seen_in(trial).is_some();
-        let Some(trial) = flaky::ever(|| Ok(Some(thorough(self.compiler)?).filter(shows)))? else {
-            return Ok(None);
+        // A compile that is merely slow would be so on every try, and each takes seconds.
+        let is_slow = || -> Result<bool> {
+            Ok(self.failure.verdict == Verdict::CompilerHang
+                && matches!(self.judge(&test.case)?, Judgement::Same(_)))
         };
+        let attempt = || match Some(thorough(self.compiler)?).filter(shows) {
+            None if !is_slow()? => Ok(None),
+            answer => Ok(Some(answer)),
+        };
+        let Some(trial) = flaky::ever(attempt)?.flatten() else { return Ok(None) };
         if let Some(other) = self.other_build(self.failure) {
             let fails = |compiler| Ok(self.has_class(&thorough(compiler)?));
             if !flaky::only_first(|| fails(self.compiler), || fails(other))? {
@@ -60,7 +67,11 @@ impl<'a> Reproducer<'a> {
 
     /// A quick look, at the earliest artifact that shows the failure.
     pub fn judge(&self, case: &Case) -> Result<Judgement> {
-        let trial = self.quick_trial(self.compiler, case)?;
+        self.judge_with(case, Effort::Quick)
+    }
+
+    fn judge_with(&self, case: &Case, effort: Effort) -> Result<Judgement> {
+        let trial = self.least_trial(self.compiler, case, effort)?;
         Ok(match self.failure.seen_in(&trial) {
             Some(seen)
                 if !self.failure.place.is_empty() && seen.run.place != self.failure.place =>
@@ -76,15 +87,40 @@ impl<'a> Reproducer<'a> {
         })
     }
 
-    /// `options.tries` is raised if the failure shows on only some tries.
+    /// Candidates are tried several times if the failure shows on only some tries.
     pub fn reduce(
         &self,
         case: &Case,
         options: reduce::Options,
     ) -> Result<std::result::Result<Reduction, reduce::Error>> {
+        let in_front_end = self.in_front_end_alone();
+        let cheapest =
+            Reproducer { failure: in_front_end.as_ref().unwrap_or(self.failure), ..*self };
+        let is_stuck =
+            self.failure.verdict == Verdict::CompilerHang && !self.failure.place.is_empty();
+        if is_stuck && matches!(cheapest.judge_with(case, Effort::Glance)?, Judgement::Same(_)) {
+            // A glance cannot tell a hang from a slow pass, so only a result that is checked is kept.
+            let unsaved = reduce::Options { on_improvement: &|_| {}, ..options };
+            let reduction = cheapest.reduce_with(case, unsaved, Effort::Glance)?;
+            if let Ok(Reduction { case, .. }) = &reduction
+                && matches!(cheapest.judge(case)?, Judgement::Same(_))
+            {
+                (options.on_improvement)(case);
+                return Ok(reduction);
+            }
+        }
+        cheapest.reduce_with(case, options, Effort::Quick)
+    }
+
+    fn reduce_with(
+        &self,
+        case: &Case,
+        options: reduce::Options,
+        effort: Effort,
+    ) -> Result<std::result::Result<Reduction, reduce::Error>> {
         let trouble = OnceLock::new();
         let guard = self.guard(case)?;
-        let guarded = |case: &Case| match (self.judge(case)?, guard) {
+        let guarded = |case: &Case| match (self.judge_with(case, effort)?, guard) {
             (Judgement::Same(_), Some(guard)) if !self.is_taken_by(guard, case)? => {
                 Ok(Judgement::Other)
             }
@@ -96,23 +132,27 @@ impl<'a> Reproducer<'a> {
                 Judgement::Other
             })
         };
-        let is_steady = flaky::is_steady(|| matches!(judge(case), Judgement::Same(_)));
         let options = reduce::Options {
             slow_to_fail: matches!(
                 self.failure.verdict,
                 Verdict::CompilerHang | Verdict::ShaderHang
             ),
-            tries: if is_steady { options.tries } else { flaky::STEADY },
             should_stop: &|| trouble.get().is_some() || (options.should_stop)(),
             ..options
         };
         let runs = self.failure.needs_execution();
         let goal = if runs { Goal::Execution } else { Goal::Compilation };
-        let reduction = reduce::reduce(case, goal, &judge, &options).map(|reduction| Reduction {
-            compiles: reduction.compiles + flaky::STEADY as usize,
-            ..reduction
-        });
+        let reduction = reduce_if_flaky_too(case, goal, &judge, options);
         trouble.into_inner().map_or(Ok(reduction), Err)
+    }
+
+    /// A hang of the front end, as a compile that stops there shows it. The whole compile would
+    /// have to be followed by that one, and so wait out a second time limit.
+    fn in_front_end_alone(&self) -> Option<Failure> {
+        let is_its = (self.failure.verdict, self.failure.component)
+            == (Verdict::CompilerHang, Some(Component::FrontEnd))
+            && self.compiler.last_stage() != Stage::FrontEnd;
+        is_its.then(|| Failure { early_stage: Some(Stage::FrontEnd), ..self.failure.clone() })
     }
 
     /// A compile that takes the case, and so must take every candidate, where our own front end
@@ -192,12 +232,12 @@ impl<'a> Reproducer<'a> {
     }
 
     /// With no more work than this kind of failure needs.
-    fn quick_trial(&self, compiler: &Compiler, case: &Case) -> Result<Trial> {
+    fn least_trial(&self, compiler: &Compiler, case: &Case, effort: Effort) -> Result<Trial> {
         let stage = self.failure.early_stage.unwrap_or(compiler.last_stage());
-        let mut trials = [compile(&self.runner.toolchain, compiler, case, stage, Effort::Quick)?];
+        let mut trials = [compile(&self.runner.toolchain, compiler, case, stage, effort)?];
         if self.failure.needs_execution() && trials[0].is_valid {
             let test = TestCase::of_file(case.clone());
-            self.runner.devices().execute(&mut trials[0], &test, self.drivers(), Effort::Quick)?;
+            self.runner.devices().execute(&mut trials[0], &test, self.drivers(), effort)?;
             blame::assign(&mut trials, &test);
         }
         let [trial] = trials;
@@ -206,7 +246,7 @@ impl<'a> Reproducer<'a> {
 
     fn is_shared(&self, difference: &Failure, case: &Case) -> Result<bool> {
         let Some(other) = self.other_build(difference) else { return Ok(false) };
-        Ok(self.has_class(&self.quick_trial(other, case)?))
+        Ok(self.has_class(&self.least_trial(other, case, Effort::Quick)?))
     }
 
     /// `None` also without a baseline, where a difference is a failure like any other.
@@ -233,4 +273,30 @@ impl<'a> Reproducer<'a> {
             as_ours.class() == self.failure.class()
         })
     }
+}
+
+/// Most failures show every time, and the reduced case is the cheapest on which to check that.
+fn reduce_if_flaky_too(
+    case: &Case,
+    goal: Goal,
+    judge: reduce::Judge,
+    options: reduce::Options,
+) -> std::result::Result<Reduction, reduce::Error> {
+    let patient = reduce::Options { tries: flaky::STEADY, ..options };
+    let first = match reduce::reduce(case, goal, judge, &options) {
+        Err(reduce::Error::DoesNotFail) => return reduce::reduce(case, goal, judge, &patient),
+        first => first?,
+    };
+    let mut compiles = first.compiles;
+    let fails_again = |_| {
+        compiles += 1;
+        matches!(judge(&first.case), Judgement::Same(_))
+    };
+    if (options.should_stop)() || (1..flaky::STEADY).all(fails_again) {
+        return Ok(Reduction { compiles, ..first });
+    }
+    // A twin that passed may have done so by luck.
+    let rare = Reduction { compiles: 0, twin: None, ..first.clone() };
+    let second = reduce::reduce(&first.case, goal, judge, &patient).unwrap_or(rare);
+    Ok(Reduction { compiles: compiles + second.compiles, ..second })
 }

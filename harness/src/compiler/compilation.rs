@@ -82,7 +82,10 @@ pub enum CompileFailure {
     },
     Crash(Crash),
     Hang {
+        /// As the compiler names it.
         pass: Option<String>,
+        /// The one on its stack that runs a pass, for a compiler that names none.
+        function: Option<String>,
     },
     /// Its output has more bytes than we read.
     TooLarge {

@@ -72,7 +72,10 @@ impl Messages {
     pub fn failure(&self, ending: Ending, log: &str) -> CompileFailure {
         let (said, log) = (&*without_excerpts(log), &*self.own_words(log));
         if ending == Ending::Hung && !crashed_before_hanging(log) {
-            return CompileFailure::Hang { pass: crash::pass(log) };
+            return CompileFailure::Hang {
+                pass: crash::pass(log),
+                function: crash::pass_on_stack(log),
+            };
         }
         if let Some(message) = find(&self.invalid_output, log) {
             return CompileFailure::Invalid { message: tidy(message) };
@@ -210,9 +213,12 @@ mod tests {
         let frames = "Stack dump without symbol names\n";
         assert_eq!(crash(Ending::Hung, &format!("{dump}{frames}")).pass.as_deref(), Some("sroa"));
         let hang = failure(Ending::Hung, &format!("{dump}main\"\n{frames}"));
-        assert_eq!(hang, CompileFailure::Hang { pass: Some("sroa".into()) });
+        assert_eq!(hang, CompileFailure::Hang { pass: Some("sroa".into()), function: None });
         let cut_short =
             "Stack dump:\n3.\tRunning pass \"Fatal glibc error: malloc assertion failure\n";
-        assert_eq!(failure(Ending::Hung, cut_short), CompileFailure::Hang { pass: None });
+        assert_eq!(
+            failure(Ending::Hung, cut_short),
+            CompileFailure::Hang { pass: None, function: None }
+        );
     }
 }

@@ -51,6 +51,14 @@ pub(crate) fn pass(log: &str) -> Option<String> {
     find(pattern!(r#"^['"]([^'"<(]+)(?:[<(][^'"]*)?['"] on "#), &last[1]).map(String::from)
 }
 
+/// The function that runs a pass of LLVM or spirv-opt. The frames within it differ from one look
+/// at a hang to the next.
+pub(crate) fn pass_on_stack(log: &str) -> Option<String> {
+    let runs_a_pass = pattern!(r"::runOn(?:Module|Function|Loop|SCC)$|^spvtools::.*::Process$");
+    let mut names = stack::frames(log).into_iter().flatten();
+    names.rfind(|name| runs_a_pass.is_match(name) && !name.contains("Manager"))
+}
+
 /// As the C library prints one, and as DXC does.
 fn assertion(log: &str) -> Option<Assertion> {
     let of_libc = pattern!(r"(?m):\d+: (?<function>.*): Assertion `(?<expression>.*)' failed");

@@ -33,6 +33,7 @@ static LEDGER: Mutex<BTreeMap<Activity, Duration>> = Mutex::new(BTreeMap::new())
 
 pub(super) fn charge(activity: &Activity, cpu: Duration) {
     *LEDGER.lock().unwrap().entry(activity.clone()).or_default() += cpu;
+    super::task::charge_child(activity, cpu);
 }
 
 /// The CPU time of all commands and workers so far, their own children included.
@@ -62,9 +63,13 @@ pub fn thread_cpu() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-/// The part that `cpu` is of all CPU time so far, that of this process's children included.
+/// So far, with that of this process's children.
+pub fn total_cpu() -> Duration {
+    own_cpu() + cpu_by_activity().into_values().sum()
+}
+
 pub fn share_of_all(cpu: Duration) -> f64 {
-    cpu.div_duration_f64(own_cpu() + cpu_by_activity().into_values().sum())
+    cpu.div_duration_f64(total_cpu())
 }
 
 pub fn own_share() -> f64 {

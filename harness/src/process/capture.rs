@@ -44,6 +44,10 @@ impl Capture {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn take(&mut self) -> String {
         self.read();
         String::from_utf8_lossy(&std::mem::take(&mut self.bytes)).into_owned()

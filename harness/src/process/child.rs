@@ -134,12 +134,22 @@ impl Child {
     fn stop_hung(&mut self) -> Finished {
         // Grandchildren that die with their parent are in nobody's `rusage`.
         self.charge_up_to(self.group.load().cpu);
+        let said = self.stderr.len();
         self.group.signal(libc::SIGXCPU);
-        let mut watchdog = Watchdog::new(Limits::with_cpu(LAST_WORDS / 2));
+        self.listen(TICK / 2);
+        if self.stderr.len() == said {
+            // A handler may only clean up, put back the one before it and return, as DXC's does.
+            self.group.signal(libc::SIGXCPU);
+        }
+        self.listen(LAST_WORDS / 2);
+        self.remains(Ending::Hung)
+    }
+
+    fn listen(&mut self, cpu: Duration) {
+        let mut watchdog = Watchdog::new(Limits::with_cpu(cpu));
         while self.has_open_pipes() && !watchdog.has_hung(&self.group) {
             self.poll(&Progress::<()>::WaitForExit);
         }
-        self.remains(Ending::Hung)
     }
 
     fn remains(&mut self, ending: Ending) -> Finished {

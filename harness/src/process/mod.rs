@@ -6,6 +6,7 @@ mod child;
 mod group;
 mod interrupt;
 mod sanitiser;
+mod task;
 mod watchdog;
 
 use std::{fmt, io, path::PathBuf, process::Command, time::Duration};
@@ -13,10 +14,11 @@ use std::{fmt, io, path::PathBuf, process::Command, time::Duration};
 pub(crate) use accounting::Footprint;
 pub use accounting::{
     Activity, OwnUsage, cpu_by_activity, own_cpu, own_share, own_usage, release_free_memory,
-    share_of_all, thread_cpu,
+    share_of_all, thread_cpu, total_cpu,
 };
 pub(crate) use child::{Child, Event, Progress};
 pub use interrupt::{catch_interrupts, exit_at_once, interrupt, interrupted};
+pub use task::{Task, cpu_by_task};
 
 /// What one command, or one request to a worker, may use.
 ///

@@ -82,7 +82,7 @@ fn dxc_goes_on_after_a_crash_and_a_hang() {
     let endless = source("", "uint none[3][0] = { {}, {}, {} };");
     assert_eq!(
         outcome_with(&dxc, &endless, &Flags::default(), &impatient()),
-        Err(CompileFailure::Hang { pass: None })
+        Err(CompileFailure::Hang { pass: None, function: None })
     );
     assert_works(&dxc);
 }
@@ -105,7 +105,7 @@ fn clang_goes_on_after_a_hang() {
     options.extra_flags = ["-Xclang", "-fconstexpr-steps=2000000000"].map(String::from).into();
     assert_eq!(
         outcome_with(&clang, &endless, &Flags::default(), &options),
-        Err(CompileFailure::Hang { pass: None })
+        Err(CompileFailure::Hang { pass: None, function: None })
     );
     assert_works(&clang);
 }
@@ -191,7 +191,7 @@ fn faults_of_a_wrapper_are_outcomes() {
     );
     assert_eq!(
         run("[ $1 = --version ] || while :; do :; done"),
-        Err(CompileFailure::Hang { pass: None })
+        Err(CompileFailure::Hang { pass: None, function: None })
     );
     assert!(matches!(run("printf odd > output.bin"), Err(CompileFailure::Invalid { .. })));
 }

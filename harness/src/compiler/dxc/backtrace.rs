@@ -1,4 +1,4 @@
-//! The stack of a crash inside DXC, which prints none of its own, in the form that LLVM prints.
+//! The stack of a crash or a hang inside DXC, which prints none of its own, in the form that LLVM prints.
 
 use std::{
     ffi::{CStr, c_int, c_void},
@@ -70,12 +70,13 @@ pub(super) fn print_on_signal() {
         libc::stack_t { ss_sp: memory.as_mut_ptr().cast(), ss_flags: 0, ss_size: STACK_SIZE };
     // SAFETY: the stack is never freed, and zeroes are a valid `sigaction`.
     unsafe {
-        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGXCPU};
         libc::sigaltstack(&stack, std::ptr::null_mut());
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = print_and_die as *const () as libc::sighandler_t;
         action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
-        for signal in [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT] {
+        // The last is what ends a hang.
+        for signal in [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGXCPU] {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
