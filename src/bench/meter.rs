@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hlslsmith_harness::process;
+use hlslsmith_harness::process::{self, Task};
 use serde::Serialize;
 
 /// The work of the main process, apart from which a stage is a child's.
@@ -23,14 +23,18 @@ pub struct Costs {
     pub total: f64,
     pub own: f64,
     pub stages: BTreeMap<String, f64>,
+    pub tasks: BTreeMap<Task, f64>,
 }
 
 impl Costs {
     /// Adds what `work` takes. No other thread may be working meanwhile.
     pub(super) fn meter<T>(&mut self, own: Own, work: impl FnOnce() -> T) -> T {
-        let children = process::cpu_by_activity();
+        let (children, tasks) = (process::cpu_by_activity(), process::cpu_by_task());
         let before = process::own_cpu();
-        let result = work();
+        let result = match own {
+            Own::Generator | Own::Oracle => Task::Generating.time(work),
+            Own::Rest => Task::Judging.time(work),
+        };
         let spent = (process::own_cpu() - before).as_secs_f64();
         self.own += spent;
         self.add(own.to_string(), spent);
@@ -39,6 +43,9 @@ impl Costs {
             if !spent.is_zero() {
                 self.add(stage.to_string(), spent.as_secs_f64());
             }
+        }
+        for (task, cpu) in process::cpu_by_task() {
+            *self.tasks.entry(task).or_default() += (cpu - tasks[&task]).as_secs_f64();
         }
         result
     }

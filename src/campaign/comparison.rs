@@ -5,7 +5,7 @@ use hlslsmith_difftest::{EarlierStages, Effort, Failure, Reproducer, Trial, blam
 use hlslsmith_harness::compiler::Compiler;
 use hlslsmith_harness::coverage::Reach;
 
-use super::{Campaign, Feedback, Sighting, failures_in, tally};
+use super::{Campaign, Feedback, Intake, Sighting, failures_in, tally};
 use crate::stream::program::TestProgram;
 use crate::stream::steering::PatternSet;
 
@@ -45,14 +45,14 @@ impl Comparer<'_> {
             || trials.iter().all(Trial::executed)
                 && trials.iter().any(|it| it.faults().next().is_none());
         for side in [0, 1] {
-            let (compiler, other) = (builds[side], trials[1 - side].clone());
+            let (compiler, other) = (builds[side], &trials[1 - side]);
             let failures = failures_in(&trials[side], test);
             if is_identical || trials[side].executed() || !failures.is_empty() {
-                campaign.teach_steering(compiler, &trials[side], &failures, test, &patterns);
+                campaign.teacher().observe(compiler, &trials[side], &failures, test, &patterns);
             }
             let is_own = |failure: &Failure| {
                 failure.verdict.is_fault()
-                    && !Reproducer { runner, compiler, failure }.has_class(&other)
+                    && !Reproducer { runner, compiler, failure }.has_class(other)
             };
             let own: Vec<_> = failures.into_iter().filter(is_own).collect();
             if own.is_empty() {
@@ -97,7 +97,11 @@ impl Comparer<'_> {
                 Reproducer { failure: &plain.contrasted(&prepared.test.case)?, ..plain };
             let (is_finding, is_users_own) = (reproducer.is_looked_for(), prepared.is_users_own);
             let sighting = Sighting { stream: None, is_finding, foreseen: true, is_users_own };
-            feedback.queued.extend(self.campaign.handle(reproducer, &prepared.test, sighting)?);
+            feedback.queued.extend(Intake(self.campaign).take(
+                reproducer,
+                &prepared.test,
+                sighting,
+            )?);
             differs |= is_finding;
         }
         Ok(differs)

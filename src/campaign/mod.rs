@@ -5,6 +5,7 @@ mod comparison;
 mod coverage;
 pub mod gate;
 pub mod hunt;
+mod intake;
 mod patch;
 mod pending;
 mod progress;
@@ -14,40 +15,35 @@ mod scheduler;
 mod shard;
 mod shares;
 mod tally;
+mod teacher;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use anyhow::Result;
 use hlslsmith_difftest::{
-    Component, Drivers, EarlierStages, Effort, Failure, Reference, Reproducer, Runner, TestCase,
-    Trial, Verdict, blame, configuration, symptom,
+    Drivers, EarlierStages, Effort, Failure, Reference, Reproducer, Runner, TestCase, Trial,
+    Verdict, blame, symptom,
 };
-use hlslsmith_harness::artifact::{Code, Stage};
+use hlslsmith_harness::artifact::Code;
 use hlslsmith_harness::compiler::{Compiler, Target};
+use hlslsmith_harness::process::Task;
 use hlslsmith_reduce::Judgement;
-use hlslsmith_triage::evidence::Evidence;
-use hlslsmith_triage::known_bugs::{Classified, KnownBugs, Recorded, Submission};
-use hlslsmith_triage::signature::Signature;
-use hlslsmith_triage::signature::diagnosed::diagnosed;
-use hlslsmith_triage::signature::trigger::Trigger;
-use hlslsmith_triage::store::{Folder, HuntLog, Purpose};
+use hlslsmith_triage::known_bugs::KnownBugs;
+use hlslsmith_triage::store::{Folder, HuntLog};
 
 use self::comparison::Comparer;
 pub use self::coverage::Covering;
+use self::intake::{Intake, Sighting};
 use self::patch::PatchTally;
 use self::queue::{Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
+use self::teacher::Teacher;
 use crate::stream::Novelty;
 use crate::stream::program::TestProgram;
-use crate::stream::steering::{
-    FORESEEN_RISK, FailureClass, FailureModel, PatternSet, Steering, SteeringMode,
-};
-
-/// One in this many explained failures is reduced anyway.
-const AUDIT_INTERVAL: u64 = 20;
+use crate::stream::steering::{FORESEEN_RISK, PatternSet, Steering, SteeringMode};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
@@ -90,18 +86,6 @@ pub struct Feedback {
     pub queued: Vec<String>,
 }
 
-/// What is known of a failure before it is classified.
-struct Sighting<'a> {
-    /// The compiler that the program was made for, if it was made for one.
-    stream: Option<&'a str>,
-    /// False if it is only something for steering to avoid.
-    is_finding: bool,
-    /// Whether steering saw it coming.
-    foreseen: bool,
-    /// A user's own file is reduced even if a known bug seems to explain it.
-    is_users_own: bool,
-}
-
 impl Campaign {
     pub fn open(mut runner: Runner, folder: Folder, log: HuntLog, policy: Policy) -> Result<Self> {
         let steering = Steering::load(&folder, &runner)?;
@@ -139,10 +123,10 @@ impl Campaign {
         own: Option<&str>,
         mode: SteeringMode,
     ) -> Result<Feedback> {
-        let feedback = match self.runner.builds() {
-            Some(builds) => Comparer { campaign: self, builds }.compare(prepared)?,
-            None => self.test_on_compilers(prepared, own, mode)?,
-        };
+        let feedback = Task::Judging.time(|| match self.runner.builds() {
+            Some(builds) => Comparer { campaign: self, builds }.compare(prepared),
+            None => self.test_on_compilers(prepared, own, mode),
+        })?;
         tally::count_program(&mut self.log.lock().unwrap(), prepared, mode);
         Ok(feedback)
     }
@@ -197,87 +181,21 @@ impl Campaign {
                 failures.retain(|failure| failure.verdict != Verdict::Rejected);
             }
             if trial.executed() || failures.iter().any(Failure::is_the_compilers) {
-                self.teach_steering(compiler, trial, &failures, test, &patterns);
+                self.teacher().observe(compiler, trial, &failures, test, &patterns);
             }
-            for failure in failures {
-                let reproducer = Reproducer { runner: &self.runner, compiler, failure: &failure };
-                let is_users_own = prepared.is_users_own;
-                let plain = match is_reportable(reproducer) {
-                    true => configuration::shared_with_fewest_flags(reproducer, &test.case)?,
-                    false => None,
-                };
-                let is_finding = is_reportable(reproducer) && plain.is_none();
-                feedback.queued.extend(self.handle(
-                    reproducer,
-                    test,
-                    Sighting { stream: own, is_finding, foreseen, is_users_own },
-                )?);
-                // The plainer configuration may have been skipped, or have hidden the fault.
-                let is_seen = |plain: &Failure| {
-                    trials.iter().flat_map(Failure::all_in).any(|it| it.class() == plain.class())
-                };
-                if let Some(plain) = plain.filter(|plain| !is_seen(plain))
-                    && let Some(reproducer) = Reproducer::new(&self.runner, &plain)
-                {
-                    feedback.queued.extend(self.handle(
-                        reproducer,
-                        test,
-                        Sighting { stream: own, is_finding: true, foreseen: true, is_users_own },
-                    )?);
-                }
+            for failure in &failures {
+                let reproducer = Reproducer { runner: &self.runner, compiler, failure };
+                let (is_finding, is_users_own) = (is_reportable(reproducer), prepared.is_users_own);
+                let sighting = Sighting { stream: own, is_finding, foreseen, is_users_own };
+                let queued = Intake(self).take_for_plainest(reproducer, test, sighting, &trials)?;
+                feedback.queued.extend(queued);
             }
         }
         Ok(feedback)
     }
 
-    fn teach_steering(
-        &self,
-        compiler: &Compiler,
-        trial: &Trial,
-        failures: &[Failure],
-        test: &TestCase,
-        patterns: &PatternSet,
-    ) {
-        // The flags may be what decides, and steering knows only features.
-        if !test.case.flags.tuning().is_empty() {
-            return;
-        }
-        let failure = failures.iter().find(|failure| failure.is_the_compilers());
-        if let (Some(failure), None) = (failure, &trial.artifact) {
-            let pointed_at = diagnosed(trial.compiler.kind, &test.case, &trial.log);
-            self.with_models(compiler, failure, |model, class| {
-                pointed_at.iter().for_each(|trigger| model.propose(class, trigger));
-            });
-        }
-        self.steering.with_model(compiler.name(), |model| {
-            match failure.is_none() && !trial.executed() {
-                true => model.observe_compiled(&test.features, patterns),
-                false => model.observe(&test.features, patterns, failure.map(failure_class)),
-            }
-        });
-    }
-
-    /// The model of a compiler, and of its other targets if the failure comes before their back ends.
-    fn with_models(
-        &self,
-        compiler: &Compiler,
-        failure: &Failure,
-        teach: impl Fn(&mut FailureModel, &FailureClass),
-    ) {
-        let is_early = failure.verdict == Verdict::Unsupported
-            || matches!(failure.component, Some(Component::FrontEnd | Component::Optimiser));
-        let is_shared = is_early && compiler.yields_llvm_ir(Stage::FrontEnd);
-        let has_it = |other: &&Compiler| {
-            other.name() == compiler.name()
-                || is_shared
-                    && other.target() != compiler.target()
-                    && other.identity() == compiler.identity()
-        };
-        for other in self.runner.toolchain.compilers.iter().filter(has_it) {
-            let class =
-                failure_class(&Failure { compiler: other.name().into(), ..failure.clone() });
-            self.steering.with_model(other.name(), |model| teach(model, &class));
-        }
+    fn teacher(&self) -> Teacher<'_> {
+        Teacher { compilers: &self.runner.toolchain.compilers, steering: &self.steering }
     }
 
     /// Deals with a failure that was seen in a module from elsewhere. False if the compilers here
@@ -286,7 +204,7 @@ impl Campaign {
         let Some(reproducer) = Reproducer::new(&self.runner, failure) else { return Ok(false) };
         let shows = matches!(reproducer.judge(&test.case)?, Judgement::Same(_));
         if shows {
-            self.handle(
+            Intake(self).take(
                 reproducer,
                 test,
                 Sighting {
@@ -354,13 +272,15 @@ impl Campaign {
             let drivers = self.drivers_for(&trial, salt, test, feedback);
             self.runner.devices().execute(&mut trial, test, drivers, Effort::Quick)?;
         }
-        self.runner.locate(
-            compiler,
-            &mut trial,
-            test,
-            EarlierStages::AfterAFault,
-            Effort::Quick,
-        )?;
+        Task::Explaining.time(|| {
+            self.runner.locate(
+                compiler,
+                &mut trial,
+                test,
+                EarlierStages::AfterAFault,
+                Effort::Quick,
+            )
+        })?;
         Ok(trial)
     }
 
@@ -388,105 +308,6 @@ impl Campaign {
         if everywhere { Drivers::All } else { Drivers::IfNeeded }
     }
 
-    /// Counts a failure, records it or queues it, and in the last case gives its name in the queue.
-    fn handle(
-        &self,
-        reproducer: Reproducer,
-        test: &TestCase,
-        sighting: Sighting,
-    ) -> Result<Option<String>> {
-        let Sighting { stream, is_finding, foreseen, is_users_own } = sighting;
-        let failure = reproducer.failure;
-        let teaches = self.policy.reduce_for_steering
-            && !foreseen
-            && failure.is_the_compilers()
-            && !test.features.is_empty()
-            && test.case.flags.tuning().is_empty();
-        let for_steering = teaches.then_some(Purpose::Steering);
-        let mut smallest = None;
-        let is_first =
-            || self.known_bugs.is_first_of_its_class(&Signature::unreduced(failure, test), test);
-        let purpose = if !is_finding {
-            for_steering
-        } else if is_users_own && self.policy.reduce && !is_first() {
-            smallest = Some(test.case.clone());
-            Some(Purpose::Unexplained)
-        } else if is_users_own && self.policy.reduce {
-            smallest = Some(test.case.clone());
-            self.record_first(reproducer, test, None)?
-        } else {
-            match self.known_bugs.classify(reproducer, test)? {
-                Classified::FirstOfItsClass(muted) => self.record_first(reproducer, test, muted)?,
-                Classified::Known(id) if self.queue.lock().unwrap().reclaim(&id) => {
-                    Some(Purpose::Finding(id))
-                }
-                Classified::Known(_) => {
-                    let count = self.explained.fetch_add(1, Ordering::Relaxed) + 1;
-                    count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit).or(for_steering)
-                }
-                Classified::Unexplained(_) => Some(Purpose::Unexplained),
-            }
-        };
-        let Some(purpose) = purpose else { return Ok(None) };
-        let has_room = self.queue.lock().unwrap().has_room(failure, &purpose);
-        if purpose == Purpose::Unexplained && !self.policy.reduce {
-            self.known_bugs.count_unreduced(&Signature::unreduced(failure, test));
-            self.log.lock().unwrap().unreduced += u64::from(!has_room && !failure.is_fixed());
-        }
-        // What may be a new bug waits however long the queue is: the scheduler then stops generating.
-        if !(has_room || purpose.may_be_new() && self.policy.reduce) {
-            return Ok(None);
-        }
-        let name = format!("{:016x}", rand::random::<u64>());
-        let job = ReductionJob {
-            name: name.clone(),
-            stream: stream.unwrap_or(&failure.compiler).into(),
-            failure: failure.clone(),
-            purpose,
-            original: test.case.clone(),
-            smallest,
-        };
-        pending::save(self.known_bugs.folder(), &job)?;
-        self.queue.lock().unwrap().push(job);
-        Ok(Some(name))
-    }
-
-    /// The first failure of a class is a finding at once, so that a hunt that is killed shows it.
-    fn record_first(
-        &self,
-        reproducer: Reproducer,
-        test: &TestCase,
-        muted: Option<Trigger>,
-    ) -> Result<Option<Purpose>> {
-        Ok(self.record_unreduced(reproducer, test, muted)?.map(|recorded| match recorded {
-            Recorded { finding, new: true } => Purpose::Finding(finding.id),
-            _ => Purpose::Unexplained,
-        }))
-    }
-
-    /// `None` if fresh processes do not show the failure. `muted` is the trigger that explains it.
-    fn record_unreduced(
-        &self,
-        reproducer: Reproducer,
-        test: &TestCase,
-        muted: Option<Trigger>,
-    ) -> Result<Option<Recorded>> {
-        let Some(confirmed) = reproducer.confirm(test)? else { return Ok(None) };
-        let signature = &Signature::unreduced(reproducer.failure, test);
-        let gather = || {
-            let mut evidence = Evidence::gather(reproducer, confirmed, test)?;
-            if let (Some(Evidence { finding, .. }), Some(trigger)) = (&mut evidence, muted) {
-                // The keys that only reduction measures are missing, so it matches as a record without any does.
-                (finding.trigger, finding.keys) = (trigger.names(), None);
-            }
-            Ok(evidence)
-        };
-        Ok(self.known_bugs.submit(
-            Submission { signature, case: &test.case, replaces: None, needs: None },
-            gather,
-        )?)
-    }
-
     /// Whether so many failures of a compiler, or of all, wait that no more programs should be tested.
     fn is_backlogged(&self, compiler: Option<&str>) -> bool {
         self.queue.lock().unwrap().is_backlogged(compiler)
@@ -500,10 +321,6 @@ impl Campaign {
 /// A refusal may be right, and a wrong result may be our interpreter's. A crash speaks for itself.
 fn needs_witnesses(trial: &Trial) -> bool {
     trial.faults().any(|seen| matches!(seen.run.verdict, Verdict::Rejected | Verdict::WrongResult))
-}
-
-fn failure_class(failure: &Failure) -> FailureClass {
-    FailureClass::new(failure.class(), failure.verdict)
 }
 
 /// The faults of a trial, and a compiler's lack of something, which steering must learn too.

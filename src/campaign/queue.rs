@@ -15,6 +15,10 @@ const MAX_WAITING_WRONG_RESULTS: usize = 16;
 /// So many failures that may be new bugs stop a stream from testing more programs.
 const BACKLOG: usize = 16;
 
+/// A reduction costs as much as dozens of programs that fail, and some bugs have no trigger that
+/// steering can avoid. So each fruitless one makes a class wait for so many more failures.
+const PATIENCE: u32 = 4;
+
 /// Puts one audit level with a first finding, and three with a wrong result.
 const AUDIT_URGENCY: f64 = 10.0;
 
@@ -56,12 +60,14 @@ impl Queue {
         let alike =
             |other: &&ReductionJob| other.purpose == *purpose && other.failure.class() == class;
         let waiting = self.waiting.iter().filter(alike).count();
+        let history = self.classes.entry(class).or_default();
         match purpose {
             Purpose::Audit => self.audits_due += 1,
-            _ => self.classes.entry(class).or_default().demand += 1,
+            _ => history.demand += 1,
         }
         match (failure.verdict, purpose) {
             (Verdict::WrongResult, Purpose::Unexplained) => waiting < MAX_WAITING_WRONG_RESULTS,
+            (_, Purpose::Steering) if history.demand <= PATIENCE * history.fruitless => false,
             _ => waiting < MAX_WAITING,
         }
     }

@@ -5,17 +5,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hlslsmith_difftest::{Reproducer, TestCase, configuration};
+use hlslsmith_harness::process::Task;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Reduction};
 use hlslsmith_triage::evidence::Evidence;
 use hlslsmith_triage::known_bugs::{Classified, Recorded, Submission};
 use hlslsmith_triage::measure::Measured;
 use hlslsmith_triage::signature::Signature;
-use hlslsmith_triage::signature::trigger::Trigger;
 use hlslsmith_triage::store::{Attachment, Purpose};
 
 use super::queue::ReductionJob;
-use super::{Campaign, is_reportable, pending};
+use super::{Campaign, Intake, is_reportable, pending};
 use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 
 /// The most reduction that a kill can lose.
@@ -46,7 +46,7 @@ impl Reducer<'_> {
 
     pub(super) fn reduce(&self, mut job: ReductionJob) -> Result<Option<Recorded>> {
         let folder = self.campaign.known_bugs.folder();
-        match self.work_on(&mut job) {
+        match Task::Explaining.time(|| self.work_on(&mut job)) {
             Ok(Step::Done(recorded)) => {
                 pending::remove(folder, &job)?;
                 if let (None, Purpose::Finding(id)) = (&recorded, &job.purpose) {
@@ -75,11 +75,13 @@ impl Reducer<'_> {
         if !reduction.finished && (self.should_stop)() {
             return Ok(Step::Stopped);
         }
+        let compiles = reduction.compiles;
         let recorded = self.conclude(reproducer, job, reduction)?;
         let new = recorded.as_ref().is_some_and(|recorded| recorded.new);
         self.campaign.queue.lock().unwrap().reduced(&failure, new);
         let mut log = self.campaign.log.lock().unwrap();
         log.reductions += 1;
+        *log.reduction_compiles.entry(compiles).or_default() += 1;
         if job.purpose == Purpose::Audit {
             log.audits += 1;
             log.audits_new += u64::from(new);
@@ -97,7 +99,7 @@ impl Reducer<'_> {
                 self.campaign.steering.risk(reproducer.compiler.name(), &patterns) >= FORESEEN_RISK
             }
             Purpose::Unexplained => match self.campaign.known_bugs.classify(reproducer, &test)? {
-                Classified::Known(_) => true,
+                Classified::Known { .. } => true,
                 Classified::Unexplained(remainder) => {
                     job.smallest = Some(*remainder);
                     false
@@ -121,7 +123,7 @@ impl Reducer<'_> {
             self.campaign.log.lock().unwrap().unreduced += u64::from(!job.failure.is_fixed());
             return Ok(None);
         }
-        self.campaign.record_unreduced(reproducer, &test, None)
+        Intake(self.campaign).record_unreduced(reproducer, &test, None)
     }
 
     /// `None` if the failure does not show again.
@@ -142,7 +144,7 @@ impl Reducer<'_> {
             on_improvement: &on_improvement,
             ..Default::default()
         };
-        Ok(reproducer.reduce(&start, options)?.ok())
+        Ok(Task::Reducing.time(|| reproducer.reduce(&start, options))?.ok())
     }
 
     fn conclude(
@@ -153,12 +155,7 @@ impl Reducer<'_> {
     ) -> Result<Option<Recorded>> {
         let failure = reproducer.failure;
         let test = TestCase::recomputed(reduction.case);
-        if failure.is_the_compilers() && test.case.flags.tuning().is_empty() {
-            let trigger = Trigger::of_failure(failure, &test);
-            self.campaign.with_models(reproducer.compiler, failure, |model, class| {
-                model.learn(class, &trigger)
-            });
-        }
+        self.campaign.teacher().learn(reproducer.compiler, failure, &test);
         if !is_reportable(reproducer) {
             return Ok(None);
         }

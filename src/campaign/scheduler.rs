@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hlslsmith_difftest::{Runner, symptom};
-use hlslsmith_harness::process;
+use hlslsmith_harness::process::{self, Task};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_triage::known_bugs::Recorded;
 use hlslsmith_triage::store::Sample;
@@ -191,7 +191,7 @@ impl Scheduler<'_> {
             let work = if let Some(job) = self.due_job(stream) {
                 Work::Reducing(self.reduce(job)?)
             } else if self.claim_program() {
-                self.test_next(stream)?;
+                Task::Generating.time(|| self.test_next(stream))?;
                 Work::Generating
             } else if let Some(job) = self.campaign.next_job(None, self.is_closing()) {
                 Work::Reducing(self.reduce(job)?)

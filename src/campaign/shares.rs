@@ -8,6 +8,8 @@ const HALF_LIFE: Duration = Duration::from_secs(150);
 const PRIOR: Duration = Duration::from_secs(60);
 /// What a stream is charged when a turn begins, so that many threads do not all take the same one.
 const DEPOSIT: Duration = Duration::from_millis(50);
+/// No turn counts for more. One hang takes a minute, and says nothing of what its stream finds next.
+const LONGEST_TURN: Duration = Duration::from_secs(8);
 
 #[derive(Clone, Copy, Default)]
 struct Account {
@@ -51,7 +53,7 @@ impl Shares {
     }
 
     pub fn charge(&mut self, stream: usize, work: Work, time: Duration) {
-        let account = &mut self.0[stream];
+        let (account, time) = (&mut self.0[stream], time.min(LONGEST_TURN));
         account.debt += (time.as_secs_f64() - DEPOSIT.as_secs_f64()) / account.weight();
         let fading = 0.5_f64.powf(time.div_duration_f64(HALF_LIFE));
         account.recent_seconds = account.recent_seconds * fading + time.as_secs_f64();

@@ -102,8 +102,11 @@ fn describe_speed(speed: &Speed, programs: u64) -> (Value, String) {
     for stage in ways.iter().flat_map(|costs| costs.stages.keys()).collect::<BTreeSet<_>>() {
         rows.push(row(stage, &|costs| each(costs.stages.get(stage).copied().unwrap_or(0.0))));
     }
+    rows.push(row("total", &|costs| each(costs.total)));
+    for (task, _) in default.tasks.iter().filter(|&(_, &seconds)| seconds > 0.0) {
+        rows.push(row(&format!("  {task}"), &|costs| each(costs.tasks[task])));
+    }
     rows.extend([
-        row("total", &|costs| each(costs.total)),
         row("speedup", &|costs| format!("{:8.2}", speedup(costs))),
         row("our own code", &|costs| percent(costs.own_share())),
         row("the generator", &|costs| percent(costs.generator_share())),

@@ -102,8 +102,9 @@ pub fn record(folder: &Folder, finding: &Finding, title: &str, group: &[&Finding
 /// Says on stderr what it wrote.
 fn mute(args: &Args, link: &str) -> Result<()> {
     let path = args.mutes.path();
-    let folder =
-        Folder::open(&args.folder)?.muted_by(path.exists().then(|| Mutes::load(path)).transpose()?);
+    // What the folder remembers of another file does not count.
+    let listed = path.exists().then(|| Mutes::load(path)).transpose()?.unwrap_or_default();
+    let folder = Folder::open(&args.folder)?.muted_by(Some(listed));
     let findings = folder.findings()?.sound;
     let named = |id: &String| {
         let finding = findings.iter().find(|finding| finding.goes_by(id));

@@ -1,21 +1,22 @@
 //! `hunt`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hlslsmith_difftest::Baseline;
 use hlslsmith_difftest::Runner;
+use hlslsmith_harness::compiler::quoted;
 use hlslsmith_harness::process;
-use hlslsmith_triage::report::{Tracker, filing::Filer};
-use hlslsmith_triage::store::Folder;
+use hlslsmith_triage::report::{Tracker, filing::Filer, page};
+use hlslsmith_triage::store::{Finding, Folder};
 use serde_json::json;
 
 use super::comparison;
 use super::findings::overview;
 use super::options::{DEFAULT_FOLDER, FocusArgs, Jobs, MuteArg, ProfileArg, ToolchainArgs};
-use super::output::{Exit, Output};
+use super::output::{Exit, Output, table};
 use crate::campaign::gate::Gate;
 use crate::campaign::hunt::hunt;
 use crate::campaign::{Covering, Plan, Policy, Shard, background};
@@ -173,14 +174,41 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     text += &format!("\n{} findings in {}, {new} of them new", findings.len(), args.out.display());
     text += &format!("; open {}", args.out.join("report.html").display());
     text.extend(doubts.iter().map(|doubt| format!("\n{doubt}")));
+    text.extend(page::most_worth_reading(&findings).map(|best| next_steps(&args.out, best)));
     let record = json!({
         "programs": log.programs, "seconds": log.seconds, "findings": findings.len(), "compilers": compilers,
         "new": new, "unexplained": unexplained, "doubts": doubts,
         "dropped": log.dropped.values().sum::<u64>(), "seed": log.seed,
         "blocks_reached": log.samples.last().map(|sample| &sample.blocks), "comparison": log.comparison,
         "own_share": process::own_share(), "generator_share": generator_share(),
-        "peak_memory_bytes": process::own_usage().peak_memory,
+        "peak_memory_bytes": process::own_usage().peak_memory, "cpu_seconds": cpu_seconds(),
+        "reductions": log.reductions, "median_compiles_to_reduce": log.median_compiles(),
     });
     output.print(&record, text);
     Ok(if args.fail_on_new && !is_green { Exit::Fault } else { Exit::Fine })
+}
+
+fn next_steps(out: &Path, best: &Finding) -> String {
+    let out = quoted(&out.to_string_lossy()).to_string();
+    let steps = [
+        (format!("hlslsmith show {out} {}", best.id), "read the most telling finding"),
+        (format!("hlslsmith file {out}"), "draft bug reports; nothing is sent"),
+        (
+            format!("hlslsmith hunt --out {out} --for 8h"),
+            "go on overnight, with the flags of this hunt",
+        ),
+    ];
+    format!(
+        "\n\nNext:\n{}",
+        table(&steps.map(|(command, purpose)| [format!("  {command}"), format!("# {purpose}")]))
+    )
+}
+
+/// By task. `other` is starting, saving and the report.
+fn cpu_seconds() -> BTreeMap<String, f64> {
+    let (tasks, total) = (process::cpu_by_task(), process::total_cpu());
+    let rest =
+        [("other".into(), total.saturating_sub(tasks.values().sum())), ("total".into(), total)];
+    let named = tasks.into_iter().map(|(task, cpu)| (task.to_string(), cpu));
+    named.chain(rest).map(|(name, cpu)| (name, cpu.as_secs_f64())).collect()
 }

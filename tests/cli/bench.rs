@@ -38,6 +38,7 @@ fn what_a_compiler_burns_is_charged_to_it_and_to_the_total_in_every_way() {
         let costs = &record["cpu_seconds"][way];
         let seconds = |value: &serde_json::Value| value.as_f64().unwrap();
         assert!(seconds(&costs["stages"]["compiler x"]) >= 2.0 * BURNT_SECONDS, "{way}: {costs}");
+        assert!(seconds(&costs["tasks"]["compiling"]) >= 2.0 * BURNT_SECONDS, "{way}: {costs}");
         let foreign = seconds(&costs["total"]) - seconds(&costs["own"]);
         assert!(foreign >= 2.0 * BURNT_SECONDS, "{way}: {costs}");
     }

@@ -163,6 +163,16 @@ fn muting_takes_many_ids_or_all_and_a_second_link_is_not_lost() {
 }
 
 #[test]
+fn muting_all_into_a_new_file_lists_what_another_file_had_muted() {
+    let project = Project::new();
+    project.old_folder("out");
+    for file in ["a.toml", "b.toml"] {
+        project.run(&format!("findings out --mute-all --link {LINK} --mutes {file}")).exits(0);
+    }
+    assert_eq!(project.read("a.toml"), project.read("b.toml"));
+}
+
+#[test]
 fn a_miscompile_that_comes_and_goes_or_whose_variant_is_unreadable_is_not_fixed() {
     let project = Project::new();
     let every_third = format!(

@@ -80,6 +80,10 @@ fn our_own_share_of_a_hunt_leaves_out_what_its_compiler_burns() {
         assert!((0.0..=1.0 - burnt).contains(&share), "{field} is {share}, beside {burnt}");
     }
     assert_ne!(ran.record()["own_share"], 0.0);
+
+    let seconds = |task: &str| ran.record()["cpu_seconds"][task].as_f64().unwrap();
+    assert!(seconds("compiling") >= 2.0 * BURNT_SECONDS && seconds("generating") > 0.0);
+    assert_eq!([seconds("drivers"), seconds("reducing")], [0.0; 2]);
 }
 
 #[test]
@@ -144,4 +148,36 @@ fn a_translated_module_that_only_a_driver_gets_wrong_is_no_finding_of_the_compil
     assert_eq!(runs, ["dxc-dxil lavapipe-22 wrong-result unknown"]);
     let hunt = format!("--json hunt --like a.test --programs 1 --no-reduce {toolchain}");
     assert_eq!(project.run(&hunt).exits(0).record()["findings"], 0);
+}
+
+#[test]
+fn a_hunt_ends_with_a_command_that_shows_its_finding_and_counts_what_reducing_took() {
+    let project = Project::new();
+    project.write("a.test", product()).wrapper("x", "glslang", CRASHES);
+    let hunt = "hunt --like a.test --programs 1 --device cpu --compiler x";
+    let text = project.run(hunt).exits(0).stdout;
+    let (_, steps) = text.split_once("Next:\n  hlslsmith ").unwrap();
+    let shown = project.run(steps.split_once('#').unwrap().0).exits(0);
+    assert_mentions(&shown.stdout, &["Crash compiling", " * "]);
+
+    let summary = project.run(&format!("--json {hunt} --out other")).exits(0).record();
+    assert_eq!(summary["reductions"], 1);
+    assert!(summary["median_compiles_to_reduce"].as_u64().unwrap() > 4, "{summary}");
+    let seconds = |task: &str| summary["cpu_seconds"][task].as_f64().unwrap();
+    assert!(seconds("reducing") > seconds("compiling") && seconds("explaining") > 0.0, "{summary}");
+}
+
+/// DXC 1.8 never ends on a static array that is assigned to itself.
+#[test]
+fn a_hang_of_dxc_is_known_by_its_pass_and_reduced() {
+    let project = Project::new();
+    project.configure("[time_limits]\ncompile = '2s'");
+    let body = "Out[1] = In[0] * 3u;\n  Out[0] = a[0];\n  a = a;";
+    project.write("a.hlsl", format!("static uint a[2];\n{}", shader(body)));
+    project.run("hunt --like a.hlsl --programs 1 --device cpu --compiler dxc-dxil").exits(0);
+    let finding = project.run("--json findings").exits(0).record();
+    let record = format!("findings/bugs/{}/finding.json", finding["id"].as_str().unwrap());
+    let record: serde_json::Value = serde_json::from_str(&project.read(&record)).unwrap();
+    assert_mentions(&record["keys"]["place"].to_string(), &["SROA_Parameter_HLSL"]);
+    assert!(!project.read(finding["test"].as_str().unwrap()).contains("3u"));
 }

@@ -13,6 +13,7 @@ pub(crate) struct Entry {
     stamp: Option<(SystemTime, u64)>,
     pub finding: Finding,
     pub class: String,
+    pub likenesses: Vec<String>,
     /// Its own, and then that of each variant.
     pub signatures: Vec<Signature>,
 }
@@ -35,7 +36,10 @@ impl Catalogue {
         self.0.remove(id);
         if let Ok(finding) = folder.finding(id) {
             let (class, signatures) = (finding.class(), finding.signatures().collect());
-            self.0.insert(id.into(), Entry { stamp, finding, class, signatures });
+            self.0.insert(
+                id.into(),
+                Entry { stamp, likenesses: finding.likenesses(), finding, class, signatures },
+            );
         }
     }
 

@@ -7,16 +7,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
-use hlslsmith_difftest::{self as difftest, Blame, Reproducer, TestCase, Verdict};
+use hlslsmith_difftest::{self as difftest, Blame, Reproducer, TestCase, Verdict, passes};
 use hlslsmith_hlsl::case::Case;
 
-use crate::catalogue::Catalogue;
+use crate::catalogue::{Catalogue, Entry};
 use crate::evidence::Evidence;
-use crate::explain::{Cause, suspected_trigger, test_suspects};
-use crate::signature::Signature;
+use crate::explain::{Cause, test_suspects};
 use crate::signature::trigger::Trigger;
+use crate::signature::{Signature, Suspect, suspect};
 use crate::store::{
-    Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer, related,
+    Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -38,12 +38,22 @@ pub struct KnownBugs {
 }
 
 pub enum Classified {
-    /// It is the finding with this id again, and has been counted.
-    Known(String),
+    Known {
+        /// The finding that it has been counted under. A mute may have none in this folder.
+        id: Option<String>,
+        /// Those without which it goes away. There are none if its keys say what it is.
+        triggers: Vec<Trigger>,
+    },
     /// Nothing has failed in this way before. The trigger is that of a mute that explains it.
     FirstOfItsClass(Option<Trigger>),
     /// The case, which fails still, with any known triggers taken out.
     Unexplained(Box<Case>),
+}
+
+enum Explanation {
+    Finding(String),
+    /// With its own trigger.
+    Mute(Trigger),
 }
 
 pub struct Recorded {
@@ -99,8 +109,11 @@ impl KnownBugs {
 
     /// Whether another finding may share the cause of this one.
     pub fn has_related(&self, id: &str) -> bool {
-        let findings: Vec<_> = self.catalogue().entries().map(|it| it.finding.clone()).collect();
-        related(&findings).iter().any(|group| group.len() > 1 && group.iter().any(|it| it.id == id))
+        let catalogue = self.catalogue();
+        let Some(own) = catalogue.entries().find(|it| it.finding.id == id) else { return false };
+        let is_alike =
+            |other: &Entry| other.likenesses.iter().any(|it| own.likenesses.contains(it));
+        catalogue.entries().any(|other| other.finding.id != id && is_alike(other))
     }
 
     /// Whether a compiler is known to hang on programs that our front end refuses for this reason.
@@ -117,26 +130,49 @@ impl KnownBugs {
 
     /// A failure is known if its keys locate a known bug, or if it goes away without a known trigger.
     pub fn classify(&self, reproducer: Reproducer, test: &TestCase) -> Result<Classified> {
-        let signature = Signature::unreduced(reproducer.failure, test);
-        let (located, suspects, is_first) = self.candidates(&signature, test);
+        let signature = self.measured_early(reproducer, test)?;
+        let (located, mut suspects, is_first) = self.candidates(&signature, test);
         let cause = match located {
-            Some(id) => Cause::Known(id),
-            None => test_suspects(reproducer, test, suspects)?,
+            Some(id) => Cause::Known(Explanation::Finding(id), Vec::new()),
+            None => {
+                // A message that no finding has had is worth a case of its own.
+                suspects.retain(|_| !is_first);
+                suspects.extend(self.muted_suspects(&signature, test, is_first));
+                test_suspects(reproducer, test, suspects)?
+            }
         };
         Ok(match cause {
             // The reduction will mend a case that is damaged.
-            Cause::Known(id) if self.folder.case(&id).is_err() => {
+            Cause::Known(Explanation::Finding(id), _) if self.folder.case(&id).is_err() => {
                 Classified::Unexplained(test.case.clone().into())
             }
-            Cause::Known(id) => {
+            Cause::Known(Explanation::Finding(id), triggers) => {
                 self.hit(&id);
-                Classified::Known(id)
+                Classified::Known { id: Some(id), triggers }
             }
-            Cause::Unknown(_) if is_first => {
-                Classified::FirstOfItsClass(self.muted_cause(reproducer, &signature, test)?)
+            Cause::Known(Explanation::Mute(trigger), _) if is_first => {
+                Classified::FirstOfItsClass(Some(trigger))
             }
+            Cause::Known(Explanation::Mute(_), triggers) => {
+                Classified::Known { id: None, triggers }
+            }
+            Cause::Unknown(_) if is_first => Classified::FirstOfItsClass(None),
             Cause::Unknown(case) => Classified::Unexplained(case),
         })
+    }
+
+    /// With the pass at fault, if that may show it to be a known bug. It is cheaper than a reduction.
+    fn measured_early(&self, reproducer: Reproducer, test: &TestCase) -> Result<Signature> {
+        let mut signature = Signature::unreduced(reproducer.failure, test);
+        let is_of_a_pass = |entry: &Entry| {
+            !entry.finding.passes().is_empty() && is_of_class(&entry.signatures[0], &signature)
+        };
+        let may_locate =
+            !signature.verdict.needs_execution() && self.catalogue().entries().any(is_of_a_pass);
+        if let Some(keys) = signature.keys.as_mut().filter(|_| may_locate) {
+            keys.passes.extend(passes::at_fault(reproducer, test)?.map(|pass| pass.name));
+        }
+        Ok(signature)
     }
 
     /// Whether no finding has failed in this way.
@@ -208,11 +244,17 @@ impl KnownBugs {
     /// Counts a failure under the unreduced finding of its class, and says whether there is one.
     /// Nothing shows that they are one bug, so this is only for failures that cannot be reduced.
     pub fn count_unreduced(&self, signature: &Signature) -> bool {
-        let id = self
-            .unreduced()
-            .into_iter()
-            .find(|it| it.status != Status::Fixed && is_of_class(&it.signature(), signature));
-        id.inspect(|finding| self.hit(&finding.id)).is_some()
+        self.unreduced_of_class(signature).first().inspect(|id| self.hit(id)).is_some()
+    }
+
+    /// The ids of those that are not fixed.
+    pub fn unreduced_of_class(&self, signature: &Signature) -> Vec<String> {
+        let is_its = |entry: &&Entry| {
+            !entry.finding.reduced
+                && entry.finding.status != Status::Fixed
+                && is_of_class(&entry.signatures[0], signature)
+        };
+        self.catalogue().entries().filter(is_its).map(|it| it.finding.id.clone()).collect()
     }
 
     /// Writes the hits that were counted, and reads what other hunts have found.
@@ -236,7 +278,7 @@ impl KnownBugs {
         &self,
         signature: &Signature,
         test: &TestCase,
-    ) -> (Option<String>, Vec<(String, Trigger)>, bool) {
+    ) -> (Option<String>, Vec<(Explanation, Suspect)>, bool) {
         let (catalogue, class) = (self.catalogue(), signature.class());
         // Only a reduction is proof enough that a fixed bug is back.
         let is_open = |finding: &Finding| finding.status != Status::Fixed;
@@ -246,38 +288,37 @@ impl KnownBugs {
         for entry in
             catalogue.entries().filter(|entry| located.is_none() && is_open(&entry.finding))
         {
-            let triggers = entry
-                .signatures
-                .iter()
-                .filter_map(|known| suspected_trigger(known, signature, test));
-            suspects.extend(triggers.map(|trigger| (&entry.finding, trigger)));
+            let held =
+                entry.signatures.iter().filter_map(|it| suspect(it, signature, &test.features));
+            suspects.extend(held.map(|suspect| (&entry.finding, suspect)));
         }
         suspects.sort_by_key(|(finding, _)| Reverse(finding.total_hits()));
         let is_first = !catalogue.entries().any(|entry| {
             entry.class == class && is_of_class(&entry.signatures[0], signature)
                 || entry.finding.other_classes.contains(&class)
         });
-        (
-            located,
-            suspects.into_iter().map(|(finding, trigger)| (finding.id.clone(), trigger)).collect(),
-            is_first,
-        )
+        let named = |(finding, it): (&Finding, _)| (Explanation::Finding(finding.id.clone()), it);
+        (located, suspects.into_iter().map(named).collect(), is_first)
     }
 
-    fn muted_cause(
+    fn muted_suspects(
         &self,
-        reproducer: Reproducer,
         signature: &Signature,
         test: &TestCase,
-    ) -> Result<Option<Trigger>> {
+        is_first: bool,
+    ) -> Vec<(Explanation, Suspect)> {
         let mutes = self.folder.mutes().into_iter().flat_map(|mutes| mutes.signatures());
-        let suspects = mutes.filter_map(|mute| {
-            Some((mute.trigger.clone()?, suspected_trigger(mute, signature, test)?))
-        });
-        Ok(match test_suspects(reproducer, test, suspects.collect())? {
-            Cause::Known(trigger) => Some(trigger),
-            Cause::Unknown(_) => None,
-        })
+        let is_fixed =
+            |mute| self.catalogue().same_bug(mute).is_some_and(|it| it.status == Status::Fixed);
+        let held = |mute| {
+            let suspect = suspect(mute, signature, &test.features).filter(|_| !is_fixed(mute))?;
+            Some((Explanation::Mute(mute.trigger.clone()?), suspect))
+        };
+        // The first of a class is recorded with the mute's trigger, which the mute must then match.
+        let will_match = |mute: &&Signature| {
+            !is_first || mute.keys.is_none() || mute.class() == signature.class()
+        };
+        mutes.filter(will_match).filter_map(held).collect()
     }
 
     /// Gives the finding as it then is.
@@ -362,7 +403,7 @@ impl KnownBugs {
         !finding.reduced || self.folder.case(&finding.id).map_or(true, is_plainer)
     }
 
-    fn hit(&self, id: &str) {
+    pub fn hit(&self, id: &str) {
         *self.unsaved_hits.lock().unwrap().entry(id.into()).or_default() += 1;
     }
 

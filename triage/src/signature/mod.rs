@@ -17,9 +17,9 @@ use hlslsmith_difftest::{
 };
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cause::accounts_for;
+pub(crate) use self::cause::{Suspect, accounts_for, suspect};
 pub use self::index::SignatureIndex;
-pub use self::related::groups;
+pub use self::related::{groups, likenesses};
 use self::trigger::Trigger;
 pub(crate) use self::wording::in_0_2_wording;
 

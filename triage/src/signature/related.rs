@@ -9,19 +9,13 @@ use hlslsmith_hlsl::numeric::Scalar;
 use super::trigger::{Trigger, family, unusualness};
 use super::{Keys, Signature, in_0_2_wording};
 
-/// Gives the positions of each group's members, in order. Each item is a signature, the project
-/// that would mend it, and its bug report: a person who gives two findings one report has joined them.
-pub fn groups<'a>(
-    items: impl Iterator<Item = (Signature, &'a str, Option<&'a str>)>,
-) -> Vec<Vec<usize>> {
+/// Gives the positions of each group's members, in order. Each item is one finding's [`likenesses`].
+pub fn groups(items: impl Iterator<Item = Vec<String>>) -> Vec<Vec<usize>> {
     let mut leaders = Vec::new();
     let mut first_with: HashMap<String, usize> = HashMap::new();
-    for (position, (signature, project, report)) in items.enumerate() {
+    for (position, likenesses) in items.enumerate() {
         leaders.push(position);
-        let of_project = |likeness| format!("{:?} {project} {likeness}", signature.contrast);
-        for likeness in
-            likenesses(&signature).into_iter().map(of_project).chain(report.map(String::from))
-        {
+        for likeness in likenesses {
             let other = *first_with.entry(likeness).or_insert(position);
             let (one, other) = (leader(&mut leaders, position), leader(&mut leaders, other));
             leaders[one.max(other)] = one.min(other);
@@ -43,8 +37,9 @@ fn leader(leaders: &mut [usize], mut position: usize) -> usize {
     position
 }
 
-/// Two signatures are related if they have one of these in common.
-fn likenesses(signature: &Signature) -> Vec<String> {
+/// Two findings are related if they have one of these in common. `project` is the one that would
+/// mend it. A person who gives two findings one bug report has joined them.
+pub fn likenesses(signature: &Signature, project: &str, report: Option<&str>) -> Vec<String> {
     let keys = signature.keys.clone().unwrap_or_default();
     let Keys { component, passes, place, .. } = &keys;
     let Signature { verdict, symptom, trigger, .. } = signature;
@@ -59,6 +54,7 @@ fn likenesses(signature: &Signature) -> Vec<String> {
         _ if !passes.is_empty() => Some(format!("{passes:?}")),
         _ if keys.is_of_control_flow() => Some("control flow".into()),
         _ if *verdict == Verdict::Rejected => None,
+        _ if *verdict == Verdict::WrongResult && trigger.is_none() => Some("unreduced".into()),
         _ if is_early || verdict.needs_execution() => theme(),
         // Later stages see optimised code, so where they fail says more than the source does.
         _ => (!place.is_empty()).then(|| format!("{place:?}")),
@@ -69,7 +65,8 @@ fn likenesses(signature: &Signature) -> Vec<String> {
         .into_iter()
         .chain(message)
         .chain(frames)
-        .map(|likeness| format!("{component:?} {likeness}"))
+        .map(|likeness| format!("{:?} {project} {component:?} {likeness}", signature.contrast))
+        .chain(report.map(String::from))
         .collect()
 }
 

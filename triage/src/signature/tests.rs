@@ -1,6 +1,7 @@
 use hlslsmith_difftest::{Component, Verdict};
 
 use super::*;
+use crate::samples::features;
 
 const SCALAR: &str = "binary(*) uint scalar *";
 const MATRIX: &str = "binary(*) uint matrix2x2 *";
@@ -62,7 +63,7 @@ fn a_fatal_error_in_one_place_is_one_bug_and_a_bare_signal_there_is_only_related
     assert!(same_bug(&one, &other) && same_bug(&Signature { trigger: None, ..one }, &other));
     let signals = pair("fatal signal");
     assert!(!same_bug(&signals[0], &signals[1]));
-    assert_eq!(groups(signals.into_iter().map(|it| (it, "x", None))), [[0, 1]]);
+    assert_eq!(groups(signals.into_iter().map(|it| likenesses(&it, "x", None))), [[0, 1]]);
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn one_report_relates_findings_that_nothing_else_does() {
     let findings =
         ["f", "g", "h"].map(|function| crash(&format!("cannot select {function}"), function, ""));
     let reports = [Some("https://tracker.invalid/1"), None, Some("https://tracker.invalid/1")];
-    let items = findings.into_iter().zip(reports).map(|(it, report)| (it, "x", report));
+    let items = findings.into_iter().zip(reports).map(|(it, report)| likenesses(&it, "x", report));
     assert_eq!(groups(items), [vec![0, 2], vec![1]]);
 }
 
@@ -125,4 +126,70 @@ fn a_known_bug_accounts_for_a_failure_that_needs_its_trigger_and_no_other_operat
     assert!(accounts(&refusal("no `*`", MATRIX), &refusal("no `*`", other_form)));
     assert!(!accounts(&refusal("no `*`", MATRIX), &refusal("no `*`", "binary(*) uint vector *")));
     assert!(!accounts(&refusal("no `*`", MATRIX), &refusal("no overload", other_form)));
+}
+
+#[test]
+fn a_bug_is_suspected_in_more_types_the_more_its_failure_says() {
+    const WIDE: &str =
+        "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];";
+    let is_suspected = |verdict, component, trigger: &str, body| {
+        let keys = Keys { component: Some(component), ..Keys::default() };
+        let known = signature(verdict, "words", trigger, keys);
+        suspect(&known, &Signature { trigger: None, ..known.clone() }, &features(body)).is_some()
+    };
+    let ways = [Verdict::WrongResult, Verdict::InvalidIr, Verdict::Rejected];
+    for (types, expected) in [
+        ("float wide-oblong", [true, true, true]),
+        ("int matrix2x2", [false, true, true]),
+        ("bool matrix2x2", [false, false, true]),
+        ("float vector", [false, false, false]),
+    ] {
+        let trigger = format!("write(run-time-index) {types} *");
+        let found = ways.map(|it| is_suspected(it, Component::FrontEnd, &trigger, WIDE));
+        assert_eq!(found, expected, "{types}");
+    }
+}
+
+#[test]
+fn what_is_taken_out_to_test_a_suspect_is_not_its_loop() {
+    let held =
+        features("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
+    let known =
+        Signature { trigger: Some(Trigger::of(held.clone())), ..wrong(SCALAR, Keys::default()) };
+    let rarest = suspect(&known, &known, &held).unwrap().rarest;
+    assert_eq!(rarest, ["intrinsic(abs) uint scalar loop".parse().unwrap()]);
+}
+
+#[test]
+fn ill_typed_code_is_put_down_to_its_construct_whichever_instruction_is_refused() {
+    const IS_NAN: &str = "intrinsic(isnan) int scalar *";
+    let invalid = |component, symptom, names: &[&str]| Signature {
+        trigger: Some(names.iter().map(|name| name.parse().unwrap()).collect()),
+        ..signature(Verdict::InvalidSpirv, symptom, "", Keys { component, ..Keys::default() })
+    };
+    let accounts = |component, names: &[&str]| {
+        let known = invalid(Some(component), "bad IsNan", &[IS_NAN]);
+        accounts_for(&known, &invalid(Some(component), "bad Phi", names), &Trigger::default())
+    };
+    assert!(accounts(Component::FrontEnd, &["intrinsic(isnan) uint scalar loop", "for * none *"]));
+    assert!(!accounts(Component::FrontEnd, &["intrinsic(isnan) half scalar *"]));
+    assert!(!accounts(Component::FrontEnd, &["intrinsic(isinf) int scalar *"]));
+    assert!(!accounts(Component::BackEnd, &[IS_NAN]));
+}
+
+#[test]
+fn a_pass_accounts_for_the_same_operators_in_another_width_and_for_no_others() {
+    let of_pass = |pass: &str, names: &[&str]| Signature {
+        trigger: Some(names.iter().map(|name| name.parse().unwrap()).collect()),
+        ..wrong("", Keys { passes: vec![pass.into()], ..Keys::default() })
+    };
+    let known = of_pass("fold", &["unary(-) uint scalar *", "binary(/) uint scalar *"]);
+    let accounts = |failure| accounts_for(&known, &failure, &Trigger::default());
+    let wide = [
+        "unary(-) uint64_t scalar *",
+        "binary(/) uint scalar *",
+        "convert-from(uint64_t) uint scalar *",
+    ];
+    assert!(accounts(of_pass("fold", &wide)) && !accounts(of_pass("gvn", &wide)));
+    assert!(!accounts(of_pass("fold", &[wide[0], wide[1], SCALAR])));
 }

@@ -88,19 +88,12 @@ impl Trigger {
         self.patterns.iter().any(is_flow)
     }
 
-    /// The same constructs, of any type.
-    pub(crate) fn untyped(&self) -> Self {
-        let untyped = |pattern| Pattern { element: None, shape: None, ..pattern };
-        Self { patterns: self.patterns().map(untyped).collect(), ..self.clone() }
+    /// False if it has a name from another vocabulary.
+    pub(super) fn is_understood(&self) -> bool {
+        self.unknown.is_empty()
     }
 
-    pub(crate) fn is_in(&self, features: &[Feature]) -> bool {
-        let found = |pattern: Pattern| features.iter().any(|&feature| pattern.matches(feature));
-        !self.is_empty() && self.unknown.is_empty() && self.patterns().all(found)
-    }
-
-    /// The least ordinary pattern. Taking a loop out of a program makes any failure go away, so
-    /// only taking out this one shows something.
+    /// The least ordinary pattern.
     pub(crate) fn rarest(&self) -> Option<Pattern> {
         self.patterns().max_by_key(unusualness)
     }
@@ -110,6 +103,12 @@ impl Trigger {
         let least =
             self.patterns().map(|pattern| unusualness(&pattern).0.min(1)).max().unwrap_or(0);
         self.patterns().filter(move |pattern| unusualness(pattern).0 >= least)
+    }
+}
+
+impl FromIterator<Pattern> for Trigger {
+    fn from_iter<I: IntoIterator<Item = Pattern>>(patterns: I) -> Self {
+        Self { patterns: patterns.into_iter().collect(), unknown: BTreeSet::new() }
     }
 }
 
@@ -235,26 +234,10 @@ mod tests {
     }
 
     #[test]
-    fn a_trigger_is_in_a_program_only_with_its_own_types() {
-        let wide = features(
-            "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); m[In[0]] = float3(5, 6, 7); Out[0] = m[0][0];",
-        );
-        assert!(trigger(ROW_WRITE).is_in(&features(&format!("if (In[1]) {{ {ROW_WRITE} }}"))));
-        assert!(!trigger(ROW_WRITE).is_in(&wide) && trigger(ROW_WRITE).untyped().is_in(&wide));
-    }
-
-    #[test]
-    fn a_name_from_another_vocabulary_is_kept_and_matches_nothing() {
+    fn a_name_from_another_vocabulary_is_kept() {
         let names = ["binary(*) uint scalar *", "a later feature"].map(String::from);
         let trigger = Trigger::from_names(&names);
         assert_eq!(trigger.names(), names);
-        assert!(!trigger.is_in(&features("Out[0] = In[0] * In[1];")));
-    }
-
-    #[test]
-    fn the_rarest_pattern_of_a_trigger_is_not_its_loop() {
-        let trigger =
-            trigger("uint x = 0u; for (uint i = 0u; i < In[0]; i++) { x = abs(x); } Out[0] = x;");
-        assert_eq!(trigger.rarest(), "intrinsic(abs) uint scalar loop".parse().ok());
+        assert!(!trigger.is_understood());
     }
 }

@@ -38,7 +38,12 @@ pub(super) fn reading(path: &Path) -> impl FnOnce(io::Error) -> FolderError {
     |cause| FolderError::Read { path, cause }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+#[derive(Serialize)]
 struct Versioned<T> {
     format: u32,
     #[serde(flatten)]
@@ -56,11 +61,11 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         path: path.to_owned(),
         cause: cause.to_string(),
     };
-    let Versioned { format, contents } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if format > FORMAT {
         return Err(FolderError::Newer { path: path.to_owned(), format });
     }
-    serde_json::from_value(contents).map_err(damaged)
+    serde_json::from_slice(&bytes).map_err(damaged)
 }
 
 /// Writes a new file through to the disk, so that a rename after it survives a power cut whole.
@@ -86,6 +91,11 @@ pub(super) fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
     // Not every file system lets a folder be synchronised.
     File::open(parent).and_then(|parent| parent.sync_all()).ok();
     Ok(())
+}
+
+/// Writes through to the disk all that waits on the file system that holds `folder`.
+pub(super) fn sync_all_files(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(File::open(folder)?)?)
 }
 
 /// As opposed to what a file manager or an editor has left beside the records.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hlslsmith_difftest::{TestCase, Verdict, front_end, shader};
 use hlslsmith_harness::compiler::is_only_for_vulkan;
-use hlslsmith_hlsl::case::{Case, Condition};
+use hlslsmith_hlsl::case::{Case, Condition, Flags};
 use hlslsmith_hlsl::feature::{Construct, Feature};
 
 use super::disk::{Result, writing};
@@ -14,9 +14,15 @@ use super::{Finding, Folder, Status};
 /// Every device that runs the suite has the shader models before this one.
 const FIRST_OPTIONAL_MODEL: u8 = 6;
 
-/// The tuning flags that clang refuses as unknown.
-const ONLY_FOR_DXC: [&str; 5] =
-    ["-Gfa", "-Gfp", "-fspv-debug=vulkan", "-fspv-reduce-load-size", "-fspv-preserve-bindings"];
+/// How the tuning flags begin that clang refuses as unknown.
+const ONLY_FOR_DXC: [&str; 6] = [
+    "-Gfa",
+    "-Gfp",
+    "-fspv-debug=vulkan",
+    "-fspv-reduce-load-size",
+    "-fspv-preserve-bindings",
+    Flags::SPIRV_OPT_PASSES,
+];
 
 /// Leaves out the cases whose expected values may be wrong.
 pub fn export(folder: &Folder, findings: &[Finding], target: &Path) -> Result<()> {
@@ -59,7 +65,8 @@ pub fn exported(mut case: Case) -> Case {
         }
     }
     let clang = Condition::parse("Clang").expect("it is one word");
-    let is_only_for_dxc = ONLY_FOR_DXC.iter().any(|flag| case.flags.has(flag));
+    let is_only_for_dxc =
+        case.flags.tuning().iter().any(|flag| ONLY_FOR_DXC.iter().any(|it| flag.starts_with(it)));
     if is_only_for_dxc && !case.annotations.unsupported.contains(&clang) {
         case.annotations.unsupported.push(clang);
     }

@@ -8,14 +8,14 @@ use hlslsmith_difftest::{
 };
 use hlslsmith_harness::compiler::{Kind, Target};
 use hlslsmith_harness::translator::Translator;
-use hlslsmith_hlsl::case::Case;
+use hlslsmith_hlsl::case::{Case, Flags};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use super::life::Life;
 use super::{Attachment, Caveat, Status};
 use crate::signature::trigger::Trigger;
-use crate::signature::{Keys, Signature, groups, signature_line};
+use crate::signature::{Keys, Signature, groups, likenesses, signature_line};
 
 /// One bug, as far as we can tell bugs apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -209,10 +209,12 @@ impl Finding {
         let is_its = self.compiler.kind()?.reproduction().embeds_spirv_opt
             && self.target == Target::Spirv
             && self.component() == Some(Component::Optimiser);
-        let is_unoptimised = self.keys.as_ref().is_some_and(|keys| keys.flags.contains("-Od"));
+        let mut flags = self.keys.iter().flat_map(|keys| &keys.flags);
+        let is_unoptimised = flags.clone().any(|flag| flag == "-Od");
+        let recipe = flags.find_map(|flag| flag.strip_prefix(Flags::SPIRV_OPT_PASSES));
+        let recipe = recipe.unwrap_or("-O").split(',').filter(|_| !is_unoptimised);
         let passes = match self.passes() {
-            [] if is_unoptimised => vec!["--legalize-hlsl".into()],
-            [] => vec!["--legalize-hlsl".into(), "-O".into()],
+            [] => ["--legalize-hlsl"].into_iter().chain(recipe).map(String::from).collect(),
             passes => passes.iter().map(|pass| format!("--{pass}")).collect(),
         };
         // Until it is legalised, the module is not valid by the usual rules.
@@ -299,6 +301,12 @@ impl Finding {
         [self.signature()].into_iter().chain(variants)
     }
 
+    pub(crate) fn likenesses(&self) -> Vec<String> {
+        let is_the_compilers = self.culprit() == self.compiler.name;
+        let project = if is_the_compilers { &self.compiler.kind } else { self.culprit() };
+        likenesses(&self.signature(), project, self.link.as_deref())
+    }
+
     /// The signature without its keys, in one line. It is the same on every machine.
     pub fn signature_line(&self) -> String {
         self.line_of(self.verdict, &self.symptom, &self.trigger)
@@ -357,12 +365,7 @@ impl From<&Signature> for Variant {
 
 /// The findings that may share a cause, group by group, in the order given.
 pub fn related(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let items = findings.iter().map(|finding| {
-        let is_the_compilers = finding.culprit() == finding.compiler.name;
-        let project = if is_the_compilers { &finding.compiler.kind } else { finding.culprit() };
-        (finding.signature(), project, finding.link.as_deref())
-    });
-    groups(items)
+    groups(findings.iter().map(Finding::likenesses))
         .iter()
         .map(|group| group.iter().map(|&position| &findings[position]).collect())
         .collect()

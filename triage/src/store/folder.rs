@@ -1,6 +1,7 @@
 //! The findings folder. Readers need no lock; every write goes through [`Writer`].
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -48,7 +49,8 @@ impl Folder {
         }
         disk::read_json::<IgnoredAny>(&marker)?;
         let folder = Self { root: root.to_owned(), mutes: None };
-        folder.findings()?;
+        let record = |id: &String| disk::read_json::<IgnoredAny>(&folder.home(id).join(RECORD));
+        Listing::of(folder.ids()?.iter().map(record))?;
         for kind in [HUNTS, STEERING, PENDING] {
             folder.records::<IgnoredAny>(kind)?;
         }
@@ -104,9 +106,15 @@ impl Folder {
 
     /// The attachments that a finding has, and then its draft if there is one.
     pub fn files(&self, finding: &Finding) -> Vec<PathBuf> {
-        let attachments =
-            finding.attachments().map(|attachment| self.path(&finding.id, attachment));
+        let attachments = self.attachments(finding).map(|it| self.path(&finding.id, it));
         attachments.chain([self.draft_path(&finding.id)]).filter(|path| path.is_file()).collect()
+    }
+
+    /// Those that it has.
+    pub(crate) fn attachments(&self, finding: &Finding) -> impl Iterator<Item = Attachment> {
+        let files = fs::read_dir(self.home(&finding.id)).into_iter().flatten().flatten();
+        let names: HashSet<_> = files.filter_map(|it| it.file_name().into_string().ok()).collect();
+        finding.attachments().filter(move |attachment| names.contains(&attachment.to_string()))
     }
 
     pub(crate) fn draft_path(&self, id: &str) -> PathBuf {
@@ -267,18 +275,39 @@ impl Writer<'_> {
     /// Adds a finding all at once, or replaces the record and the given attachments of an old one.
     pub fn save(&self, finding: &Finding, attachments: &Attachments) -> Result<()> {
         let home = self.home(&finding.id);
-        let record = disk::to_json(finding);
-        let attachments = attachments.iter().map(|(name, text)| (name.to_string(), text));
-        // The record goes last: it must never claim more than the files beside it hold.
-        let mut files = attachments.chain([(RECORD.into(), &record)]);
+        let mut files = files_of(finding, attachments);
         if home.exists() {
-            return files.try_for_each(|(name, text)| self.write(&home.join(name), text));
+            return files.try_for_each(|(name, text)| self.write(&home.join(name), &*text));
         }
         let staged = self.empty_stage()?;
         files
             .try_for_each(|(name, text)| disk::write_durably(&staged.join(name), text.as_bytes()))
             .and_then(|()| disk::rename_durably(&staged, &home))
             .map_err(writing(&home))
+    }
+
+    /// As [`Self::save`] on each, with one wait for the disk in place of one for each file.
+    pub(super) fn save_all(&self, findings: &[(Finding, Attachments)]) -> Result<()> {
+        let (old, new): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|(finding, _)| self.home(&finding.id).exists());
+        old.into_iter().try_for_each(|(finding, attachments)| self.save(finding, attachments))?;
+        if new.is_empty() {
+            return Ok(());
+        }
+        let (stage, homes) = (self.empty_stage()?, self.root.join(FINDINGS));
+        let save = || {
+            for (finding, attachments) in &new {
+                let staged = stage.join(&finding.id);
+                fs::create_dir(&staged)?;
+                files_of(finding, attachments)
+                    .try_for_each(|(name, text)| fs::write(staged.join(name), &*text))?;
+            }
+            fs::create_dir_all(&homes)?;
+            disk::sync_all_files(&stage)?;
+            new.iter().try_for_each(|(it, _)| fs::rename(stage.join(&it.id), self.home(&it.id)))?;
+            disk::sync_all_files(&homes)
+        };
+        save().map_err(writing(&homes))
     }
 
     pub fn update(&self, id: &str, change: impl FnOnce(&mut Finding)) -> Result<Finding> {
@@ -348,4 +377,13 @@ impl Writer<'_> {
         fs::create_dir(&stage).map_err(writing(&stage))?;
         Ok(stage)
     }
+}
+
+/// The record goes last: it must never claim more than the files beside it hold.
+fn files_of<'a>(
+    finding: &Finding,
+    attachments: &'a Attachments,
+) -> impl Iterator<Item = (String, Cow<'a, str>)> + use<'a> {
+    let attachments = attachments.iter().map(|(name, text)| (name.to_string(), text.into()));
+    attachments.chain([(RECORD.into(), disk::to_json(finding).into())])
 }

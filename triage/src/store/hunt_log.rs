@@ -28,6 +28,9 @@ pub struct HuntLog {
     /// Of the programs that were not steered, for comparison with [`CompilerTally::executed_measures`].
     pub unsteered: ProgramSizes,
     pub reductions: u64,
+    /// How many of them took each number of compiles.
+    #[serde(skip)]
+    pub reduction_compiles: BTreeMap<usize, u64>,
     /// Failures that a known trigger explained and that were reduced all the same.
     pub audits: u64,
     /// Those of `audits` that proved to be another bug.
@@ -119,6 +122,12 @@ impl HuntLog {
     /// In seconds since 1970.
     pub fn ended(&self) -> f64 {
         self.started as f64 + self.seconds
+    }
+
+    pub fn median_compiles(&self) -> Option<usize> {
+        let counts = self.reduction_compiles.iter();
+        let mut all = counts.flat_map(|(&compiles, &count)| (0..count).map(move |_| compiles));
+        all.nth(self.reductions as usize / 2)
     }
 
     /// Without the details that take up room.

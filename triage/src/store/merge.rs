@@ -9,6 +9,9 @@ use super::disk::{Result, reading};
 use super::{Attachment, Attachments, Coverage, Finding, Folder, FolderError, Variant, Writer};
 use crate::signature::{SignatureIndex, same_bug};
 
+/// So many new findings are held in memory, and written together.
+const BATCH: usize = 500;
+
 #[derive(Debug, Default)]
 pub struct Merged {
     pub added: usize,
@@ -26,6 +29,8 @@ struct Destination {
     ids: HashMap<String, String>,
     /// Those that the source does not have. What it kept apart stays apart.
     signatures: SignatureIndex<String>,
+    /// Those of `findings` that are not yet on disk.
+    unsaved: Vec<(Finding, Attachments)>,
 }
 
 pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
@@ -54,6 +59,7 @@ pub fn merge(target: &Folder, source: &Folder) -> Result<Merged> {
             Err(damage) => merged.damaged.push(damage),
         }
     }
+    ours.flush(&writer)?;
     let our_hunts = writer.hunts()?.sound;
     for hunt in hunts.sound {
         if !our_hunts.iter().any(|ours| ours.id == hunt.id && ours.seconds >= hunt.seconds) {
@@ -77,9 +83,8 @@ fn copy_draft(source: &Folder, from: &str, target: &Writer, to: &str) -> Result<
 
 fn attachments(folder: &Folder, finding: &Finding) -> Result<Attachments> {
     let id = &finding.id;
-    finding
-        .attachments()
-        .filter(|&attachment| folder.path(id, attachment).exists())
+    folder
+        .attachments(finding)
         .map(|attachment| Ok((attachment, folder.attachment(id, attachment)?)))
         .collect()
 }
@@ -91,9 +96,13 @@ impl Destination {
         self.findings.insert(finding.id.clone(), finding);
     }
 
+    fn flush(&mut self, writer: &Writer) -> Result<()> {
+        writer.save_all(&std::mem::take(&mut self.unsaved))
+    }
+
     /// Takes out our records of a bug. There are several if the source has since joined them.
     fn records_of(&mut self, theirs: &Finding) -> Vec<Finding> {
-        let Self { findings, ids, signatures } = self;
+        let Self { findings, ids, signatures, .. } = self;
         let mut remove = |id: &String| findings.remove(ids.get(id)?);
         let mut same: Vec<_> =
             [&theirs.id].into_iter().chain(&theirs.also_known_as).filter_map(&mut remove).collect();
@@ -126,11 +135,14 @@ impl Destination {
     ) -> Result<()> {
         let same = self.records_of(&theirs);
         let Some((kept, absorbed)) = same.split_first() else {
-            writer.save(&theirs, &files)?;
+            self.unsaved.push((theirs.clone(), files));
             self.insert(theirs);
             merged.added += 1;
-            return Ok(());
+            return if self.unsaved.len() < BATCH { Ok(()) } else { self.flush(writer) };
         };
+        if self.unsaved.iter().any(|(unsaved, _)| same.iter().any(|it| it.id == unsaved.id)) {
+            self.flush(writer)?;
+        }
         let (mut joined, mut new_files) = (kept.clone(), Attachments::new());
         if theirs.reduced && !kept.reduced {
             (joined, new_files) = (Finding { id: kept.id.clone(), ..theirs.clone() }, files);

@@ -21,7 +21,7 @@ pub struct MuteError {
     cause: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Mutes {
     entries: Vec<Mute>,
     /// Positions in `entries`.
@@ -183,7 +183,7 @@ impl Mutes {
         }
         let contents: Contents = toml::from_str(text).map_err(|error| error.to_string())?;
         contents.mute.iter().try_for_each(Mute::check)?;
-        let mut mutes = Self { entries: Vec::new(), index: SignatureIndex::default() };
+        let mut mutes = Self::default();
         contents.mute.into_iter().for_each(|mute| mutes.push(mute));
         Ok(mutes)
     }

@@ -45,7 +45,7 @@ pub fn files(folder: &Folder, finding: &Finding, detail: Detail) -> Vec<File> {
             text: (size <= longest).then(text).flatten(),
         })
     };
-    finding.attachments().filter_map(file).collect()
+    folder.attachments(finding).filter_map(file).collect()
 }
 
 /// The id of its draft in the folder, and the text that `file` would send: a person's edits, even

@@ -100,6 +100,12 @@ pub fn write(folder: &Folder) -> Result<Written, FolderError> {
     Ok(Written { path, findings: entries.len(), damaged })
 }
 
+/// Of those that nobody has dealt with, the one that the page would put first.
+pub fn most_worth_reading(findings: &[Finding]) -> Option<&Finding> {
+    let fresh = findings.iter().filter(|it| rank::is_fresh(it) && !it.is_fix());
+    fresh.min_by_key(|finding| rank::key(finding, true))
+}
+
 impl<'a> Page<'a> {
     fn of(
         folder: &Folder,
