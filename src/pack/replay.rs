@@ -16,6 +16,7 @@ use indicatif::ProgressBar;
 use rayon::ThreadPool;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use super::entry::Entry;
 use super::format::Reader;
 use super::run::{Replay, ReplayCounts};
 use crate::campaign::reduction::Reducer;
@@ -23,7 +24,7 @@ use crate::campaign::{Campaign, Covering, Policy};
 
 pub struct Replayed {
     pub tally: ReplayCounts,
-    /// Without reduction.
+    /// Until the last module has run.
     pub seconds: f64,
     /// Why each GPU that hung or was lost is no longer used.
     pub retired: Vec<String>,
@@ -55,8 +56,13 @@ pub fn replay(
     let bare = Devices { drivers: &devices, shows_cpu: options.has_cpu(), translation: None };
     let (devices, known_bugs) =
         campaign.as_ref().map_or((bare, &known_bugs), |it| (it.runner.devices(), &it.known_bugs));
-    let replay =
-        Replay { devices, known_bugs, campaign: campaign.as_ref(), tally: Mutex::default() };
+    let replay = Replay {
+        devices,
+        known_bugs,
+        campaign: campaign.as_ref(),
+        tally: Mutex::default(),
+        unreduced: Mutex::default(),
+    };
     for device in devices.drivers {
         eprintln!("replaying on {}: {}", device.name(), device.version());
     }
@@ -64,8 +70,9 @@ pub fn replay(
     process::catch_interrupts();
     let started = Instant::now();
     let progress = ProgressBar::new(entries);
-    let outcome = run_all(&replay, Reader::open(pack)?, &compilers, &progress, pool);
+    let outcome = run_all(&replay, entries_of(pack, &compilers)?, &progress, pool);
     let seconds = started.elapsed().as_secs_f64();
+    let outcome = outcome.and_then(|()| replay.record_causes(entries_of(pack, &compilers)?));
     progress.finish_and_clear();
     let outcome =
         outcome.and_then(|()| campaign.as_ref().map_or(Ok(()), |it| reduce_all(it, pool)));
@@ -110,19 +117,29 @@ fn open_runner(options: &toolchain::Options, compilers: &[String]) -> Result<Opt
     Ok(if here.is_empty() { None } else { Some(Runner::open(&with(here))?) })
 }
 
-/// A GPU takes one module at a time; the other threads meanwhile check theirs on `cpu`.
+/// Each with its place in the pack, and with the modules of `compilers` alone.
+fn entries_of(
+    pack: &Path,
+    compilers: &[String],
+) -> Result<impl Iterator<Item = Result<(usize, Entry)>> + Send> {
+    Ok(Reader::open(pack)?.enumerate().map(|(number, entry)| {
+        let mut entry = entry?;
+        entry.modules.retain(|module| compilers.contains(&module.compiler.name));
+        Ok((number, entry))
+    }))
+}
+
+/// A GPU runs one module at a time. The other threads meanwhile check theirs on `cpu`, and have
+/// their pipelines built.
 fn run_all(
     replay: &Replay,
-    pack: Reader,
-    compilers: &[String],
+    entries: impl Iterator<Item = Result<(usize, Entry)>> + Send,
     progress: &ProgressBar,
     pool: &ThreadPool,
 ) -> Result<()> {
-    let entries = pack.enumerate().take_while(|_| replay.can_go_on());
     pool.install(|| {
-        entries.par_bridge().try_for_each(|(number, entry)| {
-            let mut entry = entry?;
-            entry.modules.retain(|module| compilers.contains(&module.compiler.name));
+        entries.take_while(|_| replay.can_go_on()).par_bridge().try_for_each(|entry| {
+            let (number, entry) = entry?;
             progress.inc(1);
             replay.run(number, entry)
         })

@@ -77,6 +77,24 @@ fn without_compilers_a_fault_is_one_finding_of_one_invocation() {
 }
 
 #[test]
+fn without_compilers_two_faults_are_two_related_findings_however_often_they_are_replayed() {
+    let project = Project::new();
+    project.wrapper("x", "glslang", "compile && edit 's/OpIMul/OpISub/; s/OpBitCount/OpNot/'");
+    project.write("a.test", test_file("Out[0] = In[0] * In[1];", &[7, 3], &[21]));
+    project.write("b.test", product());
+    project.write("c.test", test_file("Out[0] = countbits(In[0]);", &[7], &[3]));
+    project.run("pack --compiler x --compiler dxc b.test a.test c.test --out a.pack").exits(0);
+    for expected in [[1, 2], [2, 4]] {
+        on_bare_machine(&project, "replay a.pack --out f -j 1").exits(0);
+        let findings = project.findings("f");
+        let mut hits: Vec<_> = findings.values().map(|it| it["hits"].as_u64().unwrap()).collect();
+        hits.sort();
+        assert_eq!(hits, expected);
+        assert!(findings.values().all(|it| it["related"].as_array().unwrap().len() == 1));
+    }
+}
+
+#[test]
 fn with_compilers_a_fault_is_reduced() {
     let project = with_miscompiled_pack();
     project.run("replay a.pack --out f -j 1 --compiler x --device cpu").exits(0);
@@ -130,6 +148,21 @@ fn hardware_does_not_take_a_packs_word_for_a_module() {
     let replayed = project.run("--json replay a.pack --no-reduce --device gpu").exits(0).record();
     assert_eq!(replayed["devices"]["gpu"], json!({ "unsupported": 1 }));
     assert_mentions(&replayed["unsupported"].to_string(), &["ended, in bounds"]);
+}
+
+#[test]
+fn hardware_builds_several_pipelines_at_once_and_runs_one() {
+    let project = Project::new();
+    project.driver("gpu", "WATCHES").configure("hardware = true");
+    for number in 0..8 {
+        project.write(
+            &format!("cases/{number}.test"),
+            test_file("Out[0] = In[0];", &[number], &[number]),
+        );
+    }
+    project.run("pack --compiler dxc cases --out a.pack").exits(0);
+    let replay = "--json replay a.pack --no-reduce --device gpu -j 4";
+    assert_eq!(project.run(replay).exits(0).record()["devices"]["gpu"], json!({ "ok": 8 }));
 }
 
 #[test]
