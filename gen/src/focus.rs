@@ -30,6 +30,8 @@ pub struct Focus {
 pub enum Unattainable {
     /// No program of the profile has it, with what is unwanted left out.
     Absent(Pattern),
+    /// Only a wider profile has it.
+    InAnotherProfile(Pattern),
     /// Every program reads its inputs and writes its outputs with it.
     InTheFrame(Pattern),
     /// No program of any profile has it, so there is nothing to do without.
@@ -60,7 +62,14 @@ impl Focus {
         let mut focus = Self { wanted, unwanted, switches: Vec::new() };
         for pattern in focus.wanted.clone() {
             let needed = focus.switches_for(profile, pattern);
-            focus.switches.extend(needed.ok_or(Unattainable::Absent(pattern))?);
+            let absence = || match profile != Profile::All
+                && focus.examples(Profile::All, pattern).next().is_some()
+            {
+                true => Unattainable::InAnotherProfile(pattern),
+                false => Unattainable::Absent(pattern),
+            };
+            let needed = needed.ok_or_else(absence)?;
+            focus.switches.extend(needed);
         }
         let has_all = |seed| {
             let bytes = focus.apply(profile, bytes_for_seed(seed, None), &mut random(seed));

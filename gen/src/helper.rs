@@ -1,7 +1,7 @@
 //! Helper functions. Each is written when a call first needs it, so none is dead.
 
 use hlslsmith_hlsl::feature::{Access, Construct, Subject};
-use hlslsmith_hlsl::numeric::Numeric;
+use hlslsmith_hlsl::numeric::{Numeric, Scalar};
 use hlslsmith_hlsl::syntax::{
     self, Block, Declaration, Expr, ExprKind, Function, Modifier, Namespace, Path, StmtKind,
     TemplateArgument, TemplateParameter, Variable,
@@ -64,10 +64,9 @@ impl Signature {
 
 impl Generator<'_> {
     pub fn pure_call(&mut self, wanted: Returned) -> Option<Expr> {
-        // A helper adds to its result as it goes, which needs room.
-        require(
-            wanted.bits >= 2 * SMALL && !self.function.is_folding && !self.function.is_indexing,
-        )?;
+        // A helper adds to its result as it goes, which needs room, but for a predicate.
+        let has_room = wanted.bits >= 2 * SMALL || wanted.ty == Scalar::Bool.into();
+        require(has_room && !self.function.is_folding && !self.function.is_indexing)?;
         let fits = |signature: &Signature| {
             let suits = |own: &Returned| own.ty == wanted.ty && own.bits <= wanted.bits;
             signature.is_pure && signature.result.as_ref().is_some_and(suits)
@@ -359,12 +358,12 @@ impl Generator<'_> {
                 self.bind(Binding::new(name, ty.clone(), *bits, Residence::Output))?;
             }
         }
-        let mut ending = None;
+        let mut returned = None;
         if let Some(Returned { ty, bits }) = &signature.result {
             let value = self.initialiser(ty, *bits, 2)?;
             let result = self.declare(ty.clone(), *bits, &[], Some(value))?;
             self.variables.last_mut()?.residence = Residence::Output;
-            ending = Some(StmtKind::Return(Some(Expr::name(&result.name.name))).into());
+            returned = Some(Expr::name(&result.name.name));
             body.push(result.into());
         }
         self.ledger.lines += body.len() as u32 + 3;
@@ -372,7 +371,10 @@ impl Generator<'_> {
             body.extend(self.attempt(Self::path).into_iter().flatten());
         }
         body.extend(self.block_from(self.function.first_variable, 1, 4)?);
-        body.extend(ending);
+        if let Some(value) = returned {
+            let waterfall = self.attempt(|g| g.returning_waterfall(value.clone()));
+            body.extend(waterfall.unwrap_or_else(|| vec![StmtKind::Return(Some(value)).into()]));
+        }
         let result =
             signature.result.as_ref().map_or(syntax::Type::Void, |it| self.spell_here(&it.ty));
         Some(Function::new(result, name, parameters, body))

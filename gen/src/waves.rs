@@ -82,6 +82,40 @@ impl Generator<'_> {
 
     /// A loop that lanes leave in groups of one key, each group doing its work on the way out.
     pub fn waterfall(&mut self) -> Option<Block> {
+        let returns = self.returns_a_word() && self.function.nesting.depth() > 0;
+        self.waterfall_of(|g| {
+            if returns {
+                return g.return_census(None);
+            }
+            g.permit(Construct::Break(g.function.nesting.enclosure()), Subject::NONE)?;
+            let first = g.variables.len();
+            let mut block = g.divergent_wave_operation()?;
+            block.extend(g.use_up(first)?);
+            block.push(StmtKind::Break.into());
+            Some(block)
+        })
+    }
+
+    /// The end of a function, in place of `return result`.
+    pub fn returning_waterfall(&mut self, result: Expr) -> Option<Block> {
+        require(self.returns_a_word() && self.choices.percent(50))?;
+        self.waterfall_of(|g| g.return_census(Some(result)))
+    }
+
+    fn returns_a_word(&self) -> bool {
+        self.function.result.as_ref().is_some_and(|it| it.ty == UINT.into() && it.bits == ANY)
+    }
+
+    fn return_census(&mut self, beside: Option<Expr>) -> Option<Block> {
+        self.permit(Construct::Return(self.function.nesting.enclosure()), Subject::NONE)?;
+        let mut value = self.census()?;
+        if let Some(other) = beside {
+            value = self.operate(BinaryOp::Add, (other, UINT), (value, UINT))?;
+        }
+        Some(vec![StmtKind::Return(Some(value)).into()])
+    }
+
+    fn waterfall_of(&mut self, leave: impl FnOnce(&mut Self) -> Option<Block>) -> Option<Block> {
         self.may_use_wave()?;
         self.spend_iterations(KEYS)?;
         self.permit_all(vec![Construct::While, Construct::UnconditionalLoop], Subject::NONE)?;
@@ -89,26 +123,11 @@ impl Generator<'_> {
         let declaration = self.declare(UINT.into(), SMALL, &[], Some(value))?;
         let key = Expr::name(&declaration.name.name);
         self.variables.last_mut()?.is_writable = false;
-        let returns_word =
-            self.function.result.as_ref().is_some_and(|it| it.ty == UINT.into() && it.bits == ANY);
-        let returns = returns_word && self.function.nesting.depth() > 0;
         let body = self.within(Region::Loop, |g| {
             let leader = g.choices.one_of([WaveReadLaneFirst, WaveReadLaneFirst, WaveActiveMin]);
             let leader = g.call_intrinsic(leader, UINT, vec![key.clone()])?;
             let is_served = g.operate(BinaryOp::Equal, (key, UINT), (leader, UINT))?;
-            g.guarded(is_served, |g| {
-                let enclosure = g.function.nesting.enclosure();
-                if returns {
-                    g.permit(Construct::Return(enclosure), Subject::NONE)?;
-                    return Some(vec![StmtKind::Return(Some(g.census()?)).into()]);
-                }
-                g.permit(Construct::Break(enclosure), Subject::NONE)?;
-                let first = g.variables.len();
-                let mut block = g.divergent_wave_operation()?;
-                block.extend(g.use_up(first)?);
-                block.push(StmtKind::Break.into());
-                Some(block)
-            })
+            g.guarded(is_served, leave)
         })?;
         let (condition, body) = (Literal::Bool(true).into(), vec![body]);
         self.ledger.lines += 4;

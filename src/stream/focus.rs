@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use hlslsmith_gen::{Focus, Profile, Unattainable};
 use hlslsmith_harness::config::Generation;
 use hlslsmith_hlsl::feature::{Construct, Context, Pattern, ShapeClass};
@@ -19,12 +19,18 @@ pub fn read(profile: Profile, given: &Generation, config: Option<&Path>) -> Resu
     };
     let wanted = patterns([&configured.focus, &given.focus])?;
     let unwanted = patterns([&configured.without, &given.without])?;
+    if let Some(pattern) = wanted.iter().find(|it| unwanted.iter().any(|ban| ban.covers(it))) {
+        bail!("`{pattern}` is both focused on and left out, by the flags or the config file");
+    }
     let left_out = if unwanted.is_empty() { "" } else { " with what --without leaves" };
     Focus::new(profile, wanted, unwanted).map_err(|unattainable| match unattainable {
         Unattainable::InTheFrame(pattern) => anyhow!(
             "no program can be without `{pattern}`: each reads its inputs and writes its outputs \
              with it. Narrow it to another type or context, as in `assign float * *` or `binary(+) * * loop`"
         ),
+        Unattainable::InAnotherProfile(pattern) => {
+            anyhow!("`{pattern}` needs --profile all, and cannot be generated in {profile}; {}", alternatives(pattern))
+        }
         Unattainable::Absent(pattern) => anyhow!(
             "`{pattern}` cannot be generated in the profile {profile}{left_out}; {}",
             alternatives(pattern)
@@ -62,6 +68,7 @@ fn parse(text: &str) -> Result<Pattern> {
             Some((word, (field, names))) => {
                 format!("there is no {field} `{word}`; the nearest names are {}", nearest(word, names.iter().cloned()))
             }
+            None if text.trim() == "*" => "`*` alone is no construct".into(),
             None => "it has neither one word nor four".into(),
         };
         anyhow!(

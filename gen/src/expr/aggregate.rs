@@ -113,7 +113,7 @@ impl Generator<'_> {
     }
 
     /// A cast, component by component, from or to an array or a struct.
-    pub(super) fn flat_cast(&mut self, ty: &Type, bits: u32) -> Option<Expr> {
+    pub fn flat_cast(&mut self, ty: &Type, bits: u32) -> Option<Expr> {
         require(!self.function.is_folding)?;
         let variable = self.some_variable(Access::Read, |_, from| {
             let is_flat = is_aggregate(&from.ty) || is_aggregate(ty) && from.ty.components() > 1;

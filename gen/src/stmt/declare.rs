@@ -1,7 +1,7 @@
 //! Declarations of locals and statics.
 
 use hlslsmith_hlsl::feature::rules::{self, Region};
-use hlslsmith_hlsl::feature::{Construct, Subject};
+use hlslsmith_hlsl::feature::{Access, Construct, Subject};
 use hlslsmith_hlsl::syntax::{Block, Declaration, Expr, Modifier, StmtKind, Variable};
 use hlslsmith_hlsl::typed::Type;
 
@@ -9,7 +9,7 @@ use crate::frame::UINT;
 use crate::generator::{Generator, require};
 use crate::goal::{Goal, ROOMY, SMALL};
 use crate::profile::Switch;
-use crate::types::{Home, MAX_COMPONENTS, prefix};
+use crate::types::{Home, MAX_COMPONENTS, is_aggregate, prefix, scalars};
 use crate::variables::{Binding, Residence};
 
 /// Past this many components in scope, new variables are scalars: each may cost a line of output.
@@ -70,6 +70,24 @@ impl Generator<'_> {
         let local =
             self.declare(ty, bits, if is_const { &[Modifier::Const] } else { &[] }, Some(value))?;
         if is_table { self.and_then_change(local) } else { Some(vec![local.into()]) }
+    }
+
+    /// An array of scalars that starts as the components of an aggregate.
+    pub(super) fn flattened_local(&mut self) -> Option<Block> {
+        let is_deep = |ty: &Type| match ty {
+            Type::Array(array) => array.element.components() > 1,
+            other => is_aggregate(other),
+        };
+        let source = self.some_variable(Access::Read, |_, it| is_deep(&it.ty).into())?;
+        let Binding { ty, bits, .. } = self.variables[source].clone();
+        let length = ty.components().min(MAX_COMPONENTS) as u32;
+        let flat = Type::array((*scalars(&ty).first()?).into(), Some(length));
+        let value = self.flat_cast(&flat, bits)?;
+        let is_static = !self.function.is_pure && self.sometimes(Switch::StaticLocals, 70);
+        let modifiers =
+            [(is_static, Modifier::Static), (self.choices.percent(60), Modifier::Const)];
+        let modifiers: Vec<_> = modifiers.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+        Some(vec![self.declare(flat, bits, &modifiers, Some(value))?.into()])
     }
 
     /// A local that holds a constant, which only the optimiser sees. A small one serves as an index.

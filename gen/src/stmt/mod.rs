@@ -38,6 +38,7 @@ const STATEMENTS: &[Production<(), Block>] = productions! {
     6 if Doubles => |g, ()| g.split_double(),
     3 if Branches => |g, ()| g.local_set_by_branch(),
     5 if StaticLocals => |g, ()| g.static_local(),
+    4 if FlatCasts => |g, ()| g.flattened_local(),
     9 if Helpers => |g, ()| g.call_statement(),
     7 if SideEffects => |g, ()| g.with_side_effect(),
     3 if ScatteredAccess => |g, ()| g.store(),
