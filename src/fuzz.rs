@@ -165,12 +165,10 @@ impl Fuzzer {
         let feedback = self.campaign.test(prepared, self.compiler(), self.mode)?;
         let mut found = false;
         // Reducing at once is what ties a new finding to the input that libFuzzer will save.
-        for name in feedback.queued {
-            let recorded =
-                Reducer { campaign: &self.campaign, should_stop: &|| false }.reduce_named(&name)?;
-            let Some(recorded) = recorded.filter(|it| it.new && it.finding.reduced) else {
-                continue;
-            };
+        let reducer = Reducer { campaign: &self.campaign, should_stop: &|| false };
+        let reduced = feedback.queued.iter().map(|name| reducer.reduce_named(name));
+        let all = reduced.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        for recorded in all.filter(|it| it.new && it.finding.reduced) {
             if self.campaign.known_bugs.folder().finding(&recorded.finding.id)?.status
                 != Status::Muted
             {

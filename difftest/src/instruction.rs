@@ -41,6 +41,24 @@ pub fn operations(code: &str) -> BTreeSet<String> {
     with_result.filter_map(name).filter(|name| !IS_PLUMBING.is_match(name)).collect()
 }
 
+/// For code without [`operations`]: every kind of instruction, and SPIR-V's layouts and group size.
+pub fn skeleton(code: &str) -> BTreeSet<String> {
+    static SETTING: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"\b(?:ArrayStride|MatrixStride|Offset|LocalSize)(?: \d+)+"));
+    let settings = SETTING.find_iter(code).map(|found| found.as_str().into());
+    code.lines().filter_map(name).chain(settings).collect()
+}
+
+/// Whether it may only bring a value to another type, a `bool` included.
+pub fn is_conversion(name: &str) -> bool {
+    static CONVERSION: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"Convert|[bB]itcast|^(Op(Select|INotEqual)|icmp ne|\w*(ext|trunc)|[su]itofp|fpto[su]i)$",
+        )
+    });
+    CONVERSION.is_match(name)
+}
+
 /// Whether it is one of those by which SPIR-V structures its control flow.
 pub fn is_control_flow(name: &str) -> bool {
     ["OpLabel", "OpBranch", "OpBranchConditional", "OpSwitch", "OpSelectionMerge", "OpLoopMerge"]

@@ -105,6 +105,10 @@ impl Intake<'_> {
                     let count = self.0.explained.fetch_add(1, Ordering::Relaxed) + 1;
                     count.is_multiple_of(AUDIT_INTERVAL).then_some(Purpose::Audit).or(for_steering)
                 }
+                Classified::KnownInAnotherBuild => {
+                    smallest = Some(test.case.clone());
+                    Some(Purpose::Unexplained)
+                }
                 Classified::Unexplained(_) => Some(Purpose::Unexplained),
             }
         };

@@ -9,6 +9,7 @@ use hlslsmith_harness::process::Task;
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{self as reduce, Reduction};
 use hlslsmith_triage::evidence::Evidence;
+use hlslsmith_triage::explain::remainder;
 use hlslsmith_triage::known_bugs::{Classified, Recorded, Submission};
 use hlslsmith_triage::measure::Measured;
 use hlslsmith_triage::signature::Signature;
@@ -23,7 +24,8 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(3);
 
 enum Step {
     Done(Option<Box<Recorded>>),
-    Stopped,
+    /// The job waits again: it was stopped, or its program has a second bug.
+    Unfinished(Option<Box<Recorded>>),
 }
 
 /// A campaign's reduction of what it has queued.
@@ -39,9 +41,11 @@ impl Reducer<'_> {
         job.map_or(Ok(None), |job| self.reduce(job))
     }
 
-    pub fn reduce_named(&self, name: &str) -> Result<Option<Recorded>> {
-        let job = self.campaign.queue.lock().unwrap().take(name);
-        job.map_or(Ok(None), |job| self.reduce(job))
+    /// Gives every finding that one failure leads to.
+    pub fn reduce_named(&self, name: &str) -> Result<Vec<Recorded>> {
+        let take = || self.campaign.queue.lock().unwrap().take(name);
+        let jobs = std::iter::from_fn(|| if (self.should_stop)() { None } else { take() });
+        jobs.filter_map(|job| self.reduce(job).transpose()).collect()
     }
 
     pub(super) fn reduce(&self, mut job: ReductionJob) -> Result<Option<Recorded>> {
@@ -57,7 +61,8 @@ impl Reducer<'_> {
             unfinished => {
                 pending::save(folder, &job)?;
                 self.campaign.queue.lock().unwrap().push(job);
-                unfinished.map(|_| None)
+                let (Step::Done(recorded) | Step::Unfinished(recorded)) = unfinished?;
+                Ok(recorded.map(|recorded| *recorded))
             }
         }
     }
@@ -73,9 +78,9 @@ impl Reducer<'_> {
             return Ok(Step::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
         };
         if !reduction.finished && (self.should_stop)() {
-            return Ok(Step::Stopped);
+            return Ok(Step::Unfinished(None));
         }
-        let compiles = reduction.compiles;
+        let (compiles, reduced) = (reduction.compiles, TestCase::of(reduction.case.clone()));
         let recorded = self.conclude(reproducer, job, reduction)?;
         let new = recorded.as_ref().is_some_and(|recorded| recorded.new);
         self.campaign.queue.lock().unwrap().reduced(&failure, new);
@@ -86,7 +91,16 @@ impl Reducer<'_> {
             log.audits += 1;
             log.audits_new += u64::from(new);
         }
-        Ok(Step::Done(recorded.map(Box::new)))
+        drop(log);
+        let recorded = recorded.map(Box::new);
+        if recorded.is_some()
+            && let Some(rest) =
+                remainder(reproducer, &TestCase::of(job.original.clone()), &reduced)?
+        {
+            (job.original, job.smallest, job.purpose) = (rest, None, Purpose::Unexplained);
+            return Ok(Step::Unfinished(recorded));
+        }
+        Ok(Step::Done(recorded))
     }
 
     /// Whether what was learned while it waited has made its reduction needless.
@@ -100,11 +114,11 @@ impl Reducer<'_> {
             }
             Purpose::Unexplained => match self.campaign.known_bugs.classify(reproducer, &test)? {
                 Classified::Known { .. } => true,
-                Classified::Unexplained(remainder) => {
-                    job.smallest = Some(*remainder);
+                Classified::Unexplained(rest) => {
+                    job.smallest = Some(*rest);
                     false
                 }
-                Classified::FirstOfItsClass(_) => false,
+                Classified::FirstOfItsClass(_) | Classified::KnownInAnotherBuild => false,
             },
         })
     }

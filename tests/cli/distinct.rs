@@ -143,6 +143,54 @@ fn muting_and_mending_one_of_two_faults_that_look_alike_leaves_the_other() {
 }
 
 #[test]
+fn a_program_with_two_faults_gives_both_whichever_is_known_or_muted() {
+    let both = "Out[0] = In[0] * In[1];\n  Out[1] = reversebits(In[2]);";
+    let project = with_switchable_compiler();
+    project.write("x.sh.behaviour", "compile && edit 's/OpIMul/OpIAdd/; s/OpBitReverse/OpNot/'");
+    project.write("both.hlsl", shader(both));
+    gate(&project, "a * b", "--out known");
+    project.run(&format!("findings known --mute-all --link {LINK} --mutes team.toml")).exits(0);
+    for flags in ["fresh", "known", "muted --mutes team.toml"] {
+        project.run(&format!("{HUNT} both.hlsl --fail-on-new --out {flags}")).exits(1);
+        let findings = project.findings(flags.split(' ').next().unwrap());
+        let second = findings.values().find(|it| it["signature"].to_string().contains("reverse"));
+        assert_eq!((findings.len(), &second.unwrap()["status"]), (2, &json!("new")), "{flags}");
+    }
+}
+
+#[test]
+fn a_mute_hides_no_other_miscompile_of_its_construct_or_of_a_bare_copy() {
+    let project = with_switchable_compiler();
+    let faults = [
+        ("Out[0] = countbits(In[0]);", "s/OpBitCount/OpCopyObject/"),
+        ("Out[0] = countbits(In[0]);", "s/OpBitCount/OpNot/"),
+        ("Out[1] = In[2];", "/OpStore/d"),
+        ("Out[1] = In[2];", "s/ArrayStride 4/ArrayStride 8/"),
+    ];
+    for (body, edit) in faults {
+        project.write("x.sh.behaviour", format!("compile && edit '{edit}'"));
+        project.write("a.hlsl", shader(body)).run(&format!("{HUNT} a.hlsl --fail-on-new")).exits(1);
+        project.run(&format!("findings --mute-all --link {LINK}")).exits(0);
+    }
+    assert_eq!(project.findings("findings").len(), faults.len());
+}
+
+#[test]
+fn a_bug_of_an_earlier_build_does_not_vouch_for_this_one() {
+    let project = with_switchable_compiler();
+    inject(&project, &["OpIMul"], FAULTS[0].1);
+    assert_eq!(
+        [gate(&project, "a * b", ""), gate(&project, "a * b", "--no-reduce")],
+        [Some(1), Some(0)]
+    );
+    project.write("x.txt", project.read("x.sh") + "# rebuilt\n").tool("install", "x.txt x.sh");
+    inject(&project, &["OpIMul"], "edit 's/OP/OpUDiv/'");
+    assert_eq!(gate(&project, "a * b", "--no-reduce"), Some(1));
+    project.run("hunt --programs 0 --device cpu --compiler x").exits(0);
+    assert_eq!(project.findings("findings").len(), 2);
+}
+
+#[test]
 fn muting_takes_many_ids_or_all_and_a_second_link_is_not_lost() {
     let project = Project::new();
     project.old_folder("out");

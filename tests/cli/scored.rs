@@ -19,12 +19,15 @@ fn no_two_causes_are_joined_and_few_rows_repeat_one() {
         );
         project.run(&hunt).exits(0);
         let findings = project.findings("findings").into_iter();
-        let mut counted = findings.filter(|(id, it)| {
+        let counted = findings.filter(|(id, it)| {
             hits.insert(id.clone(), it["hits"].clone()).as_ref() != Some(&it["hits"])
         });
-        let (id, _) = counted.next().unwrap_or_else(|| panic!("{} is lost", path.display()));
-        assert!(counted.next().is_none(), "{} is counted twice", path.display());
-        causes_of.entry(id).or_default().insert(parts[1].into());
+        // A bug that damages memory can crash in two places, and so be two findings.
+        let ids: Vec<_> = counted.map(|(id, _)| id).collect();
+        assert!(matches!(ids.len(), 1 | 2), "{} is counted under {ids:?}", path.display());
+        for id in ids {
+            causes_of.entry(id).or_default().insert(parts[1].into());
+        }
     }
     assert!(causes_of.values().all(|causes| causes.len() == 1), "{causes_of:?}");
 

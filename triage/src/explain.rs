@@ -5,14 +5,34 @@ use hlslsmith_hlsl::case::Case;
 use hlslsmith_hlsl::feature::Feature;
 use hlslsmith_reduce::{Judgement, without};
 
-use crate::signature::Suspect;
 use crate::signature::trigger::Trigger;
+use crate::signature::{Signature, Suspect, suspect};
 
 pub(crate) enum Cause<T> {
     /// With the triggers of all the suspects, as the program holds them.
     Known(T, Vec<Trigger>),
     /// The case fails still. Any known triggers that it could do without are taken out.
     Unknown(Box<Case>),
+}
+
+/// A program can meet two bugs, and its reduction ends in one of them. This is `original` without
+/// the trigger of `reduced`, if it then fails still.
+pub fn remainder(
+    reproducer: Reproducer,
+    original: &TestCase,
+    reduced: &TestCase,
+) -> difftest::Result<Option<Case>> {
+    let failure = Signature::unreduced(reproducer.failure, original);
+    let trigger = Some(Trigger::of_failure(reproducer.failure, reduced));
+    let found = Signature { trigger, ..Signature::unreduced(reproducer.failure, reduced) };
+    let held = suspect(&found, &failure, &original.features).filter(|_| !failure.is_located());
+    let Some(Suspect { rarest, .. }) = held else { return Ok(None) };
+    let count = |features: &[Feature]| features.iter().filter(|it| rarest.contains(it)).count();
+    let is_rid_of_some =
+        |case: &Case| count(&TestCase::of(case.clone()).features) < count(&original.features);
+    let stripped = without(&original.case, &|feature| rarest.contains(&feature));
+    let Some(stripped) = stripped.filter(is_rid_of_some) else { return Ok(None) };
+    Ok(matches!(reproducer.judge(&stripped)?, Judgement::Same(_)).then_some(stripped))
 }
 
 /// Takes the rarest construct of each suspect's trigger out of the program. If the failure goes with

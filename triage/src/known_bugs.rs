@@ -4,7 +4,7 @@
 mod tests;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 
 use hlslsmith_difftest::{self as difftest, Blame, Reproducer, TestCase, Verdict, passes};
@@ -35,6 +35,8 @@ pub struct KnownBugs {
     /// Other hunts may have added to the folder since it was refreshed.
     catalogue: Mutex<Catalogue>,
     unsaved_hits: Mutex<BTreeMap<String, u64>>,
+    /// Findings of other builds, once a failure that they explain has been handed on for reduction.
+    doubted: Mutex<BTreeSet<String>>,
 }
 
 pub enum Classified {
@@ -44,6 +46,8 @@ pub enum Classified {
         /// Those without which it goes away. There are none if its keys say what it is.
         triggers: Vec<Trigger>,
     },
+    /// A wrong result with the trigger of a bug that this build may no longer have.
+    KnownInAnotherBuild,
     /// Nothing has failed in this way before. The trigger is that of a mute that explains it.
     FirstOfItsClass(Option<Trigger>),
     /// The case, which fails still, with any known triggers taken out.
@@ -77,7 +81,8 @@ impl KnownBugs {
     pub fn open(folder: Folder, hunt: String) -> Result<Self> {
         let mut catalogue = Catalogue::default();
         catalogue.refresh(&folder)?;
-        Ok(Self { folder, hunt, catalogue: Mutex::new(catalogue), unsaved_hits: Mutex::default() })
+        let (unsaved_hits, doubted) = Default::default();
+        Ok(Self { folder, hunt, catalogue: Mutex::new(catalogue), unsaved_hits, doubted })
     }
 
     pub fn hunt(&self) -> &str {
@@ -146,6 +151,9 @@ impl KnownBugs {
             Cause::Known(Explanation::Finding(id), _) if self.folder.case(&id).is_err() => {
                 Classified::Unexplained(test.case.clone().into())
             }
+            Cause::Known(Explanation::Finding(id), _) if self.doubts(&id, reproducer) => {
+                Classified::KnownInAnotherBuild
+            }
             Cause::Known(Explanation::Finding(id), triggers) => {
                 self.hit(&id);
                 Classified::Known { id: Some(id), triggers }
@@ -159,6 +167,17 @@ impl KnownBugs {
             Cause::Unknown(_) if is_first => Classified::FirstOfItsClass(None),
             Cause::Unknown(case) => Classified::Unexplained(case),
         })
+    }
+
+    /// True once for each wrong result that another build gave. A construct that was miscompiled
+    /// there may be so here in another way, which only the keys of a reduction tell.
+    fn doubts(&self, id: &str, reproducer: Reproducer) -> bool {
+        let is_of_another_build = |finding: &Finding| {
+            (finding.verdict, finding.blame) == (Verdict::WrongResult, Blame::Compiler)
+                && finding.compiler.identity != reproducer.compiler.identity()
+        };
+        self.catalogue().finding(id).is_some_and(is_of_another_build)
+            && self.doubted.lock().unwrap().insert(id.into())
     }
 
     /// With the pass at fault, if that may show it to be a known bug. It is cheaper than a reduction.

@@ -2,7 +2,7 @@
 
 mod catalogue;
 pub mod evidence;
-mod explain;
+pub mod explain;
 pub mod known_bugs;
 pub mod measure;
 pub mod recheck;

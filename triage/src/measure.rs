@@ -33,8 +33,12 @@ impl Measured {
             && failure.verdict.needs_execution()
             && !is_of_flow
         {
-            keys.instructions =
-                instruction::operations(&text_of(code, &reproducer.runner.toolchain.validator)?);
+            let code = text_of(code, &reproducer.runner.toolchain.validator)?;
+            keys.instructions = instruction::operations(&code);
+            // Or every fault of loads, stores and layouts would be one bug.
+            if keys.instructions.is_empty() && trigger.is_empty() {
+                keys.instructions = instruction::skeleton(&code);
+            }
         }
         let signature = Signature {
             trigger: Some(trigger),

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use hlslsmith_difftest::{Component, Verdict};
+use hlslsmith_difftest::{Component, Verdict, instruction};
 use hlslsmith_hlsl::feature::{Construct, Context, Feature, Pattern, ShapeClass};
 use hlslsmith_hlsl::numeric::Scalar;
 use hlslsmith_hlsl::syntax::BinaryOp;
@@ -106,10 +106,15 @@ fn begins_alike(known: &Signature, failure: &Signature) -> bool {
 
 fn fails_alike(known: &Signature, failure: &Signature) -> bool {
     let (Some(ours), Some(theirs)) = (&known.keys, &failure.keys) else { return false };
+    // Another miscompile of the same construct has other instructions.
+    let has_its_instructions = || {
+        let mut others = theirs.instructions.difference(&ours.instructions);
+        ours.instructions.is_subset(&theirs.instructions)
+            && (known.trigger != failure.trigger || others.all(|it| instruction::is_conversion(it)))
+    };
     begins_alike(known, failure)
         && (&ours.passes, &ours.flags) == (&theirs.passes, &theirs.flags)
-        // Another miscompile of the same construct has other instructions.
-        && (!failure.verdict.needs_execution() || ours.instructions.is_subset(&theirs.instructions))
+        && (!failure.verdict.needs_execution() || has_its_instructions())
 }
 
 fn has_same_words(known: &Signature, failure: &Signature) -> bool {

@@ -55,6 +55,9 @@ pub fn likenesses(signature: &Signature, project: &str, report: Option<&str>) ->
         _ if keys.is_of_control_flow() => Some("control flow".into()),
         _ if *verdict == Verdict::Rejected => None,
         _ if *verdict == Verdict::WrongResult && trigger.is_none() => Some("unreduced".into()),
+        _ if verdict.needs_execution() && trigger.as_ref().is_some_and(Trigger::is_empty) => {
+            Some("any program".into())
+        }
         _ if is_early || verdict.needs_execution() => theme(),
         // Later stages see optimised code, so where they fail says more than the source does.
         _ => (!place.is_empty()).then(|| format!("{place:?}")),
