@@ -14,19 +14,32 @@ use hlslsmith_hlsl::typed::Direction;
 use super::specimen::Specimen;
 
 /// The features of a program, wherever in it they stand.
-pub(super) struct Vocabulary(HashSet<Feature>);
+pub(super) struct Vocabulary {
+    features: HashSet<Feature>,
+    unused_templates: usize,
+}
 
 impl Vocabulary {
     pub fn of(specimen: &Specimen) -> Self {
         let features = features(&specimen.program, &specimen.checked);
-        Self(features.into_iter().map(|(_, feature)| anywhere(feature)).collect())
+        let features = features.into_iter().map(|(_, feature)| anywhere(feature)).collect();
+        Self { features, unused_templates: unused_templates(specimen) }
     }
 
     pub fn admits(&self, candidate: &Specimen) -> bool {
         let features = features(&candidate.program, &candidate.checked);
-        let mut new = features.into_iter().filter(|(_, it)| !self.0.contains(&anywhere(*it)));
-        new.all(|(_, new)| is_frame(new) || self.0.iter().any(|&old| simplifies(new, old)))
+        let mut new =
+            features.into_iter().filter(|(_, it)| !self.features.contains(&anywhere(*it)));
+        new.all(|(_, new)| is_frame(new) || self.features.iter().any(|&old| simplifies(new, old)))
+            && unused_templates(candidate) <= self.unused_templates
     }
+}
+
+/// The checker sees only a template's instances, so nothing would keep such a body valid.
+fn unused_templates(specimen: &Specimen) -> usize {
+    let all = specimen.nodes();
+    let is_used = |name: &str| all.paths.iter().any(|path| path.name == name);
+    all.functions.iter().filter(|it| !it.template.is_empty() && !is_used(&it.name.name)).count()
 }
 
 fn anywhere(feature: Feature) -> Feature {

@@ -16,11 +16,21 @@ pub(super) struct Judging<'a> {
     answers: HashMap<Key, Judgement>,
     compiles: usize,
     cut_short: bool,
+    /// How many of the allowed compiles are held back for later.
+    pub reserve: usize,
 }
 
 impl<'a> Judging<'a> {
     pub fn new(goal: Goal, judge: Judge<'a>, options: &'a Options<'a>) -> Self {
-        Self { goal, judge, options, answers: HashMap::new(), compiles: 0, cut_short: false }
+        Self {
+            goal,
+            judge,
+            options,
+            answers: HashMap::new(),
+            compiles: 0,
+            cut_short: false,
+            reserve: 0,
+        }
     }
 
     pub fn compiles(&self) -> usize {
@@ -36,9 +46,10 @@ impl<'a> Judging<'a> {
     }
 
     pub fn must_stop(&mut self) -> bool {
-        self.cut_short |=
-            self.compiles >= self.options.max_compiles || (self.options.should_stop)();
-        self.cut_short
+        let is_spent = self.compiles + self.reserve >= self.options.max_compiles;
+        let stops = is_spent || (self.options.should_stop)();
+        self.cut_short |= stops;
+        stops
     }
 
     pub fn judge(&mut self, case: &Case) -> Judgement {

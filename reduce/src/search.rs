@@ -13,7 +13,7 @@ use hlslsmith_hlsl::syntax::NodeId;
 use super::drift::Vocabulary;
 use super::edit::Edit;
 use super::judging::Judging;
-use super::passes::{FINISHING, Pass, SHRINKING};
+use super::passes::{FINISHING, Pass, SHRINKING, TIDYING};
 use super::specimen::{Lineage, Specimen};
 
 /// At this chance an edit is tried by itself.
@@ -48,6 +48,8 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     pub fn run(mut self) -> Specimen {
+        // A case that could not be shrunk to the end still gets small buffers and plain names.
+        self.judging.reserve = self.judging.options.max_compiles / 10;
         // An edit that failed may succeed once its surroundings have changed. That is too
         // unlikely for a batch of them to pay.
         while self.exhaust(SHRINKING) {
@@ -57,6 +59,10 @@ impl<'a, 'b> Search<'a, 'b> {
         // The way back to constants may lead through a case that has been left.
         self.visited = HashSet::from([identity(&self.best)]);
         self.exhaust(FINISHING);
+        self.judging.reserve = 0;
+        if self.judging.was_cut_short() {
+            self.exhaust(&[TIDYING]);
+        }
         self.best
     }
 

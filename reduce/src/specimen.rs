@@ -146,7 +146,10 @@ impl Specimen {
     fn sweep(&self, edited: &Self) -> Option<Self> {
         // What is useless already is there because the fault needs it.
         let spared = self.useless.get_or_init(|| {
-            sweep::useless(self, &|_| false).into_iter().map(|id| self.lineage(id)).collect()
+            let outer = sweep::useless(self, &|_| false);
+            // A function that is spared has useless statements of its own.
+            let inner = sweep::useless(self, &|id| outer.contains(&id));
+            outer.into_iter().chain(inner).map(|id| self.lineage(id)).collect()
         });
         let useless = sweep::useless(edited, &|id| spared.contains(&edited.lineage(id)));
         if useless.is_empty() { None } else { edited.typed(&[&sweep::edit(useless)]) }

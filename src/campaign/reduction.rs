@@ -80,7 +80,9 @@ impl Reducer<'_> {
         if !reduction.finished && (self.should_stop)() {
             return Ok(Step::Unfinished(None));
         }
-        let (compiles, reduced) = (reduction.compiles, TestCase::of(reduction.case.clone()));
+        let compiles = reduction.compiles;
+        // What an unfinished one leaves is no trigger.
+        let reduced = reduction.finished.then(|| TestCase::of(reduction.case.clone()));
         let recorded = self.conclude(reproducer, job, reduction)?;
         let new = recorded.as_ref().is_some_and(|recorded| recorded.new);
         self.campaign.queue.lock().unwrap().reduced(&failure, new);
@@ -93,7 +95,7 @@ impl Reducer<'_> {
         }
         drop(log);
         let recorded = recorded.map(Box::new);
-        if recorded.is_some()
+        if let Some(reduced) = reduced.filter(|_| recorded.is_some())
             && let Some(rest) =
                 remainder(reproducer, &TestCase::of(job.original.clone()), &reduced)?
         {

@@ -81,10 +81,15 @@ impl<'a> Usage<'a> {
         let accesses = specimen.trace.iter().flat_map(|trace| &trace.accesses);
         for access in accesses.filter(|it| it.resource == resource) {
             let inwards = |expr: &&'a Expr| nodes::operands(expr).first().copied();
-            let index = std::iter::successors(exprs.get(&access.node).copied(), inwards)
-                .find_map(index_in)
-                .and_then(|index| indices.get_mut(&index.node.id));
+            let index_of = |expr| std::iter::successors(Some(expr), inwards).find_map(index_in);
             let element = access.bytes.start as usize / size;
+            let is_its = |index: &&Expr| nodes::integer(index) == Some(element as u32 * step);
+            // A call writes its output arguments itself.
+            let of_argument =
+                |call| nodes::operands(call).into_iter().filter_map(index_of).find(is_its);
+            let index = (exprs.get(&access.node))
+                .and_then(|&expr| index_of(expr).or_else(|| of_argument(expr)))
+                .and_then(|index| indices.get_mut(&index.node.id));
             let own = index.and_then(|(index, starts)| {
                 starts.insert((access.invocation, access.bytes.start));
                 Some((nodes::integer(index)? / step) as usize)

@@ -92,9 +92,12 @@ pub(super) const FINISHING: &[&[Pass]] = &[
     &[pass("constants", constants::edits, 0.9)],
     &[pass("folds", values::folds, 0.9)],
     &[pass("variables", variables::edits, 0.9)],
-    &[
-        pass("buffers", buffers::edits, 1.0),
-        pass("small inputs", buffers::small_inputs, 1.0),
-        pass("names", names::edits, 1.0),
-    ],
+    TIDYING,
+];
+
+/// These nearly always keep the fault.
+pub(super) const TIDYING: &[Pass] = &[
+    pass("buffers", buffers::edits, 1.0),
+    pass("small inputs", buffers::small_inputs, 1.0),
+    pass("names", names::edits, 1.0),
 ];

@@ -123,6 +123,38 @@ fn invocations_that_must_differ_keep_only_their_own_inputs() {
 }
 
 #[test]
+fn a_fault_in_a_template_is_reduced_and_keeps_its_call_if_it_has_one() {
+    for call in ["uint unread = f<uint>(In[4]);", ""] {
+        let original = case(&format!(
+            "RWStructuredBuffer<uint> In : register(u0); RWStructuredBuffer<uint> Out : register(u1);
+            template <typename T> T f(T a) {{ T b = a * 3u; uint c = a ? 8u : 9u; return b + c; }}
+            [numthreads(1, 1, 1)] void main() {{ {call} Out[0] = In[1] / 7u; }}"
+        ));
+        let judge = crashes_if(|it| it.contains("template") && it.contains('?'));
+        let left = least(&original, Goal::Compilation, &judge).source;
+        assert!(!left.contains("/ 7u"), "{left}");
+        assert_eq!(left.contains("<uint>("), !call.is_empty(), "{left}");
+    }
+}
+
+#[test]
+fn an_element_that_a_call_writes_moves_to_the_front() {
+    let original = shader(1, "InterlockedAdd(Out[0], 1u, In[1500]);");
+    let judge = crashes_if(|source| source.contains("Interlocked") && source.contains(", In["));
+    let left = least(&original, Goal::Execution, &judge);
+    assert!(left.source.contains(", In[0]"), "{}", left.source);
+}
+
+#[test]
+fn a_case_that_runs_out_of_compiles_still_gets_small_buffers() {
+    let stores: String = (0..40).map(|it| format!("Out[{it}] = ~In[{}];", 1500 + it)).collect();
+    let judge = crashes_if(|source| source.matches("] = ~In[").count() == 40);
+    let options = Options { max_compiles: 60, ..Options::default() };
+    let left = reduce(&shader(1, &stores), Goal::Compilation, &judge, &options).unwrap();
+    assert!(!left.finished && !left.case.source.contains("In[1500"), "{}", left.case.source);
+}
+
+#[test]
 fn every_kind_of_buffer_shrinks_to_the_element_that_is_read() {
     for (declaration, load) in [
         ("Buffer<int4>", "Data[8u].y"),
