@@ -85,8 +85,9 @@ pub(crate) fn locate(
 
 /// A compile that stops early is another compile, so its fault counts only if it is the same one.
 fn explains(early: &Run, last: &Run) -> bool {
-    // SPIR-V before legalisation is the very module that the optimiser is given.
-    early.verdict == Verdict::InvalidSpirv
+    // SPIR-V before legalisation is the very module that the optimiser is given. But if what was
+    // invalid is gone in the end, it may have had no part in a wrong value.
+    early.verdict == Verdict::InvalidSpirv && !last.verdict.needs_execution()
         || early.verdict == last.verdict
             && (last.verdict.needs_execution() || early.symptom == last.symptom)
 }

@@ -94,6 +94,20 @@ fn a_pass_is_named_with_the_code_on_both_sides_of_it() {
     assert!(file("before-pass").contains("OpSNegate") && !file("after-pass").contains("OpSNegate"));
 }
 
+/// DXC 1.8's front end gives the list the wrong type, and its optimiser then drops the array.
+#[test]
+fn invalid_code_that_is_optimised_away_does_not_take_the_blame_for_a_wrong_value() {
+    let project = Project::new();
+    let list =
+        "uint b[4][4] = {4u, 0u, 4u, 1u, 0u, 1u, 1u, 1u, In[0], 1u, 0u, 1u, In[0], 1u, 1u, 1u};";
+    let body = format!("{list}\n  Out[0] = b[1][0];\n  {DIVISION}");
+    project.write("a.test", test_file(&body, &[5], &[u32::MAX]));
+    let toolchain = "--compiler dxc --device cpu";
+    assert_eq!(project.first_run(toolchain), json!(["wrong-result", "compiler", null]));
+    let reduced = project.run(&format!("--json reduce a.test -o b.test {toolchain}")).record();
+    assert_eq!(reduced["component"], "optimiser");
+}
+
 #[test]
 fn no_pass_is_named_for_a_fault_of_the_front_end() {
     let project = Project::new();
