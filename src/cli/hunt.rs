@@ -62,7 +62,7 @@ pub struct Args {
     /// Run every module on every device, as naming a device does, and not one in ten
     #[arg(long)]
     all_devices: bool,
-    /// Give every compiler every program, known bugs or not
+    /// Give every compiler every program, known bugs or not; coverage then guides nothing
     #[arg(long)]
     no_steering: bool,
     /// Measure coverage, but do not let it choose programs

@@ -15,6 +15,7 @@ use crate::stderr::warn;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hlslsmith merge shard-1 shard-2 --out findings")]
 pub struct Args {
+    /// The findings folders to take from; they are not changed
     #[arg(required = true, value_name = "DIR")]
     sources: Vec<PathBuf>,
     /// The folder to merge into, which may hold findings already

@@ -277,7 +277,9 @@ impl Dxc {
     /// HLSL forbids it. DXC says so only for DXIL, and for SPIR-V leaves it to the validator.
     fn has_ambiguous_resource(&self, job: &Job) -> Result<bool, Error> {
         let mut for_dxil = job.clone();
-        for_dxil.arguments.retain(|flag| !pattern!("^-(?:spirv$|fspv-|fvk-)").is_match(flag));
+        for_dxil
+            .arguments
+            .retain(|flag| !pattern!("^-(?:spirv$|fspv-|fvk-|Oconfig)").is_match(flag));
         Ok(self.run(&for_dxil)?.log().contains(AMBIGUOUS_RESOURCE))
     }
 
