@@ -295,6 +295,14 @@ fn directly(
                 _ => BlameReason::SeveralAnswers,
             }
         }
+        // With other lanes active, a loop that tests a wave's result may never end.
+        (_, Err(fault))
+            if fault.kind.is_hang()
+                && test.needs_reconvergence()
+                && trial.compiler.target == Target::Dxil =>
+        {
+            BlameReason::NoReconvergence
+        }
         _ if test.is_well_defined() && fails_on_cpu => BlameReason::WrongOnCpu,
         (verdict, Err(fault))
             if !is_defined

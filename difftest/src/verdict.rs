@@ -138,7 +138,7 @@ impl BlameReason {
             Self::DoubtfulValues => "The expected values are in doubt.",
             Self::DoubtfulSource => "The source itself may be invalid, undefined, endless or slow.",
             Self::SeveralAnswers => "The module allows more than one result.",
-            Self::NoReconvergence => "The result is wrong if lanes reconverge wherever the module's control flow joins. The module does not promise that, and DXIL cannot.",
+            Self::NoReconvergence => "It goes wrong if lanes reconverge wherever the module's control flow joins. The module does not promise that, and DXIL cannot.",
             Self::TooFewDrivers => "The interpreter cannot run the module, and the drivers do not settle it.",
             Self::Translated => "The runs do not tell the compiler, the DXIL translator and the driver apart.",
         }

@@ -39,6 +39,16 @@ fn they_are_compared_only_at_a_certain_size_and_with_a_promise_to_reconverge() {
     }
 }
 
+/// DXC 1.8 joins the exits of the inner loops, so that other lanes meet at the sum.
+#[test]
+fn dxil_is_not_blamed_for_a_hang_that_turns_on_reconvergence() {
+    let project = Project::new();
+    project.copy_data("waves", "cases");
+    let record = project.run("--json check cases --compiler dxc-dxil --device cpu").record();
+    let run = &record["runs"][0];
+    assert_eq!([&run["verdict"], &run["blame"]], ["shader-hang", "unknown"]);
+}
+
 #[test]
 fn an_exported_test_says_what_it_requires() {
     let project = Project::new();
