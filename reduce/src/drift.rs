@@ -36,7 +36,7 @@ impl Vocabulary {
 }
 
 /// The checker sees only a template's instances, so nothing would keep such a body valid.
-fn unused_templates(specimen: &Specimen) -> usize {
+pub(super) fn unused_templates(specimen: &Specimen) -> usize {
     let all = specimen.nodes();
     let is_used = |name: &str| all.paths.iter().any(|path| path.name == name);
     all.functions.iter().filter(|it| !it.template.is_empty() && !is_used(&it.name.name)).count()

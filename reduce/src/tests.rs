@@ -352,6 +352,15 @@ fn any_construct_can_be_taken_out_with_the_rest_left_defined() {
     assert_eq!(without(&original, &|it: Feature| it.construct == Construct::DoWhile), None);
 }
 
+#[test]
+fn no_template_is_left_without_its_call() {
+    let original = case(
+        "RWStructuredBuffer<uint> Out : register(u0); template <typename T> T f(T a) { return a; }
+        [numthreads(1, 1, 1)] void main() { Out[0] = f<uint>(Out[1]); }",
+    );
+    assert_eq!(without(&original, &|it: Feature| it.construct == Construct::Call), None);
+}
+
 /// The reducer refuses any candidate of which this is not true.
 #[test]
 fn generated_programs_parse_back_to_the_same_tree() {

@@ -7,6 +7,7 @@ use hlslsmith_hlsl::feature::{Feature, features};
 use hlslsmith_hlsl::syntax::NodeId;
 
 use super::Goal;
+use super::drift::unused_templates;
 use super::edit::Edit;
 use super::nodes;
 use super::passes::{control, modifiers, statements, values};
@@ -19,12 +20,12 @@ const MAX_ROUNDS: usize = 24;
 /// of the rest. `None` if there is no such feature, or if one cannot be taken out.
 pub fn without(case: &Case, unwanted: &dyn Fn(Feature) -> bool) -> Option<Case> {
     let mut specimen = Specimen::read(case, Goal::Compilation).ok()?;
-    let mut tried = HashSet::new();
+    let (mut tried, unused) = (HashSet::new(), unused_templates(&specimen));
     for round in 0..MAX_ROUNDS {
         let found = features(&specimen.program, &specimen.checked).into_iter();
         let found: BTreeSet<_> = found.filter(|it| unwanted(it.1)).map(|it| it.0).collect();
         if found.is_empty() {
-            return (round > 0).then_some(specimen.case);
+            return (round > 0 && unused_templates(&specimen) <= unused).then_some(specimen.case);
         }
         let key = |edit: &Edit| (edit.target.map(|id| specimen.lineage(id)), edit.label.clone());
         let mut edits = remedies(&specimen, &found);

@@ -27,15 +27,13 @@ fn a_pattern_that_names_nothing_or_cannot_be_generated_is_refused() {
     project.run("pack --out p --profile matrix_ops --focus counter").refuses(&[
         "counter",
         "matrix_ops",
+        "--profile all",
         "nearest",
     ]);
     project
         .run("gen --seed 1 --focus fallthrough --without switch")
         .refuses(&["cannot be generated"]);
     project.run("gen --seed 1 --focus switch --without switch").refuses(&["both focused on"]);
-    project
-        .run("gen --seed 1 --focus intrinsic(WaveActiveSum) --profile matrix_ops")
-        .refuses(&["--profile all"]);
     project.run("gen --seed 1 --without assign").refuses(&["no program can be without"]);
     project.run("gen --seed 1 --without intrinsic(QuadAny)").refuses(&["never generated"]);
     project.write("hlslsmith.toml", "focus = ['* half * *', '* min16float * *']");
