@@ -82,6 +82,8 @@ fn simplifies(new: Feature, old: Feature) -> bool {
             is_on_words(new) && new.context == Context::Loop
         }
         (If | IfElse, IfElse | Switch) => true,
+        // A method's object becomes a parameter.
+        (Parameter(Direction::Inout) | Write(Part::Field), Method) => true,
         _ => respells(new, old) && has_plainer_type(new, old),
     }
 }

@@ -30,21 +30,35 @@ pub(super) fn drop_needless(best: Specimen, judging: &mut Judging) -> Specimen {
     let layouts =
         arguments.iter().map(String::as_str).filter(is_layout).filter(|_| !has_layout(&best));
     let layouts: Vec<_> = layouts.map(|flag| vec![flag]).collect();
-    for flag in OPTIONAL.into_iter().map(<[_]>::to_vec).chain(layouts) {
-        let mut flags = best.case.flags.clone();
-        let Some(at) = flags.arguments.windows(flag.len()).position(|words| words == flag) else {
-            continue;
-        };
-        flags.arguments.drain(at..at + flag.len());
+    let optional: Vec<_> = OPTIONAL.into_iter().map(<[_]>::to_vec).chain(layouts).collect();
+    // Most faults need none of them, and no newer shader model.
+    let flags = lowered(&best, without(&best.case.flags, &optional));
+    best = with_flags(best, flags, judging);
+    for flag in optional.chunks(1) {
+        let flags = without(&best.case.flags, flag);
         best = with_flags(best, flags, judging);
     }
-    let least = least_shader_model(&best);
-    let profile = best.case.flags.stage().profile(least);
-    if best.case.flags.minor_version().is_some_and(|minor| minor > least) {
-        let flags = Flags { profile, ..best.case.flags.clone() };
-        best = with_flags(best, flags, judging);
+    let flags = lowered(&best, best.case.flags.clone());
+    with_flags(best, flags, judging)
+}
+
+fn without(flags: &Flags, unwanted: &[Vec<&str>]) -> Flags {
+    let mut flags = flags.clone();
+    for flag in unwanted {
+        if let Some(at) = flags.arguments.windows(flag.len()).position(|words| words == flag) {
+            flags.arguments.drain(at..at + flag.len());
+        }
     }
-    best
+    flags
+}
+
+/// `flags` with the least shader model that the program can have under them.
+fn lowered(specimen: &Specimen, flags: Flags) -> Flags {
+    let least = least_shader_model(specimen).max(2 * u8::from(flags.dialect().native_16_bit));
+    match flags.minor_version().is_some_and(|minor| minor > least) {
+        true => Flags { profile: flags.stage().profile(least), ..flags },
+        false => flags,
+    }
 }
 
 fn with_flags(best: Specimen, flags: Flags, judging: &mut Judging) -> Specimen {
@@ -74,7 +88,6 @@ fn least_shader_model(specimen: &Specimen) -> u8 {
     features
         .map(|(_, feature)| feature.construct.least_shader_model(feature.element))
         .chain(of_waves)
-        .chain([2 * u8::from(checked.dialect.native_16_bit)])
         .fold(0, u8::max)
 }
 

@@ -195,7 +195,7 @@ fn next_steps(out: &Path, best: &Finding) -> String {
         (format!("hlslsmith file {out}"), "draft bug reports; nothing is sent"),
         (
             format!("hlslsmith hunt --out {out} --for 8h"),
-            "go on overnight, with the flags of this hunt",
+            "go on overnight; add your own flags again",
         ),
     ];
     format!(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use crate::signature::{Signature, same_bug};
+use crate::signature::{Likenesses, Signature, same_bug};
 use crate::store::{Finding, Folder, FolderError};
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Entry {
     stamp: Option<(SystemTime, u64)>,
     pub finding: Finding,
     pub class: String,
-    pub likenesses: Vec<String>,
+    pub likenesses: Likenesses,
     /// Its own, and then that of each variant.
     pub signatures: Vec<Signature>,
 }

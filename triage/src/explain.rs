@@ -26,12 +26,11 @@ pub fn remainder(
     let trigger = Some(Trigger::of_failure(reproducer.failure, reduced));
     let found = Signature { trigger, ..Signature::unreduced(reproducer.failure, reduced) };
     let held = suspect(&found, &failure, &original.features).filter(|_| !failure.is_located());
-    let Some(Suspect { rarest, .. }) = held else { return Ok(None) };
-    let count = |features: &[Feature]| features.iter().filter(|it| rarest.contains(it)).count();
-    let is_rid_of_some =
-        |case: &Case| count(&TestCase::of(case.clone()).features) < count(&original.features);
-    let stripped = without(&original.case, &|feature| rarest.contains(&feature));
-    let Some(stripped) = stripped.filter(is_rid_of_some) else { return Ok(None) };
+    let Some(stripped) =
+        held.and_then(|it| without(&original.case, &|own| it.rarest.contains(&own)))
+    else {
+        return Ok(None);
+    };
     Ok(matches!(reproducer.judge(&stripped)?, Judgement::Same(_)).then_some(stripped))
 }
 

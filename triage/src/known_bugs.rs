@@ -116,9 +116,7 @@ impl KnownBugs {
     pub fn has_related(&self, id: &str) -> bool {
         let catalogue = self.catalogue();
         let Some(own) = catalogue.entries().find(|it| it.finding.id == id) else { return false };
-        let is_alike =
-            |other: &Entry| other.likenesses.iter().any(|it| own.likenesses.contains(it));
-        catalogue.entries().any(|other| other.finding.id != id && is_alike(other))
+        catalogue.entries().any(|it| it.finding.id != id && it.likenesses.overlap(&own.likenesses))
     }
 
     /// Whether a compiler is known to hang on programs that our front end refuses for this reason.

@@ -13,6 +13,7 @@ mod gather;
 mod inline;
 mod inputs;
 mod invocations;
+mod methods;
 pub(super) mod modifiers;
 pub(super) mod names;
 mod observe;
@@ -61,8 +62,10 @@ pub(super) const SHRINKING: &[&[Pass]] = &[
     &[pass("observe", observe::edits, 1.0)],
     &[pass("operands", operands::edits, 1.9)],
     // Inlining grows a program until the passes above have emptied the functions.
+    &[pass("methods", methods::edits, 1.0)],
     &[pass("inline", inline::edits, 0.9)],
     &[pass("effects", observe::effects, 1.0)],
+    &[pass("arguments", observe::arguments, 0.9)],
     &[pass("split", observe::split, 0.9)],
     &[pass("signatures", signatures::edits, 0.5)],
     &[pass("parts", parts::edits, 0.9)],

@@ -70,6 +70,24 @@ fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
         })
 }
 
+/// A `Store`, an atomic or another built-in statement may be there only to use one of its arguments.
+pub fn arguments(specimen: &Specimen) -> Vec<Edit> {
+    let all = specimen.nodes();
+    let mut edits = Vec::new();
+    for stmt in &all.stmts {
+        if let StmtKind::Expr(call) = &stmt.kind
+            && let ExprKind::Call { arguments, .. } | ExprKind::MethodCall { arguments, .. } =
+                &call.kind
+            && specimen.callee(&all, call).is_none()
+        {
+            let telling = arguments.iter().enumerate().filter(|(_, it)| !specimen.is_plain(it));
+            let edit = |(index, it)| Some(Edit::stmt(stmt, index, probe(specimen, it)?));
+            edits.extend(telling.filter_map(edit));
+        }
+    }
+    edits
+}
+
 /// Stores the operands one by one, where an operator only joins several values into one.
 pub fn split(specimen: &Specimen) -> Vec<Edit> {
     let edit = |stmt: &&Stmt| {

@@ -190,3 +190,33 @@ fn a_negative_float_can_be_observed() {
     let left = code(&least(&shader(1, body), Goal::Execution, &judge));
     assert!(!left.contains("transpose"), "{left}");
 }
+
+#[test]
+fn a_fault_in_a_method_or_an_argument_has_the_form_that_it_has_alone() {
+    let judge = |case: &Case| misreads(&[(" * ", " + ")], case);
+    let reduced = |declarations: &str, body| {
+        let mut case = shader(1, body);
+        case.source = case.source.replace("[numthreads", &format!("{declarations} [numthreads"));
+        code(&least(&case, Goal::Execution, &judge))
+    };
+    let inside = "struct S { uint a; static const uint k = 3u; void f(uint b) { a = b * k; } };";
+    let outside = "struct S { uint a; uint f(uint b); }; uint S::f(uint b) { return a * b; }";
+    for (declarations, body) in [
+        (inside, "S s = {In[2]}; s.f(In[4]); Out[0] = s.a;"),
+        (outside, "S s = {In[2]}; Out[0] = s.f(In[4]);"),
+        ("", "InterlockedXor(Out[0], In[2] * In[4]);"),
+    ] {
+        let left = reduced(declarations, body);
+        let statements = left.strip_prefix("void main() { Out[0] = ");
+        assert!(statements.is_some_and(|it| it.matches(';').count() == 1), "{left}");
+    }
+}
+
+#[test]
+fn a_method_whose_parameter_is_needed_becomes_a_function() {
+    let mut case = shader(1, "S s = {In[2]}; uint b; s.f(b); Out[0] = b;");
+    let method = "struct S { uint a; void f(out uint b) { b = a; } }; [numthreads";
+    case.source = case.source.replace("[numthreads", method);
+    let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("out uint"))));
+    assert!(!left.contains("struct"), "{left}");
+}

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cause::{Suspect, accounts_for, suspect};
 pub use self::index::SignatureIndex;
-pub use self::related::{groups, likenesses};
+pub use self::related::{Likenesses, groups, likenesses};
 use self::trigger::Trigger;
 pub(crate) use self::wording::in_0_2_wording;
 

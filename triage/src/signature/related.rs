@@ -9,13 +9,35 @@ use hlslsmith_hlsl::numeric::Scalar;
 use super::trigger::{Trigger, family, unusualness};
 use super::{Keys, Signature, in_0_2_wording};
 
-/// Gives the positions of each group's members, in order. Each item is one finding's [`likenesses`].
-pub fn groups(items: impl Iterator<Item = Vec<String>>) -> Vec<Vec<usize>> {
+/// What a finding may have in common with others.
+#[derive(Clone)]
+pub struct Likenesses {
+    guesses: Vec<String>,
+    /// A person who gives two findings one bug report has joined them.
+    report: Option<String>,
+}
+
+impl Likenesses {
+    pub fn overlap(&self, other: &Self) -> bool {
+        self.guesses.iter().any(|it| other.guesses.contains(it))
+            || self.report.is_some() && self.report == other.report
+    }
+}
+
+/// Gives the positions of each group's members, in order. A finding follows only the guess that
+/// most others share, or a chain of guesses would put unlike bugs under one row.
+pub fn groups(items: impl Iterator<Item = Likenesses>) -> Vec<Vec<usize>> {
+    let items: Vec<_> = items.collect();
+    let mut sharers: HashMap<&String, usize> = HashMap::new();
+    for guess in items.iter().flat_map(|item| &item.guesses) {
+        *sharers.entry(guess).or_default() += 1;
+    }
     let mut leaders = Vec::new();
-    let mut first_with: HashMap<String, usize> = HashMap::new();
-    for (position, likenesses) in items.enumerate() {
+    let mut first_with = HashMap::new();
+    for (position, Likenesses { guesses, report }) in items.iter().enumerate() {
         leaders.push(position);
-        for likeness in likenesses {
+        let commonest = guesses.iter().max_by_key(|guess| sharers[guess]);
+        for likeness in commonest.into_iter().chain(report) {
             let other = *first_with.entry(likeness).or_insert(position);
             let (one, other) = (leader(&mut leaders, position), leader(&mut leaders, other));
             leaders[one.max(other)] = one.min(other);
@@ -37,9 +59,8 @@ fn leader(leaders: &mut [usize], mut position: usize) -> usize {
     position
 }
 
-/// Two findings are related if they have one of these in common. `project` is the one that would
-/// mend it. A person who gives two findings one bug report has joined them.
-pub fn likenesses(signature: &Signature, project: &str, report: Option<&str>) -> Vec<String> {
+/// `project` is the part of a compiler, or the driver, that would have to be mended.
+pub fn likenesses(signature: &Signature, project: &str, report: Option<&str>) -> Likenesses {
     let keys = signature.keys.clone().unwrap_or_default();
     let Keys { component, passes, place, .. } = &keys;
     let Signature { verdict, symptom, trigger, .. } = signature;
@@ -64,13 +85,9 @@ pub fn likenesses(signature: &Signature, project: &str, report: Option<&str>) ->
     };
     let frames =
         (signature.is_bare_signal() && is_early && !place.is_empty()).then(|| format!("{place:?}"));
-    source
-        .into_iter()
-        .chain(message)
-        .chain(frames)
-        .map(|likeness| format!("{:?} {project} {component:?} {likeness}", signature.contrast))
-        .chain(report.map(String::from))
-        .collect()
+    let in_project = |guess| format!("{:?} {project} {component:?} {guess}", signature.contrast);
+    let guesses = [source, message, frames].into_iter().flatten().map(in_project).collect();
+    Likenesses { guesses, report: report.map(String::from) }
 }
 
 /// What a trigger is mostly about. An operator often only uses a value that was taken apart, put

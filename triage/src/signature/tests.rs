@@ -91,6 +91,23 @@ fn a_signature_without_keys_matches_by_its_own_wording_and_trigger() {
 }
 
 #[test]
+fn a_finding_that_is_like_two_groups_does_not_join_them() {
+    let invalid = |message, trigger| {
+        let keys = Keys { component: Some(Component::FrontEnd), ..Keys::default() };
+        signature(Verdict::InvalidSpirv, message, trigger, keys)
+    };
+    let findings = [
+        invalid("a", MATRIX),
+        invalid("b", MATRIX),
+        invalid("c", MATRIX),
+        invalid("c", "intrinsic(or) uint scalar *"),
+        invalid("d", "intrinsic(or) uint scalar *"),
+    ];
+    let groups = groups(findings.iter().map(|it| likenesses(it, "x", None)));
+    assert!(groups[0] == [0, 1, 2], "{groups:?}");
+}
+
+#[test]
 fn one_report_relates_findings_that_nothing_else_does() {
     let findings =
         ["f", "g", "h"].map(|function| crash(&format!("cannot select {function}"), function, ""));

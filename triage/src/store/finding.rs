@@ -15,7 +15,7 @@ use strum::IntoEnumIterator;
 use super::life::Life;
 use super::{Attachment, Caveat, Status};
 use crate::signature::trigger::Trigger;
-use crate::signature::{Keys, Signature, groups, likenesses, signature_line};
+use crate::signature::{Keys, Likenesses, Signature, groups, likenesses, signature_line};
 
 /// One bug, as far as we can tell bugs apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -301,10 +301,15 @@ impl Finding {
         [self.signature()].into_iter().chain(variants)
     }
 
-    pub(crate) fn likenesses(&self) -> Vec<String> {
-        let is_the_compilers = self.culprit() == self.compiler.name;
-        let project = if is_the_compilers { &self.compiler.kind } else { self.culprit() };
-        likenesses(&self.signature(), project, self.link.as_deref())
+    pub(crate) fn likenesses(&self) -> Likenesses {
+        let CompilerBuild { name, kind, .. } = &self.compiler;
+        // The targets share a parser and a checker. Any other fault that both have is listed under one.
+        let project = match self.culprit() {
+            culprit if culprit != name => culprit.into(),
+            _ if self.verdict == Verdict::Rejected => kind.clone(),
+            _ => format!("{kind} {:?}", self.target),
+        };
+        likenesses(&self.signature(), &project, self.link.as_deref())
     }
 
     /// The signature without its keys, in one line. It is the same on every machine.
