@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use hlslsmith_difftest::{
-    Blame, Drivers, Effort, Failure, Reproducer, Run, Runner, TestCase, Verdict, flaky, passes,
+    Blame, Drivers, Effort, Failure, Reproducer, Run, Runner, TestCase, Verdict, flaky,
 };
 use hlslsmith_harness::{process, toolchain};
 use hlslsmith_hlsl::case::Case;
 use hlslsmith_reduce::{Options, Validity};
-use hlslsmith_triage::signature::signature_line;
-use hlslsmith_triage::signature::trigger::Trigger;
+use hlslsmith_triage::measure::Measured;
+use hlslsmith_triage::signature::{Keys, signature_line};
 use rayon::ThreadPool;
 
 use crate::check::why_it_is_no_shader;
@@ -68,15 +68,15 @@ pub fn reduce_file(
     let reduction = pool.install(|| reproducer.reduce(&test.case, options))??;
     write(out, &reduction.case)?;
     let reduced = TestCase::of_file(reduction.case);
-    let confirmed = reproducer.confirm(&reduced)?;
-    let Some(seen) = confirmed.as_ref().and_then(|trial| failure.seen_in(trial)) else {
+    let Some(Measured { signature, .. }) = Measured::of(reproducer, &reduced)? else {
         write(out, &test.case)?;
         bail!(
             "the reduced case does not fail in fresh processes, so {} holds the original",
             out.display()
         );
     };
-    let run = Run { component: seen.run.component, ..run };
+    let Keys { component, passes, .. } = signature.keys.unwrap_or_default();
+    let run = Run { component, ..run };
     if !reduction.finished {
         warn("reduction stopped early; reducing the result again may shrink it further");
     }
@@ -85,9 +85,8 @@ pub fn reduce_file(
             "our front end does not take the source, so it was reduced as text and may not be valid HLSL",
         );
     }
-    let passes = Vec::from_iter(passes::at_fault(reproducer, &reduced)?.map(|pass| pass.name));
     let devices = devices_that_show_it(&reproducer, &reduced)?;
-    let trigger = Trigger::of_failure(&failure, &reduced).names();
+    let trigger = signature.trigger.unwrap_or_default().names();
     let signature =
         signature_line(None, failure.culprit(), run.verdict, &failure.symptom, &trigger);
     reduction.twin.iter().try_for_each(|twin| write(&twin_path, &twin.case))?;

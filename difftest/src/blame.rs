@@ -36,9 +36,9 @@ pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bo
                     && testimony.refusal(trial, test) != BlameReason::AcceptedElsewhere
             }
             Verdict::InvalidSpirv | Verdict::InvalidIr => {
-                kind == Kind::Dxc
+                kind.is_arbiter()
                     && test.may_be_invalid()
-                    && !heard.iter().any(|it| is_dxc_for_dxil(it))
+                    && !heard.iter().any(|it| is_strictest(it))
             }
             _ => {
                 rests_on_our_values(trial, seen, test)
@@ -50,14 +50,14 @@ pub(crate) fn needs_witness(kind: Kind, heard: &[&Trial], test: &TestCase) -> bo
     heard.iter().any(is_doubted)
 }
 
-fn is_dxc_for_dxil(trial: &Trial) -> bool {
-    trial.compiler.kind == Kind::Dxc && trial.compiler.target == Target::Dxil
+fn is_strictest(trial: &Trial) -> bool {
+    trial.compiler.kind.is_arbiter() && trial.compiler.target == Target::Dxil
 }
 
 /// DXC checks most rules only for DXIL, and for SPIR-V leaves them to the validator.
 fn shows_invalid_source(trial: &Trial, test: &TestCase) -> bool {
     let rejects = trial.runs().any(|run| run.verdict == Verdict::Rejected);
-    is_dxc_for_dxil(trial)
+    is_strictest(trial)
         && (trial.cites_rule_of_the_stage() || rejects && !test.is_well_formed)
         && test.may_be_invalid()
 }
@@ -65,11 +65,11 @@ fn shows_invalid_source(trial: &Trial, test: &TestCase) -> bool {
 /// What the trials of one test case say of its source, taken together.
 struct Testimony {
     someone_accepts: bool,
-    dxc_accepts: bool,
+    arbiter_accepts: bool,
     /// No valid module can stand for the program.
     is_forbidden: bool,
     /// DXC does not know the syntax, which may be that of glslang's or Slang's own dialect.
-    is_beyond_dxc: bool,
+    is_beyond_arbiter: bool,
     /// Some compiler gives the expected values, if only at an earlier stage.
     confirms_us: bool,
     outvotes_us: bool,
@@ -81,7 +81,7 @@ impl Testimony {
             || trials.iter().filter(|trial| trial.accepted() && !shows_invalid_source(trial, test));
         // One build's refusal may be its own bug, if another takes the source.
         let is_invalid = trials.iter().any(|trial| shows_invalid_source(trial, test))
-            && !accepting().any(|trial| is_dxc_for_dxil(trial));
+            && !accepting().any(|trial| is_strictest(trial));
         let is_right = |trial: &&Trial| {
             trial.was_right_earlier || trial.runs().any(|run| run.verdict == Verdict::Ok)
         };
@@ -92,12 +92,12 @@ impl Testimony {
             || !confirms_us && agree_against_us(trials, test);
         Self {
             someone_accepts: accepting().next().is_some(),
-            dxc_accepts: accepting().any(|trial| trial.compiler.kind == Kind::Dxc),
+            arbiter_accepts: accepting().any(|trial| trial.compiler.kind.is_arbiter()),
             is_forbidden: is_invalid
                 || trials.iter().flat_map(|trial| trial.runs()).any(|run| {
                     run.verdict == Verdict::Unsupported && run.message.contains(AMBIGUOUS_RESOURCE)
                 }),
-            is_beyond_dxc: is_invalid && !trials.iter().any(|it| it.cites_rule_of_the_stage()),
+            is_beyond_arbiter: is_invalid && !trials.iter().any(|it| it.cites_rule_of_the_stage()),
             confirms_us,
             outvotes_us,
         }
@@ -108,7 +108,8 @@ impl Testimony {
     fn refusal(&self, trial: &Trial, test: &TestCase) -> BlameReason {
         if !self.someone_accepts || matches!(test.reference, Reference::IllFormed(_)) {
             BlameReason::NobodyAccepts
-        } else if test.is_well_formed && self.dxc_accepts && trial.compiler.kind.is_reference() {
+        } else if test.is_well_formed && self.arbiter_accepts && trial.compiler.kind.is_reference()
+        {
             BlameReason::AcceptedElsewhere
         } else {
             BlameReason::NotKnownToBeValid
@@ -136,7 +137,7 @@ fn assign_with(trials: &mut [Trial], witnesses: Option<&[Trial]>, test: &TestCas
             (Verdict::Rejected, _) => testimony.refusal(trial, test),
             (Verdict::InvalidSpirv | Verdict::InvalidIr, _)
                 if testimony.is_forbidden
-                    && (trial.compiler.kind.is_reference() || !testimony.is_beyond_dxc) =>
+                    && (trial.compiler.kind.is_reference() || !testimony.is_beyond_arbiter) =>
             {
                 BlameReason::DoubtfulSource
             }

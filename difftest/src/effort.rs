@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hlslsmith_harness::artifact::Stage;
-use hlslsmith_harness::compiler::{CompileOptions, Compiler, Stages};
+use hlslsmith_harness::compiler::{CompileOptions, Compiler};
 use hlslsmith_harness::device::{Device, RunOptions};
 use hlslsmith_harness::worker::Warmth;
 
@@ -24,10 +24,9 @@ pub enum Effort {
 impl Effort {
     pub fn compile_options(self, compiler: &Compiler, stage: Stage) -> CompileOptions {
         CompileOptions {
-            stages: Stages::Only(stage),
+            stage: Some(stage),
             time_limit: Some(self.limit(compiler.time_limit())),
             fresh_process: self == Self::Thorough,
-            ..CompileOptions::default()
         }
     }
 

@@ -13,6 +13,9 @@ pub struct Failure {
     pub compiler: String,
     /// The driver that it takes. A compiler's fault that the interpreter shows takes none.
     pub driver: Option<String>,
+    /// Whether the interpreter showed it.
+    #[serde(default)]
+    pub on_cpu: bool,
     pub verdict: Verdict,
     pub drivers_fault: bool,
     /// `None` if it cannot be told.
@@ -53,6 +56,7 @@ impl Failure {
         Self {
             compiler: run.compiler.clone(),
             driver: run.driver().map(String::from),
+            on_cpu: run.is_on_cpu(),
             verdict: match run.verdict {
                 Verdict::OracleSuspect => Verdict::WrongResult,
                 verdict => verdict,
@@ -84,8 +88,8 @@ impl Failure {
     }
 
     /// Whether it takes more than a compile to show.
-    pub fn needs_execution(&self) -> bool {
-        self.verdict.needs_execution() || self.driver.is_some()
+    pub fn takes_a_device(&self) -> bool {
+        self.verdict.needs_execution() || self.on_cpu || self.driver.is_some()
     }
 
     /// The run in which it shows, in a trial of any build. The component is left to the caller,

@@ -85,9 +85,12 @@ pub(crate) fn locate(
 
 /// A compile that stops early is another compile, so its fault counts only if it is the same one.
 fn explains(early: &Run, last: &Run) -> bool {
+    // A bad value turns up in other instructions, and a type that breaks a rule of layout does not.
+    let is_of_a_type = early.instruction.as_ref().is_some_and(|name| name.starts_with("OpType"));
+    let may_spread = !is_of_a_type || early.instruction == last.instruction;
     // SPIR-V before legalisation is the very module that the optimiser is given. But if what was
     // invalid is gone in the end, it may have had no part in a wrong value.
-    early.verdict == Verdict::InvalidSpirv && !last.verdict.needs_execution()
+    early.verdict == Verdict::InvalidSpirv && !last.verdict.needs_execution() && may_spread
         || early.verdict == last.verdict
             && (last.verdict.needs_execution() || early.symptom == last.symptom)
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use hlslsmith_harness::artifact::Stage;
-use hlslsmith_harness::compiler::{Compiler, Kind, Target};
+use hlslsmith_harness::compiler::{Compiler, Target};
 use hlslsmith_hlsl::case::{Case, ShaderStage};
 use hlslsmith_reduce::{self as reduce, Goal, Judgement, Reduction};
 
@@ -62,7 +62,9 @@ impl<'a> Reproducer<'a> {
                 return Ok(None);
             }
         }
-        Ok(self.compiler.silent_truncation(&shader(&test.case))?.is_none().then_some(trial))
+        let is_the_headers = self.failure.verdict.needs_execution()
+            && self.compiler.silent_truncation(&shader(&test.case))?.is_some();
+        Ok((!is_the_headers).then_some(trial))
     }
 
     /// A quick look, at the earliest artifact that shows the failure.
@@ -140,7 +142,7 @@ impl<'a> Reproducer<'a> {
             should_stop: &|| trouble.get().is_some() || (options.should_stop)(),
             ..options
         };
-        let runs = self.failure.needs_execution();
+        let runs = self.failure.takes_a_device();
         let goal = if runs { Goal::Execution } else { Goal::Compilation };
         let reduction = reduce_if_flaky_too(case, goal, &judge, options);
         trouble.into_inner().map_or(Ok(reduction), Err)
@@ -162,7 +164,7 @@ impl<'a> Reproducer<'a> {
             return Ok(None);
         }
         let mut compilers: Vec<_> = self.runner.toolchain.compilers.iter().collect();
-        compilers.sort_by_key(|it| (it.kind() != Kind::Dxc, it.target() != Target::Dxil));
+        compilers.sort_by_key(|it| (!it.kind().is_arbiter(), it.target() != Target::Dxil));
         let others = compilers.iter().filter(|it| it.name() != self.compiler.name());
         let whole = others.map(|&it| (it, it.last_stage()));
         let front = Some((self.compiler, self.compiler.stages()[0]));
@@ -223,7 +225,7 @@ impl<'a> Reproducer<'a> {
             }
             _ => return Ok(false),
         };
-        let test = match failure.needs_execution() {
+        let test = match failure.takes_a_device() {
             true => TestCase::of_file(case.clone()),
             false => TestCase::recomputed(case.clone()),
         };
@@ -235,7 +237,7 @@ impl<'a> Reproducer<'a> {
     fn least_trial(&self, compiler: &Compiler, case: &Case, effort: Effort) -> Result<Trial> {
         let stage = self.failure.early_stage.unwrap_or(compiler.last_stage());
         let mut trials = [compile(&self.runner.toolchain, compiler, case, stage, effort)?];
-        if self.failure.needs_execution() && trials[0].is_valid {
+        if self.failure.takes_a_device() && trials[0].is_valid {
             let test = TestCase::of_file(case.clone());
             self.runner.devices().execute(&mut trials[0], &test, self.drivers(), effort)?;
             blame::assign(&mut trials, &test);

@@ -1,5 +1,6 @@
 //! A case together with what our own front end and interpreter make of it.
 
+use hlslsmith_harness::compiler::is_only_for_vulkan;
 use hlslsmith_harness::preprocessor;
 use hlslsmith_hlsl::case::{Case, Condition, Expectation, ShaderStage};
 use hlslsmith_hlsl::diagnostic::{Diagnostic, DiagnosticKind};
@@ -7,6 +8,8 @@ use hlslsmith_hlsl::feature::{Construct, Feature, features};
 use hlslsmith_hlsl::syntax::Program;
 use hlslsmith_hlsl::typed::Checked;
 use hlslsmith_oracle::hlsl::{Assumption, Evaluation, Mode, Options, Reliance, Stop, evaluate};
+
+use crate::compile::shader;
 
 use crate::executor::is_expected;
 use crate::placement::Placement;
@@ -166,15 +169,10 @@ impl TestCase {
     /// Whether DXC's refusal to make DXIL of it could show that the source is invalid.
     pub(crate) fn may_be_invalid(&self) -> bool {
         let source = &self.case.source;
-        let is_only_for_vulkan = source.contains("__spirv__")
+        let needs_vulkan = source.contains("__spirv__")
             || source.contains("SubpassInput")
-            || source.split("vk::").skip(1).any(|name| {
-                !["binding", "counter_binding", "image_format"]
-                    .iter()
-                    .any(|it| name.starts_with(it))
-            });
-        !is_only_for_vulkan
-            && (!self.is_well_formed || self.is_from_a_file && !self.is_well_defined())
+            || is_only_for_vulkan(&shader(&self.case));
+        !needs_vulkan && (!self.is_well_formed || self.is_from_a_file && !self.is_well_defined())
     }
 
     /// Whether its meaning turns on the parts of our front end that only imitate the compilers'.
@@ -193,9 +191,7 @@ impl TestCase {
     /// The one that the source or a `REQUIRES` line asks for.
     pub fn wave_size(&self) -> Option<u32> {
         let required = |line: &Condition| {
-            line.to_string()
-                .split("&&")
-                .find_map(|it| it.trim().strip_prefix("WaveSize_")?.parse().ok())
+            line.conjuncts().find_map(|it| it.strip_prefix("WaveSize_")?.parse().ok())
         };
         let stated = || self.case.annotations.requires.iter().find_map(required);
         self.reference_run().and_then(|run| run.wave_size).or_else(stated)

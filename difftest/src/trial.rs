@@ -1,7 +1,7 @@
 //! What one compiler, and the devices after it, made of one test case.
 
 use hlslsmith_harness::artifact::{Artifact, Code, Stage};
-use hlslsmith_harness::compiler::{Compiler, Kind, Target, is_rule_of_the_stage};
+use hlslsmith_harness::compiler::{Compiler, Kind, Target};
 use hlslsmith_harness::coverage::Reach;
 use hlslsmith_harness::spirv::ValidModule;
 use hlslsmith_hlsl::case::{Mismatch, Outputs};
@@ -155,13 +155,13 @@ impl Trial {
         self.artifact.is_some() || self.runs().any(is_invalid)
     }
 
-    /// Whether this is DXC, and it refuses the program by a rule of its stage or of a semantic.
+    /// Whether it refuses the program by a rule of its stage or of a semantic.
     pub fn cites_rule_of_the_stage(&self) -> bool {
         let cites = |run: &Run| {
             matches!(run.verdict, Verdict::Rejected | Verdict::Unsupported)
-                && is_rule_of_the_stage(&run.message)
+                && self.compiler.kind.is_rule_of_the_stage(&run.message)
         };
-        self.compiler.kind == Kind::Dxc && self.runs().any(cites)
+        self.runs().any(cites)
     }
 
     /// Whether the compiler handed over an artifact, and every validator passes it.

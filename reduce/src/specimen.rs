@@ -307,6 +307,9 @@ impl Specimen {
     pub fn targets<'a>(&self, all: &Nodes, expr: &'a Expr) -> Vec<&'a Expr> {
         match &expr.kind {
             ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => vec![target],
+            ExprKind::Call { function, arguments } if function.name.starts_with("Interlocked") => {
+                arguments.iter().take(1).collect()
+            }
             ExprKind::Call { arguments, .. } | ExprKind::MethodCall { arguments, .. } => {
                 let parameters = self.callee(all, expr).into_iter().flat_map(|f| &f.parameters);
                 let outputs = parameters.zip(arguments).filter(|pair| nodes::is_output(pair.0));

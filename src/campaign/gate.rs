@@ -59,11 +59,11 @@ fn doubts(log: &HuntLog, unexplained: u64) -> Vec<String> {
     let mut doubts = Vec::new();
     if unexplained > 0 {
         doubts.push(format!(
-            "{unexplained} failures are unexplained; hunt on in this folder to reduce them"
+            "unexplained failures: {unexplained}; hunt on in this folder to reduce those that wait"
         ));
     }
     if log.panics > 0 {
-        doubts.push(format!("hlslsmith itself failed on {} programs", log.panics));
+        doubts.push(format!("programs on which hlslsmith itself failed: {}", log.panics));
     }
     if log.compilers.is_empty() {
         doubts.push("no program was compiled".into());

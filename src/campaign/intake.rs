@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use hlslsmith_difftest::{Failure, Reproducer, TestCase, Trial, configuration};
+use hlslsmith_difftest::{Failure, Reproducer, TestCase, configuration};
 use hlslsmith_harness::process::Task;
 use hlslsmith_triage::evidence::Evidence;
 use hlslsmith_triage::known_bugs::{Classified, Recorded, Submission};
@@ -34,13 +34,13 @@ pub struct Intake<'a>(pub &'a Campaign);
 
 impl Intake<'_> {
     /// As [`Self::take`], but a failure that the build also has with fewer flags, or for SPIR-V, is
-    /// a finding of that configuration. `trials` are all that the program has had.
+    /// a finding of that configuration. `seen` are the program's failures that are all being taken.
     pub fn take_for_plainest(
         &self,
         reproducer: Reproducer,
         test: &TestCase,
         sighting: Sighting,
-        trials: &[Trial],
+        seen: &[Failure],
     ) -> Result<Vec<String>> {
         let plain = match sighting.is_finding {
             true => configuration::shared_with_fewest_flags(reproducer, &test.case)?,
@@ -48,10 +48,7 @@ impl Intake<'_> {
         };
         let own = Sighting { is_finding: sighting.is_finding && plain.is_none(), ..sighting };
         // The plainer configuration may have been skipped, or have hidden the fault.
-        let is_seen = |plain: &Failure| {
-            trials.iter().flat_map(Failure::all_in).any(|it| it.class() == plain.class())
-        };
-        let plain = plain.filter(|plain| !is_seen(plain));
+        let plain = plain.filter(|plain| seen.iter().all(|it| it.class() != plain.class()));
         let Some(plain) = plain.as_ref().and_then(|it| Reproducer::new(&self.0.runner, it)) else {
             return Ok(Vec::from_iter(self.take(reproducer, test, own)?));
         };

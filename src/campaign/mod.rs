@@ -167,17 +167,16 @@ impl Campaign {
         }
         blame::assign(&mut trials, test);
         feedback.was_judged = trials.iter().any(Trial::is_judged);
-        for (trial, (compiler, foreseen, is_witness)) in trials.iter().zip(foreseen) {
-            // The program was not made to get past this compiler's known bugs.
-            if is_witness && foreseen {
-                continue;
-            }
+        // A witness's program was not made to get past that compiler's known bugs.
+        let counts =
+            |(_, (_, foreseen, is_witness)): &(_, (_, bool, bool))| !(*is_witness && *foreseen);
+        let counted: Vec<_> = trials.iter().zip(foreseen).filter(counts).collect();
+        let seen: Vec<_> = counted.iter().flat_map(|(trial, _)| Failure::all_in(trial)).collect();
+        for (trial, (compiler, foreseen, _)) in counted {
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared, trial.executed());
             let mut failures = failures_in(trial, test);
             // Some valid programs need the optimiser, which tells which resource a variable stands for.
-            if test.case.flags.tuning().iter().any(|flag| flag.starts_with("-O"))
-                && !prepared.is_users_own
-            {
+            if test.case.flags.tuning().contains(&"-Od") && !prepared.is_users_own {
                 failures.retain(|failure| failure.verdict != Verdict::Rejected);
             }
             if trial.executed() || failures.iter().any(Failure::is_the_compilers) {
@@ -187,7 +186,7 @@ impl Campaign {
                 let reproducer = Reproducer { runner: &self.runner, compiler, failure };
                 let (is_finding, is_users_own) = (is_reportable(reproducer), prepared.is_users_own);
                 let sighting = Sighting { stream: own, is_finding, foreseen, is_users_own };
-                let queued = Intake(self).take_for_plainest(reproducer, test, sighting, &trials)?;
+                let queued = Intake(self).take_for_plainest(reproducer, test, sighting, &seen)?;
                 feedback.queued.extend(queued);
             }
         }

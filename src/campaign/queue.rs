@@ -38,7 +38,7 @@ pub struct ReductionJob {
 #[derive(Default)]
 pub struct Queue {
     waiting: Vec<ReductionJob>,
-    classes: HashMap<String, History>,
+    classes: HashMap<String, ClassRecord>,
     /// Audits that have fallen due since the last one.
     audits_due: u32,
     /// Unreduced findings whose own program could not be reduced.
@@ -46,7 +46,7 @@ pub struct Queue {
 }
 
 #[derive(Default)]
-struct History {
+struct ClassRecord {
     /// Failures offered since the class's last reduction.
     demand: u32,
     /// Reductions since the last one that found a new bug.
@@ -128,7 +128,7 @@ impl Queue {
     pub fn reduced(&mut self, failure: &Failure, new_bug: bool) {
         let history = self.classes.entry(failure.class()).or_default();
         *history =
-            History { demand: 0, fruitless: if new_bug { 0 } else { history.fruitless + 1 } };
+            ClassRecord { demand: 0, fruitless: if new_bug { 0 } else { history.fruitless + 1 } };
     }
 
     /// Wrong results come first, then what stops the most programs. A class that keeps giving
@@ -171,6 +171,7 @@ mod tests {
             let failure = Failure {
                 compiler: "x".into(),
                 driver: None,
+                on_cpu: false,
                 verdict,
                 drivers_fault: false,
                 component: None,

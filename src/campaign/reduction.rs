@@ -21,10 +21,12 @@ use crate::stream::steering::{FORESEEN_RISK, PatternSet};
 
 /// The most reduction that a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
+/// Of one culprit. They are all one class, in which many bugs hide.
+const MOST_UNREDUCED_WRONG_RESULTS: usize = 16;
 
 enum Step {
     Done(Option<Box<Recorded>>),
-    /// The job waits again: it was stopped, or its program has a second bug.
+    /// The job waits again: it is not at its end, or its program has a second bug.
     Unfinished(Option<Box<Recorded>>),
 }
 
@@ -74,10 +76,13 @@ impl Reducer<'_> {
         if job.smallest.is_none() && self.is_settled(reproducer, job)? {
             return Ok(Step::Done(None));
         }
+        let length = job.smallest.as_ref().unwrap_or(&job.original).source.len();
         let Some(reduction) = self.shrink(reproducer, job)? else {
             return Ok(Step::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
         };
-        if !reduction.finished && (self.should_stop)() {
+        // One that ran out of compiles goes on in its next turn, for as long as that pays.
+        let has_shrunk = 10 * reduction.case.source.len() < 9 * length;
+        if !reduction.finished && (has_shrunk || (self.should_stop)()) {
             return Ok(Step::Unfinished(None));
         }
         let compiles = reduction.compiles;
@@ -135,11 +140,17 @@ impl Reducer<'_> {
             return Ok(None);
         }
         let test = TestCase::of(job.original.clone());
-        if self.campaign.known_bugs.count_unreduced(&Signature::unreduced(&job.failure, &test)) {
-            self.campaign.log.lock().unwrap().unreduced += u64::from(!job.failure.is_fixed());
-            return Ok(None);
+        let (known_bugs, failure) = (&self.campaign.known_bugs, &job.failure);
+        let signature = Signature::unreduced(failure, &test);
+        let most = if failure.verdict.needs_execution() { MOST_UNREDUCED_WRONG_RESULTS } else { 1 };
+        if known_bugs.unreduced_of_class(&signature).len() < most {
+            return Intake(self.campaign).record_unreduced(reproducer, &test, None);
         }
-        Intake(self.campaign).record_unreduced(reproducer, &test, None)
+        if reproducer.confirm(&test)?.is_some() {
+            known_bugs.count_unreduced(&signature);
+            self.campaign.log.lock().unwrap().unreduced += u64::from(!failure.is_fixed());
+        }
+        Ok(None)
     }
 
     /// `None` if the failure does not show again.

@@ -40,6 +40,8 @@ const GATE_MARGIN: Duration = Duration::from_secs(60);
 /// Of a finding, where a wrong result like no other is worth 1.
 const WORTH_OF_LOUD_FAILURE: f64 = 0.3;
 const WORTH_OF_RELATED: f64 = 0.2;
+/// One bug of ours can be met all night.
+const MOST_PANICS_KEPT: u64 = 20;
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 const SAVES_PER_STEERING: u32 = 6;
@@ -331,10 +333,15 @@ impl Scheduler<'_> {
 
     /// A bug of ours is kept with what it takes to show it, and does not cost the rest of the night.
     fn report_panic(&self, name: &str, bytes: &[u8], case: Option<&Case>) -> Result<()> {
-        let saved = self.campaign.known_bugs.folder().writer()?.save_panic(name, bytes, case)?;
-        let saved = saved.display();
-        self.progress
-            .say(format_args!("warning: that is a bug in hlslsmith; its input is in {saved}"));
+        let is_among_first =
+            self.campaign.log.lock().is_ok_and(|log| log.panics < MOST_PANICS_KEPT);
+        if is_among_first || self.campaign.is_poisoned() {
+            let saved =
+                self.campaign.known_bugs.folder().writer()?.save_panic(name, bytes, case)?;
+            let saved = saved.display();
+            self.progress
+                .say(format_args!("warning: that is a bug in hlslsmith; its input is in {saved}"));
+        }
         // A panic under one of the campaign's locks would come back with every program.
         anyhow::ensure!(!self.campaign.is_poisoned(), "the hunt cannot go on after that");
         self.campaign.log.lock().unwrap().panics += 1;

@@ -12,7 +12,7 @@ const DEPOSIT: Duration = Duration::from_millis(50);
 const LONGEST_TURN: Duration = Duration::from_secs(8);
 
 #[derive(Clone, Copy, Default)]
-struct Account {
+struct StreamTime {
     generating: Duration,
     reducing: Duration,
     /// Both fade with the stream's own time.
@@ -22,7 +22,7 @@ struct Account {
     debt: f64,
 }
 
-pub struct Shares(Vec<Account>);
+pub struct Shares(Vec<StreamTime>);
 
 #[derive(Clone, Copy)]
 pub enum Work {
@@ -31,7 +31,7 @@ pub enum Work {
     Reducing(f64),
 }
 
-impl Account {
+impl StreamTime {
     /// The root keeps a stream that has dried up from starving beside a rich one.
     fn weight(&self) -> f64 {
         ((self.recent_finds + 1.0) / (self.recent_seconds + PRIOR.as_secs_f64())).sqrt()
@@ -40,7 +40,7 @@ impl Account {
 
 impl Shares {
     pub fn new(streams: usize) -> Self {
-        Self(vec![Account::default(); streams])
+        Self(vec![StreamTime::default(); streams])
     }
 
     /// The stream whose turn it is.
@@ -69,7 +69,7 @@ impl Shares {
 
     /// Of a stream's time so far.
     pub fn spent_reducing(&self, stream: usize) -> f64 {
-        let Account { generating, reducing, .. } = self.0[stream];
+        let StreamTime { generating, reducing, .. } = self.0[stream];
         reducing.div_duration_f64((generating + reducing).max(DEPOSIT))
     }
 }

@@ -54,10 +54,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         total += prepared.measures;
         dropped += attempts_dropped;
     }
-    let reached = 100.0 * total.statements_reached as f64 / total.statements.max(1) as f64;
-    eprintln!(
-        "{} written, {reached:.1}% of statements reached, {dropped} dropped as undefined",
-        args.count
-    );
+    // Only programs that can be run are measured.
+    let reached = (total.statements > 0).then(|| {
+        let share = 100.0 * total.statements_reached as f64 / total.statements as f64;
+        format!(", {share:.1}% of statements reached")
+    });
+    let reached = reached.unwrap_or_default();
+    eprintln!("{} written{reached}, {dropped} dropped as undefined", args.count);
     Ok(Exit::Fine)
 }

@@ -1,6 +1,7 @@
 //! Faults injected into compilers and devices get the right verdict and blame.
 
 use hlslsmith_hlsl::case::Expectation;
+use serde_json::json;
 
 use crate::support::*;
 
@@ -107,6 +108,12 @@ fn the_oracle_is_suspect_if_dxc_and_clang_agree_against_values_that_it_computed(
         ["d cpu oracle-suspect oracle", "c cpu oracle-suspect oracle"]
     );
     assert_eq!(runs(""), ["d cpu wrong-result compiler"]);
+
+    project.run("hunt --like a.test --programs 1 --device cpu --compiler d --compiler c").exits(0);
+    let findings = project.findings("findings");
+    let explanations =
+        findings.values().map(|it| json!([it["blame"], it["component"], it["stage"]]));
+    assert_eq!(Vec::from_iter(explanations), vec![json!(["oracle", null, null]); 2]);
 }
 
 #[test]

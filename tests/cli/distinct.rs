@@ -338,3 +338,33 @@ fn a_merge_mends_a_damaged_case_and_keeps_its_record() {
     assert_eq!(project.findings("all")[&id]["link"], LINK);
     assert_eq!(project.read(&case("all")), project.read(&case("findings")));
 }
+
+#[test]
+fn each_wrong_result_that_cannot_be_reduced_keeps_its_case() {
+    let project = with_switchable_compiler();
+    // The reducer prints its candidates from the tree, without the comment.
+    project.write(
+        "x.sh.behaviour",
+        format!("grep -q here source.hlsl && {{ {ALTERS_AN_INSTRUCTION}; exit; }}; compile"),
+    );
+    for operands in ["In[0] * In[1]", "In[2] * In[3]"] {
+        project.write("a.hlsl", shader(&format!("Out[0] = {operands}; // here")));
+        project.run(&format!("{HUNT} a.hlsl")).exits(0);
+    }
+    assert_eq!(project.findings("findings").len(), 2);
+}
+
+#[test]
+fn an_intended_refusal_that_names_a_configured_flag_is_no_fault_of_the_configuration() {
+    let project = Project::new();
+    let refusal =
+        "source.hlsl:1:1: error: Could not unroll loop. Use '-HV 2016' to treat this as warning.";
+    project.wrapper(
+        "x",
+        "dxc",
+        &format!("multiplies && echo \"{refusal}\" >&2 && exit 1; compile"),
+    );
+    project.configure("flags = ['-HV', '2021']").write("a.test", product());
+    let checked = project.run("--json check a.test --device cpu --compiler x").record();
+    assert_eq!(checked["runs"][0]["verdict"], "unsupported", "{checked}");
+}

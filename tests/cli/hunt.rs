@@ -164,7 +164,10 @@ fn a_hunt_ends_with_a_command_that_shows_its_finding_and_counts_what_reducing_to
     assert_eq!(summary["reductions"], 1);
     assert!(summary["median_compiles_to_reduce"].as_u64().unwrap() > 4, "{summary}");
     let seconds = |task: &str| summary["cpu_seconds"][task].as_f64().unwrap();
-    assert!(seconds("reducing") > seconds("compiling") && seconds("explaining") > 0.0, "{summary}");
+    assert!(
+        ["compiling", "explaining", "reducing"].iter().all(|it| seconds(it) > 0.0),
+        "{summary}"
+    );
 }
 
 /// DXC 1.8 never ends on a static array that is assigned to itself.

@@ -179,6 +179,37 @@ fn past_right_dxil_the_translator_and_the_driver_are_told_apart() {
 }
 
 #[test]
+fn a_bug_of_the_translator_is_not_fixed_by_its_absence() {
+    let project = Project::new();
+    let cache = project.write("a.test", product()).cache_with_translator("kill -SEGV $$");
+    let run = |words: &str| {
+        let mut command =
+            project.command(&format!("{words} --compiler dxc-dxil --device lavapipe"));
+        Ran::of(command.env("HLSLSMITH_CACHE", &cache)).exits(0);
+        Vec::from_iter(
+            project.findings("findings").values().map(|it| json!([it["blame"], it["status"]])),
+        )
+    };
+    assert_eq!(run("hunt --like a.test --programs 1 --no-reduce"), [json!(["translator", "new"])]);
+    std::fs::remove_dir_all(cache.join("vkd3d")).unwrap();
+    assert_eq!(run("recheck findings"), [json!(["translator", "new"])]);
+}
+
+/// DXC 1.8 does not legalise a module with that extension, whatever the layout of its counters.
+#[test]
+fn an_invalid_type_from_the_front_end_does_not_explain_other_invalid_code() {
+    let mut case = case("Out[0] = f(Data[0]);", &[0], &[1]);
+    let declarations = "RWStructuredBuffer<uint> Data[2] : register(u6);
+        static uint f(RWStructuredBuffer<uint> buffer) { return 1u; }\n";
+    case.source.insert_str(0, declarations);
+    case.flags.arguments.push("-fspv-enable-maximal-reconvergence".into());
+    let project = Project::new();
+    project.write("a.test", case.to_test_file());
+    let run = project.first_run("--compiler dxc --device cpu");
+    assert_eq!(run, json!(["invalid-spirv", "compiler", null]));
+}
+
+#[test]
 fn a_module_that_strays_from_the_sources_bindings_is_the_compilers_fault() {
     for edit in [
         "s/Binding 1$/Binding 5/",

@@ -59,7 +59,7 @@ impl Catalogue {
         let is_same = |other: &Signature| {
             // Most are ruled out by what is cheap to compare.
             (other.trigger == signature.trigger
-                || other.keys == signature.keys && signature.is_located())
+                || other.symptom == signature.symptom && signature.is_located())
                 && same_bug(other, signature)
         };
         let same = self.entries().filter(|entry| entry.signatures.iter().any(is_same));

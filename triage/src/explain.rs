@@ -6,9 +6,9 @@ use hlslsmith_hlsl::feature::Feature;
 use hlslsmith_reduce::{Judgement, without};
 
 use crate::signature::trigger::Trigger;
-use crate::signature::{Signature, Suspect, suspect};
+use crate::signature::{Signature, TriggerMatch, suspect};
 
-pub(crate) enum Cause<T> {
+pub(crate) enum Explained<T> {
     /// With the triggers of all the suspects, as the program holds them.
     Known(T, Vec<Trigger>),
     /// The case fails still. Any known triggers that it could do without are taken out.
@@ -39,17 +39,17 @@ pub fn remainder(
 pub(crate) fn test_suspects<T>(
     reproducer: Reproducer,
     test: &TestCase,
-    suspects: Vec<(T, Suspect)>,
-) -> difftest::Result<Cause<T>> {
-    let unknown = || Ok(Cause::Unknown(test.case.clone().into()));
+    suspects: Vec<(T, TriggerMatch)>,
+) -> difftest::Result<Explained<T>> {
+    let unknown = || Ok(Explained::Unknown(test.case.clone().into()));
     let rarest: Vec<_> = suspects.iter().flat_map(|(_, it)| it.rarest.clone()).collect();
     let is_suspect = |feature: Feature| rarest.contains(&feature);
     let triggers = suspects.iter().map(|(_, it)| it.trigger.clone()).collect();
     let Some((first, _)) = suspects.into_iter().next() else { return unknown() };
     let Some(stripped) = without(&test.case, &is_suspect) else { return unknown() };
     match reproducer.judge(&stripped)? {
-        Judgement::Same(_) => Ok(Cause::Unknown(stripped.into())),
-        _ if !reproducer.failure.verdict.needs_execution() => Ok(Cause::Known(first, triggers)),
+        Judgement::Same(_) => Ok(Explained::Unknown(stripped.into())),
+        _ if !reproducer.failure.verdict.needs_execution() => Ok(Explained::Known(first, triggers)),
         // A crash now hides whether the result is still wrong.
         Judgement::Other => unknown(),
         Judgement::Passes => {
@@ -63,7 +63,7 @@ pub(crate) fn test_suspects<T>(
             let others =
                 Trigger::of(test.features.iter().copied().filter(|&feature| !is_suspect(feature)));
             if others.patterns().all(|pattern| left.patterns().any(|it| it == pattern)) {
-                Ok(Cause::Known(first, triggers))
+                Ok(Explained::Known(first, triggers))
             } else {
                 unknown()
             }

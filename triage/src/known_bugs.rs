@@ -12,9 +12,9 @@ use hlslsmith_hlsl::case::Case;
 
 use crate::catalogue::{Catalogue, Entry};
 use crate::evidence::Evidence;
-use crate::explain::{Cause, test_suspects};
+use crate::explain::{Explained, test_suspects};
 use crate::signature::trigger::Trigger;
-use crate::signature::{Signature, Suspect, suspect};
+use crate::signature::{Signature, TriggerMatch, suspect};
 use crate::store::{
     Attachment, Attachments, Finding, Folder, FolderError, Status, Variant, Writer,
 };
@@ -136,7 +136,7 @@ impl KnownBugs {
         let signature = self.measured_early(reproducer, test)?;
         let (located, mut suspects, is_first) = self.candidates(&signature, test);
         let cause = match located {
-            Some(id) => Cause::Known(Explanation::Finding(id), Vec::new()),
+            Some(id) => Explained::Known(Explanation::Finding(id), Vec::new()),
             None => {
                 // A message that no finding has had is worth a case of its own.
                 suspects.retain(|_| !is_first);
@@ -146,24 +146,24 @@ impl KnownBugs {
         };
         Ok(match cause {
             // The reduction will mend a case that is damaged.
-            Cause::Known(Explanation::Finding(id), _) if self.folder.case(&id).is_err() => {
+            Explained::Known(Explanation::Finding(id), _) if self.folder.case(&id).is_err() => {
                 Classified::Unexplained(test.case.clone().into())
             }
-            Cause::Known(Explanation::Finding(id), _) if self.doubts(&id, reproducer) => {
+            Explained::Known(Explanation::Finding(id), _) if self.doubts(&id, reproducer) => {
                 Classified::KnownInAnotherBuild
             }
-            Cause::Known(Explanation::Finding(id), triggers) => {
+            Explained::Known(Explanation::Finding(id), triggers) => {
                 self.hit(&id);
                 Classified::Known { id: Some(id), triggers }
             }
-            Cause::Known(Explanation::Mute(trigger), _) if is_first => {
+            Explained::Known(Explanation::Mute(trigger), _) if is_first => {
                 Classified::FirstOfItsClass(Some(trigger))
             }
-            Cause::Known(Explanation::Mute(_), triggers) => {
+            Explained::Known(Explanation::Mute(_), triggers) => {
                 Classified::Known { id: None, triggers }
             }
-            Cause::Unknown(_) if is_first => Classified::FirstOfItsClass(None),
-            Cause::Unknown(case) => Classified::Unexplained(case),
+            Explained::Unknown(_) if is_first => Classified::FirstOfItsClass(None),
+            Explained::Unknown(case) => Classified::Unexplained(case),
         })
     }
 
@@ -258,10 +258,10 @@ impl KnownBugs {
         Ok(Some(recorded))
     }
 
-    /// Counts a failure under the unreduced finding of its class, and says whether there is one.
+    /// Counts a failure under the unreduced finding of its class, if there is one.
     /// Nothing shows that they are one bug, so this is only for failures that cannot be reduced.
-    pub fn count_unreduced(&self, signature: &Signature) -> bool {
-        self.unreduced_of_class(signature).first().inspect(|id| self.hit(id)).is_some()
+    pub fn count_unreduced(&self, signature: &Signature) {
+        self.unreduced_of_class(signature).first().inspect(|id| self.hit(id));
     }
 
     /// The ids of those that are not fixed.
@@ -295,7 +295,7 @@ impl KnownBugs {
         &self,
         signature: &Signature,
         test: &TestCase,
-    ) -> (Option<String>, Vec<(Explanation, Suspect)>, bool) {
+    ) -> (Option<String>, Vec<(Explanation, TriggerMatch)>, bool) {
         let (catalogue, class) = (self.catalogue(), signature.class());
         // Only a reduction is proof enough that a fixed bug is back.
         let is_open = |finding: &Finding| finding.status != Status::Fixed;
@@ -323,7 +323,7 @@ impl KnownBugs {
         signature: &Signature,
         test: &TestCase,
         is_first: bool,
-    ) -> Vec<(Explanation, Suspect)> {
+    ) -> Vec<(Explanation, TriggerMatch)> {
         let mutes = self.folder.mutes().into_iter().flat_map(|mutes| mutes.signatures());
         let is_fixed =
             |mute| self.catalogue().same_bug(mute).is_some_and(|it| it.status == Status::Fixed);

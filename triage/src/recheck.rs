@@ -182,7 +182,7 @@ fn judge(
         return (Recurrence::FailsDifferently, Some(detail));
     }
     // The last run is the one on the driver, if the fault takes one.
-    let needs_run = failure.verdict.needs_execution() || !trial.is_valid;
+    let needs_run = failure.takes_a_device() || !trial.is_valid;
     match trial.runs().last() {
         Some(run) if run.verdict != Verdict::Ok && needs_run => {
             (Recurrence::CannotTell, Some(run.message.clone()))

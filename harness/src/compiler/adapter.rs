@@ -124,6 +124,7 @@ pub(crate) struct Facts {
     pub tuning: fn(Target) -> &'static [&'static [&'static str]],
     pub lit_feature: Option<&'static str>,
     pub is_reference: bool,
+    pub is_arbiter: bool,
     pub tracker: Option<Upstream>,
     pub report_form: fn(Fault) -> ReportForm,
     pub reproduction: Reproduction,

@@ -20,26 +20,14 @@ pub struct Shader<'a> {
     pub entry: &'a str,
 }
 
-/// Which of [`Compiler::stages`](super::Compiler::stages) to get the artifacts of. Each takes a
-/// compile of its own, from the source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stages {
-    #[default]
-    Last,
-    Only(Stage),
-    /// In order, up to the first that fails.
-    All,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
-    pub stages: Stages,
+    /// Where to stop, if not at the last of [`Compiler::stages`](super::Compiler::stages).
+    pub stage: Option<Stage>,
     /// CPU time, in place of [`Compiler::time_limit`](super::Compiler::time_limit).
     pub time_limit: Option<Duration>,
     /// Runs the plain command in a new process, with nothing kept warm or precompiled.
     pub fresh_process: bool,
-    /// In the compiler's own spelling.
-    pub extra_flags: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,9 +35,7 @@ pub struct Compilation {
     /// In the order of their stages. Code that the compiler's own validator refused is among them.
     pub artifacts: Vec<Artifact>,
     pub failure: Option<CompileFailure>,
-    /// The stage whose compile failed, if those of all earlier stages are known to succeed.
-    pub failed_stage: Option<Stage>,
-    /// Everything that the compiler printed, in the last of the compiles.
+    /// Everything that the compiler printed.
     pub log: String,
     /// Empty unless the compiler is [covered](super::Compiler::cover) and the worker warm.
     pub reach: Reach,

@@ -72,13 +72,13 @@ impl<'a> Job<'a> {
     pub fn in_folder(
         &self,
         run: impl FnOnce(&Path) -> Result<Finished, Error>,
-    ) -> Result<Run, Error> {
+    ) -> Result<JobResult, Error> {
         let scratch = Scratch::holding(&[(SOURCE_FILE, self.text().as_bytes())])?;
         let finished = run(scratch.path())?;
         let mut bytes = Vec::new();
         let read = File::open(scratch.path().join(OUTPUT_FILE))
             .and_then(|file| file.take(MOST_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes));
-        Ok(Run { finished, output: read.ok().map(|_| bytes) })
+        Ok(JobResult { finished, output: read.ok().map(|_| bytes) })
     }
 
     /// The arguments must already name the files.
@@ -89,14 +89,14 @@ impl<'a> Job<'a> {
     }
 
     /// The plain command.
-    pub fn run_program(&self, program: &Path, output_flag: &str) -> Result<Run, Error> {
+    pub fn run_program(&self, program: &Path, output_flag: &str) -> Result<JobResult, Error> {
         let job = self.with(&[output_flag, OUTPUT_FILE, SOURCE_FILE]);
         self.in_folder(|folder| job.spawn(program, folder))
     }
 }
 
 /// What a job left behind.
-pub(super) struct Run {
+pub(super) struct JobResult {
     pub finished: Finished,
     pub output: Option<Vec<u8>>,
 }
@@ -104,7 +104,7 @@ pub(super) struct Run {
 /// A library's output, if it succeeded, and its messages.
 pub(super) type LibraryOutput = (Option<Vec<u8>>, String);
 
-impl From<Reply<LibraryOutput>> for Run {
+impl From<Reply<LibraryOutput>> for JobResult {
     fn from(reply: Reply<LibraryOutput>) -> Self {
         match reply {
             Reply::Answered { response: (output, messages), log } => {
@@ -116,7 +116,7 @@ impl From<Reply<LibraryOutput>> for Run {
     }
 }
 
-impl Run {
+impl JobResult {
     pub fn log(&self) -> String {
         self.finished.stdout.clone() + &self.finished.stderr
     }

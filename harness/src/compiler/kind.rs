@@ -82,6 +82,16 @@ impl Kind {
         self.facts().is_reference
     }
 
+    /// Whether it has the last word on what is valid HLSL. It checks the most when it makes DXIL.
+    pub fn is_arbiter(self) -> bool {
+        self.facts().is_arbiter
+    }
+
+    /// Whether its reason for a refusal is a rule of the stage or of a semantic.
+    pub fn is_rule_of_the_stage(self, reason: &str) -> bool {
+        self.facts().messages.is_rule_of_the_stage(reason)
+    }
+
     /// The byte of `source` at which each error in `log` points.
     pub fn error_offsets(self, source: &str, log: &str) -> Vec<usize> {
         self.facts().messages.error_offsets(source, log)

@@ -38,6 +38,8 @@ pub(super) struct Patterns {
     pub unknown_flag: &'static [&'static str],
     /// Errors that its makers intend, for a source that another compiler takes.
     pub intended_refusal: &'static [&'static str],
+    /// Refusals by a rule of the stage or of a semantic, which holds for every target and compiler.
+    pub rule_of_the_stage: &'static [&'static str],
     /// Reads the refusals for which the first error is not enough.
     pub refusal: Option<fn(&str) -> Option<CompileFailure>>,
 }
@@ -51,6 +53,7 @@ pub(super) struct Messages {
     fatal_error: Regex,
     unknown_flag: Regex,
     intended_refusal: Regex,
+    rule_of_the_stage: Regex,
     refusal: fn(&str) -> Option<CompileFailure>,
 }
 
@@ -64,6 +67,7 @@ impl Messages {
             fatal_error: any_of(&[patterns.fatal_error, FATAL_ERROR].concat()),
             unknown_flag: any_of(patterns.unknown_flag),
             intended_refusal: any_of(patterns.intended_refusal),
+            rule_of_the_stage: any_of(patterns.rule_of_the_stage),
             refusal: patterns.refusal.unwrap_or(|_| None),
         }
     }
@@ -101,6 +105,14 @@ impl Messages {
     /// The log without any line whose words the source may have chosen.
     pub fn own_words(&self, log: &str) -> String {
         self.diagnostic.replace_all(&without_excerpts(log), "").into()
+    }
+
+    pub fn is_of_an_unknown_flag(&self, own_words: &str) -> bool {
+        self.unknown_flag.is_match(own_words)
+    }
+
+    pub fn is_rule_of_the_stage(&self, reason: &str) -> bool {
+        self.rule_of_the_stage.is_match(reason)
     }
 
     pub fn is_fatal(&self, log: &str) -> bool {

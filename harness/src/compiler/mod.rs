@@ -29,8 +29,8 @@ use self::{
     adapter::Adapter, flags::Unsupported, installation::Installation, job::Job, shared::Shared,
 };
 pub use self::{
-    compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader, Stages},
-    dxc::{AMBIGUOUS_RESOURCE, is_rule_of_the_stage},
+    compilation::{Compilation, CompileFailure, CompileOptions, Error, Shader},
+    dxc::AMBIGUOUS_RESOURCE,
     flags::is_only_for_vulkan,
     job::{OUTPUT_FILE, SOURCE_FILE},
     kind::Kind,
@@ -211,16 +211,10 @@ impl Compiler {
     }
 
     pub fn compile(&self, shader: &Shader, options: &CompileOptions) -> Result<Compilation, Error> {
-        let stages = match options.stages {
-            Stages::All => self.stages(),
-            Stages::Last => &[self.last_stage()],
-            Stages::Only(stage) => &[stage],
-        };
-        let job = self.job(shader, options).and_then(|job| match stages {
-            [stage] if !self.stages().contains(stage) => {
-                Err(format!("{} shows no {stage}", self.name()))
-            }
-            _ => Ok(job),
+        let stage = options.stage.unwrap_or(self.last_stage());
+        let job = self.job(shader, options).and_then(|job| match self.stages().contains(&stage) {
+            true => Ok(job),
+            false => Err(format!("{} shows no {stage}", self.name())),
         });
         let job = match job {
             Ok(job) => job,
@@ -229,20 +223,11 @@ impl Compiler {
                 return Ok(Compilation { failure, ..Compilation::default() });
             }
         };
-        let mut artifacts = Vec::new();
-        let mut last = Compilation::default();
-        for &stage in stages {
-            last = self.compile_stage(&job.with(self.stage_flags(stage)), stage)?;
-            artifacts.append(&mut last.artifacts);
-            if let Some(cause) = self.fault_of_installation(&last) {
-                return Err(Error::Unusable(format!("compiler {}: {cause}", self.name())));
-            }
-            if last.failure.is_some() {
-                last.failed_stage = self.stages().starts_with(stages).then_some(stage);
-                break;
-            }
+        let compilation = self.compile_stage(&job.with(self.stage_flags(stage)), stage)?;
+        match self.fault_of_installation(&compilation) {
+            Some(cause) => Err(Error::Unusable(format!("compiler {}: {cause}", self.name()))),
+            None => Ok(compilation),
         }
-        Ok(Compilation { artifacts, ..last })
     }
 
     fn compile_stage(&self, job: &Job, stage: Stage) -> Result<Compilation, Error> {
@@ -310,7 +295,7 @@ impl Compiler {
         options: &CompileOptions,
     ) -> Result<Job<'a>, Unsupported> {
         let own = self.adapter.arguments(shader)?.into_iter().map(String::from);
-        let added = self.flags().iter().chain(&options.extra_flags).cloned();
+        let added = self.flags().iter().cloned();
         Ok(self.job_for(shader.source, own.chain(added).collect(), options))
     }
 
@@ -343,9 +328,10 @@ impl Compiler {
         let no_room = pattern!("No space left on device|quota exceeded|File too large");
         let needs_room = |message: &str| format!("{message}; set TMPDIR to a folder with room");
         let failure = compilation.failure.as_ref()?;
-        let log = self.kind.facts().messages.own_words(&compilation.log);
+        let messages = self.kind.facts().messages;
+        let log = messages.own_words(&compilation.log);
         match failure {
-            CompileFailure::Unsupported { reason } => {
+            CompileFailure::Unsupported { reason } if messages.is_of_an_unknown_flag(&log) => {
                 let mut words = reason.split([' ', '\'', '"', ':']);
                 words.any(is_configured).then(|| format!("{reason}; correct its `flags`"))
             }

@@ -101,10 +101,9 @@ fn clang_goes_on_after_a_hang() {
     let clang = compiler("clang");
     let doubling = "constexpr uint f(uint n) { return n == 0 ? 1 : f(n - 1) + f(n - 1); }";
     let endless = source(doubling, "uint vast[f(60)];");
-    let mut options = impatient();
-    options.extra_flags = ["-Xclang", "-fconstexpr-steps=2000000000"].map(String::from).into();
+    let flags = Flags::new("cs_6_0", &["-Xclang", "-fconstexpr-steps=2000000000"]);
     assert_eq!(
-        outcome_with(&clang, &endless, &Flags::default(), &options),
+        outcome_with(&clang, &endless, &flags, &impatient()),
         Err(CompileFailure::Hang { pass: None, function: None })
     );
     assert_works(&clang);

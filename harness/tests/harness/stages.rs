@@ -2,10 +2,10 @@
 
 use hlslsmith_harness::{
     artifact::{
-        Code, Snapshot,
+        Artifact, Code, Snapshot,
         Stage::{self, *},
     },
-    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader, Stages},
+    compiler::{Compilation, CompileFailure, CompileOptions, Compiler, Shader},
     worker::Warmth,
 };
 use hlslsmith_hlsl::case::Flags;
@@ -20,12 +20,19 @@ use crate::{
 const HELPER: &str = "static uint times8(uint x) { return x * 8u; }";
 const SHORT_LOOP: &str = "for (uint i = 0; i < 3; ++i) Out[i] = times8(In[i]);";
 
-fn compile(compiler: &Compiler, source: &str, stages: Stages) -> Compilation {
-    compilation(compiler, source, &CompileOptions { stages, ..CompileOptions::default() })
+fn compile(compiler: &Compiler, source: &str, stage: Stage) -> Compilation {
+    compilation(compiler, source, &CompileOptions { stage: Some(stage), ..Default::default() })
 }
 
-fn stages_of(compilation: &Compilation) -> Vec<Stage> {
-    compilation.artifacts.iter().map(|artifact| artifact.stage).collect()
+/// Of each stage that compiles.
+fn artifacts(compiler: &Compiler, source: &str, fresh_process: bool) -> Vec<Artifact> {
+    let options = |&stage| CompileOptions { stage: Some(stage), fresh_process, time_limit: None };
+    let compile = |options| compilation(compiler, source, &options).artifacts;
+    compiler.stages().iter().map(options).flat_map(compile).collect()
+}
+
+fn stages_of(artifacts: &[Artifact]) -> Vec<Stage> {
+    artifacts.iter().map(|artifact| artifact.stage).collect()
 }
 
 fn snapshots(compiler: &Compiler, source: &str) -> Vec<Snapshot> {
@@ -73,55 +80,36 @@ fn each_configuration_gives_its_stages_in_order_whether_warm_or_fresh() {
         ("slang", &[BackEnd], "SPIR-V"),
     ] {
         let compiler = compiler(name);
-        let fresh =
-            CompileOptions { stages: Stages::All, fresh_process: true, ..Default::default() };
-        let all = compilation(&compiler, &source, &fresh);
-        assert_eq!(
-            (compiler.stages(), &stages_of(&all)[..], &all.failure),
-            (stages, stages, &None),
-            "{name}"
-        );
+        let all = artifacts(&compiler, &source, true);
+        assert_eq!((compiler.stages(), &stages_of(&all)[..]), (stages, stages), "{name}");
         let kind = |code: &Code| match code {
             Code::LlvmIr(_) => "IR",
             Code::Dxil(_) => "DXIL",
             Code::Spirv(_) => "SPIR-V",
         };
-        assert_eq!(Vec::from_iter(all.artifacts.iter().map(|it| kind(&it.code))).join(" "), kinds);
-        assert!(all.artifacts.windows(2).all(|pair| pair[0].code != pair[1].code), "{name}");
-        assert_eq!(&outcome(&compiler, &source).unwrap(), all.result().unwrap(), "{name}");
-        for artifact in all.artifacts {
-            assert_eq!(
-                compile(&compiler, &source, Stages::Only(artifact.stage)).artifacts,
-                [artifact],
-                "{name}"
-            );
-        }
+        assert_eq!(Vec::from_iter(all.iter().map(|it| kind(&it.code))).join(" "), kinds);
+        assert!(all.windows(2).all(|pair| pair[0].code != pair[1].code), "{name}");
+        assert_eq!(outcome(&compiler, &source).unwrap(), all.last().unwrap().code, "{name}");
+        assert_eq!(artifacts(&compiler, &source, false), all, "{name}");
     }
 }
 
 #[test]
-fn a_failure_has_a_stage_only_if_the_earlier_ones_were_compiled() {
+fn the_stages_before_a_crash_give_their_artifacts() {
     let (clang, crashing) = (compiler("clang"), source("", WIDE_BOOL_MATRIX));
-    let all = compile(&clang, &crashing, Stages::All);
-    assert!(matches!(all.failure, Some(CompileFailure::Crash(_))));
-    assert_eq!((stages_of(&all), all.failed_stage), (vec![FrontEnd, Optimiser], Some(BackEnd)));
-    assert_eq!(compile(&clang, &crashing, Stages::Last).failed_stage, None);
-    let rejected = compile(&clang, &source("", "nowhere;"), Stages::All);
-    assert_eq!((stages_of(&rejected), rejected.failed_stage), (vec![], Some(FrontEnd)));
-    let absent = compile(&compiler("dxc-Od"), &crashing, Stages::Only(Optimiser));
+    assert!(matches!(outcome(&clang, &crashing), Err(CompileFailure::Crash(_))));
+    assert_eq!(stages_of(&artifacts(&clang, &crashing, false)), [FrontEnd, Optimiser]);
+    let absent = compile(&compiler("dxc-Od"), &crashing, Optimiser);
     assert!(matches!(absent.failure, Some(CompileFailure::Unsupported { .. })));
 }
 
 #[test]
 fn all_of_clangs_stages_use_one_precompiled_header() {
     let (clang, source) = (compiler("clang"), source("", ""));
-    compile(&clang, &source, Stages::All);
+    artifacts(&clang, &source, false);
     for &stage in clang.stages() {
         let crashing = format!("{source}\n#pragma clang __debug crash\n");
-        assert!(
-            compile(&clang, &crashing, Stages::Only(stage)).log.contains("-include-pch"),
-            "{stage}"
-        );
+        assert!(compile(&clang, &crashing, stage).log.contains("-include-pch"), "{stage}");
     }
 }
 
@@ -130,7 +118,7 @@ fn a_wrapper_script_gives_the_same_stages_and_passes() {
     let ((_project, wrapped), clang) =
         (wrapped("clang", "", r#"exec "$real" "$@""#), compiler("clang"));
     let source = source(HELPER, SHORT_LOOP);
-    assert_eq!(compile(&wrapped, &source, Stages::All), compile(&clang, &source, Stages::All));
+    assert_eq!(artifacts(&wrapped, &source, false), artifacts(&clang, &source, false));
     assert_eq!(snapshots(&wrapped, &source), snapshots(&clang, &source));
     assert!(wrapped.verify_ir("nonsense").unwrap().is_some());
 }
@@ -154,7 +142,7 @@ fn a_back_end_for_directx_gives_its_container_and_its_text() {
 fn the_emitters_module_is_valid_only_as_one_that_is_yet_to_be_legalised() {
     let source =
         source("uint first(RWStructuredBuffer<uint> b) { return b[0]; }", "Out[0] = first(In);");
-    let front_end = compile(&compiler("dxc"), &source, Stages::Only(FrontEnd));
+    let front_end = compile(&compiler("dxc"), &source, FrontEnd);
     let Ok(Code::Spirv(words)) = front_end.result() else { panic!("{front_end:?}") };
     let mut broken = words.clone();
     let load = words.iter().rposition(|&word| word == 4 << 16 | Op::Load as u32).unwrap();
@@ -183,7 +171,7 @@ fn clangs_snapshots_are_whole_modules_and_show_the_pass_that_made_a_change() {
         let source = source(HELPER, SHORT_LOOP);
         let snapshots = snapshots(&clang, &source);
         assert_eq!(pass_that(&snapshots, |code| text(code).contains(" = shl ")), "InstCombinePass");
-        let all = compile(&clang, &source, Stages::All).artifacts;
+        let all = artifacts(&clang, &source, false);
         assert_eq!(
             [&snapshots[0].code, &snapshots.last().unwrap().code],
             [&all[0].code, &all[1].code]

@@ -4,7 +4,7 @@ use std::{fmt::Write, time::Duration};
 
 use hlslsmith_harness::{
     artifact::{Code, Stage},
-    compiler::{CompileFailure, CompileOptions, Compiler, Shader, Stages},
+    compiler::{CompileFailure, CompileOptions, Compiler, Shader},
     toolchain::{Options, Toolchain},
 };
 use hlslsmith_hlsl::case::Flags;
@@ -64,16 +64,17 @@ fn no_function_cuts_down_an_argument_of_any_type_or_shape() {
     }
     // One truncation on purpose, to show that they can be seen.
     let source = source(&declarations, &format!("{body} float lone = some<float3x4>();"));
-    let flags = "-Wconversion -Wvector-conversion -Wmatrix-conversion -Wno-sign-conversion
+    let warnings = "-Wconversion -Wvector-conversion -Wmatrix-conversion -Wno-sign-conversion
         -Wno-float-conversion -Wno-implicit-int-conversion -Wno-implicit-float-conversion
         -Wno-shorten-64-to-32";
     let options = CompileOptions {
-        stages: Stages::Only(Stage::FrontEnd),
+        stage: Some(Stage::FrontEnd),
         time_limit: Some(Duration::from_secs(60)),
-        extra_flags: flags.split_whitespace().map(String::from).collect(),
         ..CompileOptions::default()
     };
-    let shader = Shader { source: &source, flags: &sixteen_bit(), entry: "main" };
+    let mut flags = sixteen_bit();
+    flags.arguments.extend(warnings.split_whitespace().map(String::from));
+    let shader = Shader { source: &source, flags: &flags, entry: "main" };
     let fault = Regex::new(r"error: |\[\.\.\.\]|(?:turns|truncates) (?:vector|matrix)").unwrap();
     for clang in BOTH_TARGETS.map(compiler) {
         let log = clang.compile(&shader, &options).unwrap().log;

@@ -63,6 +63,15 @@ impl Condition {
         }
     }
 
+    /// The parts between its `&&`s, without any that it can hold without.
+    pub fn conjuncts(&self) -> impl Iterator<Item = &str> {
+        let is_needed = |part: &&str| {
+            let without = self.0.replacen(part, "absent", 1);
+            evaluate(&without, &|feature| feature != "absent") == Some(false)
+        };
+        self.0.split("&&").map(str::trim).filter(is_needed)
+    }
+
     pub fn holds(&self, has: impl Fn(&str) -> bool) -> bool {
         evaluate(&self.0, &has) == Some(true)
     }
@@ -153,5 +162,13 @@ mod tests {
         for text in ["", "Clang &&", "(Clang", "Clang Vulkan", "A & B", &"(".repeat(100_000)] {
             assert!(Condition::parse(text).is_err());
         }
+    }
+
+    #[test]
+    fn a_part_of_one_alternative_is_no_conjunct() {
+        let conjuncts =
+            |text| Vec::from_iter(Condition::parse(text).unwrap().conjuncts()).join(",");
+        assert_eq!(conjuncts("(A || B) && WaveSize_32"), "(A || B),WaveSize_32");
+        assert!(!conjuncts("A || B && WaveSize_32").contains("WaveSize"));
     }
 }

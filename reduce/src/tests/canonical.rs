@@ -4,9 +4,14 @@ use super::*;
 
 /// `body` in a shader whose inputs count up from 1.
 fn shader(threads: u32, body: &str) -> Case {
+    shader_after("", threads, body)
+}
+
+fn shader_after(declarations: &str, threads: u32, body: &str) -> Case {
     let mut case = case(&format!(
         "RWStructuredBuffer<uint> In : register(u0);
         RWStructuredBuffer<uint> Out : register(u1);
+        {declarations}
         [numthreads({threads}, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {{ {body} }}"
     ));
     case.pipeline.resources[0].buffer.data = vec![(1..2000).flat_map(u32::to_le_bytes).collect()];
@@ -194,10 +199,8 @@ fn a_negative_float_can_be_observed() {
 #[test]
 fn a_fault_in_a_method_or_an_argument_has_the_form_that_it_has_alone() {
     let judge = |case: &Case| misreads(&[(" * ", " + ")], case);
-    let reduced = |declarations: &str, body| {
-        let mut case = shader(1, body);
-        case.source = case.source.replace("[numthreads", &format!("{declarations} [numthreads"));
-        code(&least(&case, Goal::Execution, &judge))
+    let reduced = |declarations, body| {
+        code(&least(&shader_after(declarations, 1, body), Goal::Execution, &judge))
     };
     let inside = "struct S { uint a; static const uint k = 3u; void f(uint b) { a = b * k; } };";
     let outside = "struct S { uint a; uint f(uint b); }; uint S::f(uint b) { return a * b; }";
@@ -214,9 +217,8 @@ fn a_fault_in_a_method_or_an_argument_has_the_form_that_it_has_alone() {
 
 #[test]
 fn a_method_whose_parameter_is_needed_becomes_a_function() {
-    let mut case = shader(1, "S s = {In[2]}; uint b; s.f(b); Out[0] = b;");
-    let method = "struct S { uint a; void f(out uint b) { b = a; } }; [numthreads";
-    case.source = case.source.replace("[numthreads", method);
+    let method = "struct S { uint a; void f(out uint b) { b = a; } };";
+    let case = shader_after(method, 1, "S s = {In[2]}; uint b; s.f(b); Out[0] = b;");
     let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("out uint"))));
     assert!(!left.contains("struct"), "{left}");
 }

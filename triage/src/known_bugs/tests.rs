@@ -48,6 +48,14 @@ fn every_case_that_differs_is_kept_once_however_many_there_are() {
 }
 
 #[test]
+fn a_located_bug_is_known_under_any_tuning_flags() {
+    let (_directory, known) = known(&[crash("a", "abs")]);
+    let mut tuned = crash("b", "max");
+    tuned.keys.as_mut().unwrap().flags.insert("-Zi".into());
+    assert_eq!(submit(&known, tuned, "// tuned\n").finding.id, "a");
+}
+
+#[test]
 fn a_plainer_case_takes_a_findings_place_unless_it_has_been_drafted_and_neither_is_lost() {
     for drafted in [false, true] {
         let (_directory, known) = known(&[crash("a", "abs")]);

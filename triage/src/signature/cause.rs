@@ -15,7 +15,7 @@ use super::trigger::{Trigger, family, unusualness};
 use super::{Signature, in_0_2_wording};
 
 /// A known bug's trigger, as a program that is not yet reduced holds it.
-pub(crate) struct Suspect {
+pub(crate) struct TriggerMatch {
     pub trigger: Trigger,
     /// Every form of its least ordinary construct. Taking a loop out of a program makes any failure
     /// go away, so only taking out these shows something.
@@ -38,7 +38,7 @@ pub(crate) fn suspect(
     known: &Signature,
     failure: &Signature,
     features: &[Feature],
-) -> Option<Suspect> {
+) -> Option<TriggerMatch> {
     let cause =
         known.trigger.as_ref().filter(|it| it.is_understood() && begins_alike(known, failure))?;
     let clue = clue(known, failure);
@@ -50,7 +50,7 @@ pub(crate) fn suspect(
     let held = needed.iter().map(|&wanted| {
         Some(Pattern { context: wanted.context, ..instances(wanted).next()?.into() })
     });
-    Some(Suspect {
+    Some(TriggerMatch {
         trigger: held.collect::<Option<_>>()?,
         rarest: instances(needed.iter().copied().max_by_key(unusualness)?).collect(),
     })

@@ -17,7 +17,7 @@ use hlslsmith_difftest::{
 };
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cause::{Suspect, accounts_for, suspect};
+pub(crate) use self::cause::{TriggerMatch, accounts_for, suspect};
 pub use self::index::SignatureIndex;
 pub use self::related::{Likenesses, groups, likenesses};
 use self::trigger::Trigger;

@@ -58,8 +58,7 @@ pub fn exported(mut case: Case) -> Case {
     }
     let needs = requirements(&case, &test.features);
     for line in needs.into_iter().chain((!is_portable).then(|| "Vulkan".into())) {
-        let is_stated =
-            |stated: &Condition| stated.to_string().split("&&").any(|it| it.trim() == line);
+        let is_stated = |stated: &Condition| stated.conjuncts().any(|it| it == line);
         if !case.annotations.requires.iter().any(is_stated) {
             case.annotations.requires.push(Condition::parse(&line).expect("it is well formed"));
         }

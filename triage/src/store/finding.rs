@@ -193,14 +193,16 @@ impl Finding {
     pub fn component(&self) -> Option<Component> {
         // Release 0.2 measured none, but only a front end gives diagnostics.
         let evident = (self.verdict == Verdict::Rejected).then_some(Component::FrontEnd);
-        self.keys
-            .as_ref()
-            .map_or(evident, |keys| keys.component)
-            .filter(|_| self.blame != Blame::Unknown)
+        self.keys.as_ref().map_or(evident, |keys| keys.component).filter(|_| self.has_culprit())
     }
 
     pub fn passes(&self) -> &[String] {
-        self.keys.as_ref().map_or(&[], |keys| &keys.passes)
+        self.keys.as_ref().filter(|_| self.has_culprit()).map_or(&[], |keys| &keys.passes)
+    }
+
+    /// The keys are measured on one compiler, before the others have been heard.
+    fn has_culprit(&self) -> bool {
+        !matches!(self.blame, Blame::Unknown | Blame::Oracle)
     }
 
     /// The flags with which spirv-opt alone does what the compiler's copy of it did. `None` unless

@@ -24,7 +24,7 @@ use super::{
     compilation::{Compilation, CompileFailure, Error, Shader},
     flags::{self, Unsupported},
     installation::Installation,
-    job::{self, Job, OUTPUT_FILE, Run, SOURCE_FILE},
+    job::{self, Job, JobResult, OUTPUT_FILE, SOURCE_FILE},
     reporting::Upstream,
     shared::Shared,
     spec::{Spec, Target},
@@ -69,6 +69,7 @@ static FACTS: Facts = Facts {
     },
     lit_feature: Some("Clang"),
     is_reference: true,
+    is_arbiter: false,
     tracker: Some(Upstream { repository: "llvm/llvm-project", takes_reports: true }),
     report_form: report::form,
     reproduction: report::REPRODUCTION,
@@ -252,14 +253,14 @@ impl Adapter for Clang {
         };
         let first = Snapshot { pass: String::new(), code: Code::LlvmIr(text) };
         let job = job.with(self.stage_flags(Stage::Optimiser)).with(passes::PRINT_CHANGES);
-        let Run { finished, .. } = self.run(&job)?;
+        let JobResult { finished, .. } = self.run(&job)?;
         let is_whole = finished.succeeded() && !finished.is_cut();
         Ok(is_whole.then(|| [vec![first], passes::snapshots(&finished.stderr)].concat()))
     }
 }
 
 impl Clang {
-    fn run(&self, job: &Job) -> Result<Run, Error> {
+    fn run(&self, job: &Job) -> Result<JobResult, Error> {
         let mut job = Job { environment: &self.environment, ..job.clone() };
         // After the driver's mode, and before any flag that turns a warning back on.
         job.arguments.splice(1..1, self.common_arguments.iter().cloned());

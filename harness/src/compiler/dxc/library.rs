@@ -12,7 +12,7 @@ use crate::{
     compiler::{
         compilation::Error,
         installation::Installation,
-        job::{Job, LibraryOutput, MOST_OUTPUT_BYTES, Run, SOURCE_FILE},
+        job::{Job, JobResult, LibraryOutput, MOST_OUTPUT_BYTES, SOURCE_FILE},
         shared::Shared,
     },
     coverage,
@@ -87,12 +87,12 @@ impl Library {
         }))
     }
 
-    pub fn compile(&self, job: &Job) -> Result<Run, Error> {
+    pub fn compile(&self, job: &Job) -> Result<JobResult, Error> {
         let arguments = job.with(&[SOURCE_FILE]).arguments;
         self.call(Request::Compile { source: job.text().into(), arguments }, job)
     }
 
-    pub fn call(&self, request: Request, job: &Job) -> Result<Run, Error> {
+    pub fn call(&self, request: Request, job: &Job) -> Result<JobResult, Error> {
         let request = &(request, job.trace_order().into());
         Ok(self.0.call_for(&job.activity, request, job.limits, job.warmth)?.into())
     }

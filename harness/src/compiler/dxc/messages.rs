@@ -21,23 +21,6 @@ const WRONG_SEMANTIC: &str = r"^invalid (?:semantic|usage of semantic)|^(?:Seman
 const WRONG_STAGE: &str =
     r"^attribute \w+ only valid for|builtin (?:can only|cannot|must) be|^SV_\w+ must be";
 
-/// Whether DXC's reason for a refusal is a rule of the stage or of a semantic, which holds for
-/// every target. Direct3D's limits and the features of a shader model do not.
-pub fn is_rule_of_the_stage(reason: &str) -> bool {
-    static RULES: LazyLock<Regex> = LazyLock::new(|| {
-        any_of(&[
-            WRONG_SEMANTIC,
-            WRONG_STAGE,
-            r"Semantic '.*' (?:is invalid as|overlap)|appears more than once in the same signature",
-            r"semantic '.*' used more than once|[Ii]nterpolation mode|only nointerpolation mode",
-            r"not valid in shader model [vhdgp]s_|incompatible with the shader stage",
-            r"only be used in (?:'|pixel shaders)|only allowed in fragment",
-            r"Thread Group Shared Memory not supported|sync in a non-",
-        ])
-    });
-    RULES.is_match(reason)
-}
-
 pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
     Messages::new(Patterns {
         error_place: LLVM_ERROR_PLACE,
@@ -85,6 +68,16 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"^Exported function .* must not contain a resource",
             r"^Gfa option cannot|^validator version .* does not support",
             r"^(?:missing |invalid |cannot specify both )?-fvk-",
+        ],
+        // Direct3D's limits and the features of a shader model are not among them.
+        rule_of_the_stage: &[
+            WRONG_SEMANTIC,
+            WRONG_STAGE,
+            r"Semantic '.*' (?:is invalid as|overlap)|appears more than once in the same signature",
+            r"semantic '.*' used more than once|[Ii]nterpolation mode|only nointerpolation mode",
+            r"not valid in shader model [vhdgp]s_|incompatible with the shader stage",
+            r"only be used in (?:'|pixel shaders)|only allowed in fragment",
+            r"Thread Group Shared Memory not supported|sync in a non-",
         ],
         refusal: Some(refusal),
         ..Patterns::default()

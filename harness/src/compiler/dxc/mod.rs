@@ -14,7 +14,7 @@ use std::{
 
 use hlslsmith_hlsl::case::ShaderStage;
 
-pub use self::messages::{AMBIGUOUS_RESOURCE, is_rule_of_the_stage};
+pub use self::messages::AMBIGUOUS_RESOURCE;
 use self::{
     library::{DxcService, Library, Request},
     messages::MESSAGES,
@@ -24,7 +24,7 @@ use super::{
     compilation::{Compilation, CompileFailure, Error, Shader},
     flags::{self, Unsupported},
     installation::Installation,
-    job::{self, Job, Run, SOURCE_FILE},
+    job::{self, Job, JobResult, SOURCE_FILE},
     reporting::{ReportForm, Reproduction, Upstream},
     spec::{Spec, Target},
 };
@@ -95,6 +95,7 @@ static FACTS: Facts = Facts {
     },
     lit_feature: Some("DXC"),
     is_reference: true,
+    is_arbiter: true,
     tracker: Some(Upstream { repository: "microsoft/DirectXShaderCompiler", takes_reports: true }),
     report_form: |fault| ReportForm {
         title_prefix: (fault.target == Some(Target::Spirv)).then_some("[SPIR-V] "),
@@ -306,7 +307,7 @@ impl Dxc {
         self.library.as_ref().filter(|_| self.spec.is_library())
     }
 
-    fn run(&self, job: &Job) -> Result<Run, Error> {
+    fn run(&self, job: &Job) -> Result<JobResult, Error> {
         match self.compiling_library() {
             Some(library) => library.compile(job),
             None => job.run_program(&self.spec.path, FACTS.output_flag),
@@ -324,7 +325,7 @@ impl Dxc {
         Ok(Compilation { log: run.log() + &compilation.log, ..compilation })
     }
 
-    fn disassemble(&self, container: &[u8], job: &Job) -> Result<Run, Error> {
+    fn disassemble(&self, container: &[u8], job: &Job) -> Result<JobResult, Error> {
         if let Some(library) = self.compiling_library() {
             // A new process would add nothing to what a new compile shows.
             let job = Job { warmth: worker::Warmth::Warm, ..job.clone() };

@@ -42,6 +42,7 @@ static FACTS: Facts = Facts {
     tuning: |_| &[],
     lit_feature: None,
     is_reference: false,
+    is_arbiter: false,
     tracker: Some(Upstream { repository: "KhronosGroup/glslang", takes_reports: false }),
     report_form: |_| ReportForm::GENERAL,
     reproduction: Reproduction::PLAIN,

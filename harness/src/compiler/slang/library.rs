@@ -11,7 +11,7 @@ use libloading::Library;
 use crate::{
     compiler::{
         compilation::Error,
-        job::{Job, LibraryOutput, OUTPUT_FILE, Run, SOURCE_FILE},
+        job::{Job, JobResult, LibraryOutput, OUTPUT_FILE, SOURCE_FILE},
     },
     scratch::Scratch,
     worker::{Pool, Service},
@@ -88,7 +88,7 @@ impl SlangLibrary {
     }
 }
 
-pub(super) fn compile(pool: &Pool<SlangLibrary>, job: &Job) -> Result<Run, Error> {
+pub(super) fn compile(pool: &Pool<SlangLibrary>, job: &Job) -> Result<JobResult, Error> {
     let scratch = Scratch::holding(&[(SOURCE_FILE, job.text().as_bytes())])?;
     let mut job = job.with(&["-o", OUTPUT_FILE, SOURCE_FILE]);
     // That is the default of `slangc`, and not of its library.

@@ -47,6 +47,7 @@ static FACTS: Facts = Facts {
     tuning: |_| &[],
     lit_feature: None,
     is_reference: false,
+    is_arbiter: false,
     tracker: Some(Upstream { repository: "shader-slang/slang", takes_reports: true }),
     report_form: |_| ReportForm::GENERAL,
     reproduction: Reproduction::PLAIN,

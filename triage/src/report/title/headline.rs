@@ -7,7 +7,7 @@ use hlslsmith_harness::compiler::Target;
 use hlslsmith_hlsl::case::Case;
 
 use super::message::{assertion, code, function, gist, quoted_spirv};
-use super::subject::Subject;
+use super::subject::Topic;
 use crate::report::text::clipped;
 use crate::store::{Attachment, Finding, Folder};
 
@@ -34,7 +34,7 @@ impl Detail {
 #[derive(Clone)]
 pub(super) struct Headline<'a> {
     finding: &'a Finding,
-    subject: Subject,
+    subject: Topic,
     /// The one that the validator refuses, as it quotes it.
     instruction: Option<String>,
     details: Vec<Detail>,
@@ -47,7 +47,7 @@ impl<'a> Headline<'a> {
         let log = log.flatten().unwrap_or_default();
         let instruction = [&finding.message, &log].into_iter().find_map(|it| quoted_spirv(it));
         let (subject, instruction) =
-            (Subject::of(folder, finding, case, &log), instruction.map(String::from));
+            (Topic::of(folder, finding, case, &log), instruction.map(String::from));
         Self { finding, subject, instruction, details: Vec::new() }
     }
 

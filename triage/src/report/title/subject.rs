@@ -16,7 +16,7 @@ const COMFORTABLE: usize = 80;
 const MAX_NOUNS: usize = 2;
 
 #[derive(Clone)]
-pub(super) struct Subject {
+pub(super) struct Topic {
     named: Vec<Need>,
     /// The most telling comes first.
     others: Vec<Need>,
@@ -27,7 +27,7 @@ pub(super) struct Subject {
     is_lost: bool,
 }
 
-impl Subject {
+impl Topic {
     /// `log` is the compiler's, if it says what it refuses.
     pub fn of(folder: &Folder, finding: &Finding, case: Option<&Case>, log: &str) -> Self {
         let case = case.filter(|_| finding.reduced);
@@ -97,7 +97,7 @@ fn is_lost(finding: &Finding, case: &Case, write: Span) -> bool {
         .all(|it| expected_at(&without, &it.place).as_ref() == Some(&it.actual))
 }
 
-impl fmt::Display for Subject {
+impl fmt::Display for Topic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let holds = |other: &Need, text: &str| {
             other.text != text && other.text.contains(text)
