@@ -41,9 +41,9 @@ use self::queue::{Queue, ReductionJob};
 pub use self::scheduler::Plan;
 pub use self::shard::Shard;
 use self::teacher::Teacher;
-use crate::stream::Novelty;
 use crate::stream::program::TestProgram;
 use crate::stream::steering::{FORESEEN_RISK, PatternSet, Steering, SteeringMode};
+use crate::stream::{Novelty, Parents};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
@@ -59,7 +59,8 @@ pub struct Campaign {
     pub runner: Runner,
     pub known_bugs: KnownBugs,
     pub steering: Steering,
-    pub novelty: Mutex<Novelty>,
+    novelty: Mutex<Novelty>,
+    parents: Mutex<Parents>,
     pub log: Mutex<HuntLog>,
     /// Of two builds whose code can be compared.
     patch: Option<Mutex<PatchTally>>,
@@ -96,6 +97,7 @@ impl Campaign {
             known_bugs,
             steering,
             novelty: Mutex::default(),
+            parents: Mutex::default(),
             log: Mutex::new(log),
             patch: patch.map(|patch| Mutex::new(PatchTally::new(patch))),
             policy,
@@ -255,6 +257,7 @@ impl Campaign {
         self.log.is_poisoned()
             || self.queue.is_poisoned()
             || self.novelty.is_poisoned()
+            || self.parents.is_poisoned()
             || self.steering.is_poisoned()
     }
 

@@ -275,7 +275,7 @@ impl Scheduler<'_> {
                         simplifier.lock().unwrap().observe(mask, feedback.was_compared);
                     }
                     if feedback.new && !bytes.is_empty() {
-                        campaign.novelty.lock().unwrap().keep(bytes);
+                        campaign.parents.lock().unwrap().keep(bytes);
                     }
                     break;
                 }
@@ -295,7 +295,7 @@ impl Scheduler<'_> {
     }
 
     fn guidance(&self, seed: u64, stream: usize) -> Guidance<'_> {
-        let Campaign { runner, steering, novelty, log, .. } = self.campaign;
+        let Campaign { runner, steering, parents, log, .. } = self.campaign;
         let (compiler, explorer) = (self.streams[stream], self.explorers.get(stream));
         let sweeps =
             || Xoshiro256PlusPlus::seed_from_u64(!seed).random_bool(BASELINE_UNSTEERED_SHARE);
@@ -309,7 +309,7 @@ impl Scheduler<'_> {
         Guidance {
             steering: Some(steering),
             compiler,
-            novelty: Some(novelty),
+            parents: Some(parents),
             explorer,
             simplifier,
             executed,

@@ -8,6 +8,7 @@ mod families;
 pub mod focus;
 mod mutant;
 mod novelty;
+mod parents;
 mod picker;
 pub mod program;
 mod seeds;
@@ -24,6 +25,7 @@ use rand::{RngExt, SeedableRng};
 
 pub use self::explorer::{Explorer, Origin};
 pub use self::novelty::Novelty;
+pub use self::parents::Parents;
 use self::picker::CandidatePicker;
 use self::program::{Dropped, TestProgram, generate, prepare};
 pub use self::seeds::{NO_SEEDS, Seeds};
@@ -46,7 +48,7 @@ pub struct Guidance<'a> {
     pub steering: Option<&'a Steering>,
     /// The one compiler that the program is for, if it is not for all.
     pub compiler: Option<&'a str>,
-    pub novelty: Option<&'a Mutex<Novelty>>,
+    pub parents: Option<&'a Mutex<Parents>>,
     pub explorer: Option<&'a Explorer>,
     pub simplifier: Option<Simplifier>,
     /// What has run on each of those compilers. With it, the best of several candidates is taken.
@@ -83,7 +85,7 @@ impl Stream {
         let (mut mask, body) = Mask::split(&bytes);
         adjust(&mut mask, random);
         let bytes = if mask == Mask::split(&bytes).0 { bytes } else { mask.join(body) };
-        let parents = guidance.novelty.filter(|_| random.random_bool(OFFSPRING_SHARE));
+        let parents = guidance.parents.filter(|_| random.random_bool(OFFSPRING_SHARE));
         let offspring = parents.and_then(|it| it.lock().unwrap().offspring(&bytes, random));
         let bytes = self.seeds.assign(&offspring.unwrap_or(bytes), random);
         let (mut bytes, mode) = match guidance.steering {

@@ -1,25 +1,20 @@
 //! Which modules show something new, and how that earns them time on the slow drivers.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
-
-use rand::{Rng, RngExt};
+use std::collections::{BTreeSet, HashSet};
 
 /// The share of modules that the drivers get. Their own compilers cost more than all else together.
 const DRIVER_SHARE: f64 = 0.105;
 /// The turns that are kept in hand for new modules. Any beyond these go to whichever comes.
 const RESERVED_TURNS: f64 = 3.0;
-const MAX_PARENTS: usize = 256;
 
 pub struct Novelty {
     seen: HashSet<u32>,
     turns: f64,
-    /// The bytes of programs whose modules were new.
-    parents: VecDeque<Vec<u8>>,
 }
 
 impl Default for Novelty {
     fn default() -> Self {
-        Self { seen: HashSet::new(), turns: RESERVED_TURNS, parents: VecDeque::new() }
+        Self { seen: HashSet::new(), turns: RESERVED_TURNS }
     }
 }
 
@@ -41,22 +36,6 @@ impl Novelty {
         let earned = self.turns >= if new { 1.0 } else { 1.0 + RESERVED_TURNS };
         self.turns -= f64::from(earned);
         earned
-    }
-
-    pub fn keep(&mut self, bytes: Vec<u8>) {
-        if self.parents.len() == MAX_PARENTS {
-            self.parents.pop_front();
-        }
-        self.parents.push_back(bytes);
-    }
-
-    /// The first part of a program that showed something new, with the rest from `fresh`.
-    pub fn offspring(&mut self, fresh: &[u8], random: &mut impl Rng) -> Option<Vec<u8>> {
-        let parent = self.parents.pop_back()?;
-        let (mask, body) = hlslsmith_gen::Mask::split(&parent);
-        let (_, fresh_body) = hlslsmith_gen::Mask::split(fresh);
-        let cut = random.random_range(0..=body.len().min(fresh_body.len()) / 4);
-        Some(mask.join(&[&body[..cut], &fresh_body[cut..]].concat()))
     }
 }
 

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hlslsmith_hlsl::case::SpecializationConstant;
-use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op, StorageClass};
+use rspirv::spirv::{Decoration, Op, StorageClass};
 
 use super::{Invalid, bytes_of};
 
@@ -140,19 +140,8 @@ impl<'a> Declarations<'a> {
 
 /// Opcodes that we have no name for are left out.
 pub(super) fn split(words: &[u32]) -> Result<Vec<Instruction<'_>>, Invalid> {
-    let [MAGIC_NUMBER, _version, _generator, _bound, _schema, rest @ ..] = words else {
-        return Err(Invalid::Malformed("it does not begin with a SPIR-V header".into()));
-    };
-    let (mut rest, mut instructions) = (rest, Vec::new());
-    while let Some(&first) = rest.first() {
-        let Some(([_, operands @ ..], after)) = rest.split_at_checked(first as usize >> 16) else {
-            let at = words.len() - rest.len();
-            return Err(Invalid::Malformed(format!("the instruction at word {at} is cut short")));
-        };
-        instructions.extend(Op::from_u32(first & 0xffff).map(|op| (op, operands)));
-        rest = after;
-    }
-    Ok(instructions)
+    let encoded = hlslsmith_oracle::spirv::split(words).map_err(Invalid::Malformed)?.into_iter();
+    Ok(encoded.filter_map(|it| Some((Op::from_u32(it.opcode)?, it.operands))).collect())
 }
 
 /// The literal string at the start of `words`.

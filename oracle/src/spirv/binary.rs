@@ -55,24 +55,41 @@ pub enum Extended {
     Unknown,
 }
 
+/// An instruction whose opcode need not be one that we know.
+pub struct Encoded<'a> {
+    /// The index of its first word in the module.
+    pub offset: usize,
+    pub opcode: u32,
+    /// All its other words.
+    pub operands: &'a [u32],
+}
+
+/// The error says why `words` are no module.
+pub fn split(words: &[u32]) -> std::result::Result<Vec<Encoded<'_>>, String> {
+    if words.len() < HEADER_WORDS || words[0] != MAGIC_NUMBER {
+        return Err("it does not begin with a SPIR-V header".into());
+    }
+    let (mut offset, mut instructions) = (HEADER_WORDS, Vec::with_capacity(words.len() / 4));
+    while let Some(first) = words.get(offset) {
+        let end = offset + (first >> 16) as usize;
+        let Some(operands) = words.get(offset + 1..end) else {
+            return Err(format!("the instruction at word {offset} is cut short"));
+        };
+        instructions.push(Encoded { offset, opcode: first & 0xffff, operands });
+        offset = end;
+    }
+    Ok(instructions)
+}
+
 impl<'a> Module<'a> {
     pub fn parse(words: &'a [u32]) -> Result<Self> {
-        if words.len() < HEADER_WORDS || words[0] != MAGIC_NUMBER {
-            return Err(Fault::malformed("there is no SPIR-V header"));
-        }
         if words.len() > MAX_WORDS {
             return Err(Fault::unsupported(format!("a module of over {MAX_WORDS} words")));
         }
-        let mut instructions = Vec::with_capacity(words.len() / 4);
-        let mut offset = HEADER_WORDS;
-        while let Some(first) = words.get(offset) {
-            let length = (first >> 16) as usize;
-            let rest = words.get(offset + 1..offset + length).ok_or_else(|| {
-                Fault::malformed(format!("the instruction at word {offset} has a bad length"))
-            })?;
-            instructions.push(Instruction::parse(first & 0xffff, rest, offset as u32)?);
-            offset += length;
-        }
+        let encoded = split(words).map_err(Fault::malformed)?.into_iter();
+        let instructions: Vec<_> = encoded
+            .map(|it| Instruction::parse(it.opcode, it.operands, it.offset as u32))
+            .collect::<Result<_>>()?;
         let imports = instructions.iter().filter(|instruction| instruction.op == Op::ExtInstImport);
         let mut imports: Vec<_> = imports.map(|import| (import.result, import.string(0))).collect();
         imports.sort();

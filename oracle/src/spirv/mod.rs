@@ -11,6 +11,7 @@ mod tests;
 use hlslsmith_hlsl::case::Pipeline;
 
 use crate::vm::{self, Execution, Fault, Options};
+pub use binary::{Encoded, split};
 pub use features::features;
 pub use mutate::{Mutant, mutants};
 

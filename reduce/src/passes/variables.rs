@@ -68,7 +68,8 @@ fn merge(
     let merged = Variable::new(variable.ty.clone(), &variable.name.name, Some((**value).clone()));
     let changes =
         vec![Change::Remove(variable.node.id), Change::Stmt(stmt.node.id, vec![merged.into()])];
-    (target.node.id == first.node.id).then_some(changes)
+    let reads_itself = uses.iter().any(|it| specimen.subtree(value.node.id).contains(&it.node.id));
+    (target.node.id == first.node.id && !reads_itself).then_some(changes)
 }
 
 /// Moves a global into the one function that uses it.

@@ -222,3 +222,11 @@ fn a_method_whose_parameter_is_needed_becomes_a_function() {
     let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("out uint"))));
     assert!(!left.contains("struct"), "{left}");
 }
+
+#[test]
+fn a_program_without_expected_values_gets_no_variable_that_initialises_itself() {
+    let body = "uint a = In[0]; a = a * 33u; Out[0] = a; Out[1] = In[1] / (In[2] - In[2]);";
+    let judge = crashes_if(|it| it.contains("a = a * "));
+    let left = code(&least(&shader(1, body), Goal::Compilation, &judge));
+    assert!(!left.contains("uint a = a"), "{left}");
+}

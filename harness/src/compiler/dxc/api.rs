@@ -145,7 +145,7 @@ unsafe fn output_of(call: impl FnOnce(&mut Raw) -> Status) -> LibraryOutput {
             status = call(out);
             status
         }) else {
-            return (None, format!("Internal compiler error: status {status:#x}"));
+            return (None, format!("Internal compiler error: status {status:#x}\n"));
         };
         result.method::<Filler<Status>>(GET_STATUS)(result.raw(), &mut status);
         let blob = |getter| {

@@ -37,7 +37,8 @@ pub(super) fn of(text: &ReportText, project: Project, form: &ReportForm) -> Vec<
     }));
     parts.push(Part::code("sh", format!("{source}\n{compile}")));
     let retired = finding.compiler.kind().map_or(&[][..], |kind| kind.reproduction().retired_flags);
-    for flag in retired.iter().filter(|flag| finding.compiler.command.contains(*flag)) {
+    let given = arguments(text).unwrap_or_default();
+    for flag in retired.iter().filter(|flag| given.iter().any(|it| it == *flag)) {
         parts.push(Part::prose(format!("With a current release, leave out {}.", fact(flag))));
     }
     parts.extend(explorer_link(text, form, retired).map(Part::Prose));
