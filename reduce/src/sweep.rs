@@ -47,6 +47,11 @@ fn unmentioned(Draft { program, pipeline }: &Draft) -> Vec<NodeId> {
         _ => None,
     });
     let names: HashSet<&str> = names.chain(strings).map(String::as_str).collect();
+    // What is defined outside its struct goes when the struct does.
+    let is_member = |name: &Path| {
+        let mut declared = program.declarations.iter().map(|it| nodes::identify(it).1);
+        name.scopes.first().is_some_and(|scope| declared.any(|it| it == scope))
+    };
     let mut found = Vec::new();
     for declaration in &program.declarations {
         let (id, name) = nodes::identify(declaration);
@@ -64,11 +69,11 @@ fn unmentioned(Draft { program, pipeline }: &Draft) -> Vec<NodeId> {
             Declaration::Enum(it) => it.enumerators.iter().any(|it| names.contains(&*it.name)),
             Declaration::Namespace(it) => is_named(&it.declarations),
             Declaration::ConstantBuffer(it) => is_named(&it.members),
-            Declaration::Variable(it) => !it.name.scopes.is_empty(),
+            Declaration::Variable(it) => is_member(&it.name),
             Declaration::Function(it) => {
                 let is_exported =
                     !it.attributes.is_empty() || it.modifiers.contains(&Modifier::Export);
-                !it.name.scopes.is_empty() || pipeline.entry.is_empty() && is_exported
+                is_member(&it.name) || pipeline.entry.is_empty() && is_exported
             }
             _ => false,
         };

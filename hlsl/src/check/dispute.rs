@@ -7,6 +7,8 @@ use crate::typed::{Constant, Expr, ExprKind, Pattern, Type};
 
 const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes differently";
 const OVERLOAD: &str = "the compilers choose different overloads for mixed integer arguments";
+pub const OF_BOOLS: &str =
+    "DXC computes an arithmetic intrinsic of bools in float, and clang in int";
 const SIGN: &str =
     "the compilers differ on whether an unsigned bit-field or enum is an int in arithmetic";
 

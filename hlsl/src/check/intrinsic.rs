@@ -3,6 +3,7 @@
 use super::buffer::Interlocked;
 use super::call::no_overload;
 use super::convert::{common_scalar, common_shape};
+use super::dispute::{OF_BOOLS, disputed};
 use super::operator::arithmetic;
 use super::scope::undeclared;
 use super::{Checker, Result, typed};
@@ -52,6 +53,10 @@ impl Checker<'_> {
         let arity = signature.parameters.len() + signature.outputs.len();
         let t = (types.len() == arity).then(|| self.overload(signature, &given, &types)).flatten();
         let Some(t) = t else { return no_overload(intrinsic.into(), &given, node) };
+        let is_of_bools = signature.elements == Elements::Numbers
+            && intrinsic != Intrinsic::Sign
+            && types.iter().all(|ty| ty.scalar == Scalar::Bool);
+        let t = if is_of_bools { t.with_scalar(Scalar::Float) } else { t };
         let given = super::dispute::mark_mixed_integers(given, signature.parameters);
         let inputs = signature.parameters.iter().map(|pattern| (pattern, Direction::In));
         let outputs = signature.outputs.iter().map(|pattern| (pattern, Direction::Out));
@@ -65,7 +70,8 @@ impl Checker<'_> {
             arguments.push(self.argument(argument, &ty.into(), direction)?);
         }
         let ty = signature.result.map_or(Type::Void, |result| result.apply(t).into());
-        Ok(typed(node, ty, ExprKind::Intrinsic { intrinsic, arguments }))
+        let call = typed(node, ty, ExprKind::Intrinsic { intrinsic, arguments });
+        Ok(if is_of_bools { disputed(call, OF_BOOLS, None) } else { call })
     }
 
     fn overload(

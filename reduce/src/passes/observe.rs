@@ -61,7 +61,13 @@ fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
         let mut bodies = specimen.nodes().functions.into_iter().flat_map(|it| &it.body);
         !bodies.any(|body| body.iter().any(|it| it.node.id == stmt.node.id))
     };
-    (is_computed && !is_scalar)
+    // The call may be there only to keep the variable alive.
+    let is_passed = || {
+        let all = specimen.nodes();
+        let mut calls = all.exprs.iter().filter(|it| specimen.callee(&all, it).is_some());
+        calls.any(|call| nodes::operands(call).iter().any(|it| it.node.id == expr.node.id))
+    };
+    (!is_scalar && (is_computed || nodes::is_place(expr) && is_passed()))
         || nodes::parts(stmt).0.into_iter().any(|part| match &part.kind {
             ExprKind::Assign { value, .. } => {
                 value.node.id == expr.node.id && (!specimen.is_plain(expr) || is_nested())

@@ -219,7 +219,8 @@ fn a_fault_in_a_method_or_an_argument_has_the_form_that_it_has_alone() {
 fn a_method_whose_parameter_is_needed_becomes_a_function() {
     let method = "struct S { uint a; void f(out uint b) { b = a; } };";
     let case = shader_after(method, 1, "S s = {In[2]}; uint b; s.f(b); Out[0] = b;");
-    let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("out uint"))));
+    let judge = crashes_if(|it| it.contains("out uint") && it.matches("f(").count() > 1);
+    let left = code(&least(&case, Goal::Compilation, &judge));
     assert!(!left.contains("struct"), "{left}");
 }
 
@@ -229,4 +230,21 @@ fn a_program_without_expected_values_gets_no_variable_that_initialises_itself() 
     let judge = crashes_if(|it| it.contains("a = a * "));
     let left = code(&least(&shader(1, body), Goal::Compilation, &judge));
     assert!(!left.contains("uint a = a"), "{left}");
+}
+
+#[test]
+fn a_call_that_only_keeps_a_variable_alive_goes() {
+    let declarations = "struct S { uint a; uint2 v; }; static uint f(S s) { return 1u; }";
+    let case = shader_after(declarations, 1, "S s = {In[0], {In[1], In[2]}}; Out[0] = f(s);");
+    let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("]}}"))));
+    assert!(!left.contains("static"), "{left}");
+}
+
+#[test]
+fn a_refused_statement_keeps_no_member_of_a_struct_that_is_gone() {
+    let declarations = "struct S { uint a; uint f(); }; uint S::f() { return a; }";
+    let mut case = shader_after(declarations, 1, "S s = {1u}; Out[0] = s.f();");
+    case.source = case.source.replace("Out[0] =", "uint e[1][0] = {{}}; Out[0] =");
+    let left = code(&least(&case, Goal::Compilation, &crashes_if(|it| it.contains("[0] = {"))));
+    assert!(left.starts_with("void main()"), "{left}");
 }

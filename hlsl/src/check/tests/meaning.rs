@@ -108,6 +108,8 @@ const DISPUTES: &str = "
     bits.x - u => never, never
     min(u, -3ll) => unless int64_t, unless int64_t
     min(u, 3) => never, never
+    min(true, false) => always, always
+    min(true, i) => never, never
 ";
 
 #[test]
