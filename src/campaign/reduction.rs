@@ -26,7 +26,7 @@ const MOST_UNREDUCED_WRONG_RESULTS: usize = 16;
 
 enum Step {
     Done(Option<Box<Recorded>>),
-    /// The job waits again: it is not at its end, or its program has a second bug.
+    /// The job waits again: it was stopped, or its program has a second bug.
     Unfinished(Option<Box<Recorded>>),
 }
 
@@ -76,13 +76,10 @@ impl Reducer<'_> {
         if job.smallest.is_none() && self.is_settled(reproducer, job)? {
             return Ok(Step::Done(None));
         }
-        let length = job.smallest.as_ref().unwrap_or(&job.original).source.len();
         let Some(reduction) = self.shrink(reproducer, job)? else {
             return Ok(Step::Done(self.keep_unreduced(reproducer, job)?.map(Box::new)));
         };
-        // One that ran out of compiles goes on in its next turn, for as long as that pays.
-        let has_shrunk = 10 * reduction.case.source.len() < 9 * length;
-        if !reduction.finished && (has_shrunk || (self.should_stop)()) {
+        if !reduction.finished && (self.should_stop)() {
             return Ok(Step::Unfinished(None));
         }
         let compiles = reduction.compiles;
@@ -171,7 +168,19 @@ impl Reducer<'_> {
             on_improvement: &on_improvement,
             ..Default::default()
         };
-        Ok(Task::Reducing.time(|| reproducer.reduce(&start, options))?.ok())
+        let reduce = |case: &Case| Task::Reducing.time(|| reproducer.reduce(case, options));
+        let Ok(mut reduction) = reduce(&start)? else { return Ok(None) };
+        // One that has run out of compiles starts again, for as long as that pays.
+        let mut length = start.source.len();
+        while !reduction.finished
+            && 10 * reduction.case.source.len() < 9 * length
+            && !(self.should_stop)()
+            && let Ok(next) = reduce(&reduction.case)?
+        {
+            length = reduction.case.source.len();
+            reduction = Reduction { compiles: reduction.compiles + next.compiles, ..next };
+        }
+        Ok(Some(reduction))
     }
 
     fn conclude(

@@ -353,18 +353,3 @@ fn each_wrong_result_that_cannot_be_reduced_keeps_its_case() {
     }
     assert_eq!(project.findings("findings").len(), 2);
 }
-
-#[test]
-fn an_intended_refusal_that_names_a_configured_flag_is_no_fault_of_the_configuration() {
-    let project = Project::new();
-    let refusal =
-        "source.hlsl:1:1: error: Could not unroll loop. Use '-HV 2016' to treat this as warning.";
-    project.wrapper(
-        "x",
-        "dxc",
-        &format!("multiplies && echo \"{refusal}\" >&2 && exit 1; compile"),
-    );
-    project.configure("flags = ['-HV', '2021']").write("a.test", product());
-    let checked = project.run("--json check a.test --device cpu --compiler x").record();
-    assert_eq!(checked["runs"][0]["verdict"], "unsupported", "{checked}");
-}

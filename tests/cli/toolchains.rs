@@ -138,3 +138,29 @@ fn each_of_two_devices_of_one_model_can_be_chosen() {
     verdicts.sort();
     assert_eq!(verdicts, [r#""ok""#, r#""wrong-result""#], "{record}");
 }
+
+#[test]
+fn an_intended_refusal_that_names_a_configured_flag_is_no_fault_of_the_configuration() {
+    let project = Project::new();
+    let refusal =
+        "source.hlsl:1:1: error: Could not unroll loop. Use '-HV 2016' to treat this as warning.";
+    project.wrapper(
+        "x",
+        "dxc",
+        &format!("multiplies && echo \"{refusal}\" >&2 && exit 1; compile"),
+    );
+    project.configure("flags = ['-HV', '2021']").write("a.test", product());
+    let checked = project.run("--json check a.test --device cpu --compiler x").record();
+    assert_eq!(checked["runs"][0]["verdict"], "unsupported", "{checked}");
+}
+
+#[test]
+fn a_configured_flag_that_dxc_refuses_is_named_and_no_finding() {
+    for flags in ["'-fvk-b-shift', 'x', '0'", "'-HV', '2030'", "'-Gfa', '-Gfp'"] {
+        let project = Project::new();
+        project.configure(&format!("[compilers.x]\nkind = 'dxc'\nflags = [{flags}]"));
+        let checked =
+            project.write("a.test", product()).run("check a.test --compiler x --device cpu");
+        checked.refuses(&["correct its `flags`"]);
+    }
+}

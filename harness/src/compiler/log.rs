@@ -107,8 +107,8 @@ impl Messages {
         self.diagnostic.replace_all(&without_excerpts(log), "").into()
     }
 
-    pub fn is_of_an_unknown_flag(&self, own_words: &str) -> bool {
-        self.unknown_flag.is_match(own_words)
+    pub fn points_at_the_source(&self, log: &str) -> bool {
+        self.error_place.is_match(log)
     }
 
     pub fn is_rule_of_the_stage(&self, reason: &str) -> bool {

@@ -323,16 +323,19 @@ impl Compiler {
 
     /// The cause of a failure that is due to the installation or the configuration.
     fn fault_of_installation(&self, compilation: &Compilation) -> Option<String> {
-        let is_configured =
-            |word: &str| word.starts_with('-') && self.flags().contains(&word.into());
+        // DXC's messages spell some flags as on Windows.
+        let is_configured = |word: &str| self.flags().contains(&word.replacen('/', "-", 1));
         let no_room = pattern!("No space left on device|quota exceeded|File too large");
         let needs_room = |message: &str| format!("{message}; set TMPDIR to a folder with room");
         let failure = compilation.failure.as_ref()?;
         let messages = self.kind.facts().messages;
         let log = messages.own_words(&compilation.log);
         match failure {
-            CompileFailure::Unsupported { reason } if messages.is_of_an_unknown_flag(&log) => {
-                let mut words = reason.split([' ', '\'', '"', ':']);
+            CompileFailure::Unsupported { reason }
+                if !messages.points_at_the_source(&compilation.log) =>
+            {
+                let mut words =
+                    reason.split([' ', '\'', '"', ':']).map(|it| it.trim_end_matches('.'));
                 words.any(is_configured).then(|| format!("{reason}; correct its `flags`"))
             }
             CompileFailure::Rejected { .. } | CompileFailure::Crash(_)

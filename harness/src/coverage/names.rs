@@ -31,7 +31,9 @@ impl Name {
             _ => "(global)".into(),
         };
         let about_hlsl = pattern!(r"(?i-u:hlsl|dxil|spirv|spvtools|directx)|Matrix|\bHL[A-Z]");
-        let is_library = pattern!(r"^(std|__gnu_cxx)\b").is_match(&function);
+        // The visitor is instantiated in HLSL's files for every kind of node that C++ has.
+        let is_library =
+            pattern!(r"^(std|__gnu_cxx|clang::RecursiveASTVisitor)\b").is_match(&function);
         let is_of_hlsl =
             !is_library && (about_hlsl.is_match(&function) || about_hlsl.is_match(&file));
         Self { function: function.replace("::::", "::{lambda}::"), component, is_of_hlsl }

@@ -38,6 +38,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
             r"([Uu]nknown argument.*)",
             r"(-\S+ is not supported with -spirv)",
             r"(invalid profile.*)",
+            r"(Unknown HLSL version.*|Cannot specify /.*)",
             r"(unknown shader module.*)",
             r"(unknown SPIR-V (?:extension|target environment).*)",
         ],
