@@ -220,7 +220,10 @@ impl<'a> Reproducer<'a> {
         };
         let (stage, must_fail) = match failure.component {
             Some(component) if component == shown_at.into() => (before, false),
-            Some(Component::FrontEnd) if failure.verdict != Verdict::Rejected => {
+            // A crash that is still in its place never needed the front end's invalid code.
+            Some(Component::FrontEnd)
+                if failure.verdict != Verdict::Rejected && failure.place.is_empty() =>
+            {
                 (Stage::FrontEnd, true)
             }
             _ => return Ok(false),

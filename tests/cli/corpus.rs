@@ -29,7 +29,7 @@ fn every_case_is_well_defined_and_the_interpreter_gives_its_expected_values() {
     }
 }
 
-/// By case, the verdict in the table of `docs/findings.md`.
+/// By case, the verdict of the default toolchain in the tables of `docs/findings.md`.
 fn listed_verdicts() -> BTreeMap<String, String> {
     let row = |line: &str| {
         let verdict = line.split('|').nth(2)?.trim().trim_matches('`');
@@ -43,8 +43,10 @@ fn listed_verdicts() -> BTreeMap<String, String> {
 /// The flags that choose what is at fault in a case, going by its folder and name.
 fn toolchain_of(case: &str) -> String {
     let [_, folder, name] = case.split('/').collect::<Vec<_>>()[..] else { panic!("{case}") };
-    if folder != "drivers" {
-        return format!("--compiler {folder} --device cpu");
+    match folder {
+        "drivers" => {}
+        "vkd3d" => return "--compiler dxc-dxil --device lavapipe".into(),
+        compiler => return format!("--compiler {compiler} --device cpu"),
     }
     let device = match name.split('_').collect::<Vec<_>>()[..] {
         ["lavapipe", "22", ..] => "lavapipe-22",

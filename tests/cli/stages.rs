@@ -209,6 +209,21 @@ fn an_invalid_type_from_the_front_end_does_not_explain_other_invalid_code() {
     assert_eq!(run, json!(["invalid-spirv", "compiler", null]));
 }
 
+/// DXC 1.8 emits invalid code for that `or`, and its loop peeling crashes on a decorated value.
+#[test]
+fn invalid_code_that_a_crash_does_not_need_is_not_its_explanation() {
+    let body =
+        "for (uint i = 0u; i < 3u; i++) Out[0] = mad(1u, In[0], 1u);\n  Out[1] = or(1u, In[0]);";
+    let mut case = case(body, &[1], &[2, 1]);
+    case.flags.arguments.push("-Oconfig=-O,--loop-peeling".into());
+    let project = Project::new();
+    project.write("a.test", case.to_test_file());
+    let flags = "--compiler dxc --device cpu";
+    assert_eq!(project.first_run(flags), json!(["compiler-crash", "compiler", "front-end"]));
+    let reduced = project.run(&format!("--json reduce a.test -o b.test {flags}")).record();
+    assert_eq!(reduced["component"], "optimiser", "{reduced}");
+}
+
 #[test]
 fn a_module_that_strays_from_the_sources_bindings_is_the_compilers_fault() {
     for edit in [

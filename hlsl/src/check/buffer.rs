@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::call::no_overload;
+use super::dispute::{SIGN_OF_ATOMIC, disputed};
 use super::structure::integer_scalar;
 use super::template::Bound;
 use super::types::Qualified;
@@ -82,14 +83,20 @@ impl Checker<'_> {
         let address = self.buffer_position(arguments.remove(0))?;
         let narrow = name.strip_suffix("64");
         if let Some(interlocked) = Interlocked::named(narrow.unwrap_or(name)) {
-            let is_signed = matches!(interlocked.op, AtomicOp::Min | AtomicOp::Max)
-                && self.adapted_scalar(arguments.first()).is_signed_integer();
+            let compares = matches!(interlocked.op, AtomicOp::Min | AtomicOp::Max);
+            let is_signed = compares && self.adapted_scalar(arguments.first()).is_signed_integer();
             let scalar = match (narrow.is_some(), is_signed) {
                 (false, false) => Scalar::Uint,
                 (false, true) => Scalar::Int,
                 (true, false) => Scalar::Uint64,
                 (true, true) => Scalar::Int64,
             };
+            let is_converted =
+                |value: &Expr| value.ty != scalar.into() || self.untyped_value(value).is_some();
+            if compares && arguments.first().is_some_and(is_converted) {
+                let value = arguments.remove(0);
+                arguments.insert(0, disputed(value, SIGN_OF_ATOMIC, None));
+            }
             let target = self.bytes(buffer, address, Type::from(scalar).into(), node)?;
             return self.atomic(interlocked, target, arguments, node);
         }

@@ -9,6 +9,8 @@ const MIXED_SHAPES: &str = "the compilers combine matrices of different shapes d
 const OVERLOAD: &str = "the compilers choose different overloads for mixed integer arguments";
 pub const OF_BOOLS: &str =
     "DXC computes an arithmetic intrinsic of bools in float, and clang in int";
+pub const SIGN_OF_ATOMIC: &str =
+    "the sign of this minimum or maximum is that of a value that is converted";
 const SIGN: &str =
     "the compilers differ on whether an unsigned bit-field or enum is an int in arithmetic";
 

@@ -5,7 +5,7 @@ use crate::syntax::visit::Visit;
 use crate::syntax::{self, NodeId};
 use crate::typed::{Expr, ExprKind, StmtKind};
 
-const OPERANDS: &str = "struct B { uint x : 3; }; enum E { A }; @ B bits; bool b; int i; uint u; \
+const OPERANDS: &str = "struct B { uint x : 3; }; enum E { A }; RWByteAddressBuffer raw; @ B bits; bool b; int i; uint u; \
     uint16_t w; int64_t l; half h; float f; double d; int2 i2; float3 f3; float2x3 m23; \
     float3x2 m32; float3x3 m33;";
 
@@ -72,6 +72,7 @@ fn dispute(expr: &Expr) -> Option<String> {
         }
         ExprKind::Convert { operand, .. }
         | ExprKind::Assign { value: operand, .. }
+        | ExprKind::Atomic { value: operand, .. }
         | ExprKind::Compound { value: operand, .. } => dispute(operand),
         _ => None,
     }
@@ -110,6 +111,10 @@ const DISPUTES: &str = "
     min(u, 3) => never, never
     min(true, false) => always, always
     min(true, i) => never, never
+    raw.InterlockedMax(0, w) => always, always
+    raw.InterlockedMax(0, 3) => always, never
+    raw.InterlockedMax(0, u) => never, never
+    raw.InterlockedAdd(0, w) => never, never
 ";
 
 #[test]
