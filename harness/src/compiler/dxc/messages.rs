@@ -27,7 +27,7 @@ pub(super) static MESSAGES: LazyLock<Messages> = LazyLock::new(|| {
         diagnostic: &[LLVM_DIAGNOSTIC],
         invalid_output: &[
             r"generated SPIR-V is invalid: (.*)",
-            r"error: (failed to (?:legalize|optimize) SPIR-V.*)",
+            r"error: (failed to (?:(?:legalize|optimize) SPIR-V|trim capabilities).*)",
         ],
         fatal_error: &[
             LLVM_FATAL_ERROR,
