@@ -65,11 +65,11 @@ pub fn measure(
         let fast = way(runner, &mut speed.all_devices, &mut |compiler, test| {
             let trial =
                 runner.trial(compiler, test, Drivers::All, EarlierStages::Never, Effort::Quick)?;
-            Ok(trial
-                .spirv
-                .as_ref()
-                .filter(|_| !trial.is_translated)
-                .map(|module| module.words().to_vec()))
+            // As it was compiled: the module that ran may have been given other bindings.
+            Ok(match trial.code().filter(|_| trial.is_valid) {
+                Some(Code::Spirv(words)) => Some(words.clone()),
+                _ => None,
+            })
         })?;
         way(frugal_runner, &mut speed.default, &mut |compiler, test| {
             let mut trial = frugal_runner.compile(compiler, &test.case, Effort::Quick)?;
