@@ -10,7 +10,6 @@ use hlslsmith_hlsl::typed::Checked;
 use hlslsmith_oracle::hlsl::{Assumption, Evaluation, Mode, Options, Reliance, Stop, evaluate};
 
 use crate::compile::shader;
-
 use crate::executor::is_expected;
 use crate::placement::Placement;
 

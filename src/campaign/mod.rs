@@ -142,7 +142,7 @@ impl Campaign {
         let test = &prepared.test;
         let patterns = PatternSet::of(&test.features);
         let mut feedback = Feedback::default();
-        let (mut trials, mut foreseen) = (Vec::new(), Vec::new());
+        let (mut trials, mut counted) = (Vec::new(), Vec::new());
         let mut compilers: Vec<_> = self.runner.toolchain.compilers.iter().enumerate().collect();
         compilers.sort_by_key(|(_, compiler)| own != Some(compiler.name()));
         for (index, compiler) in compilers {
@@ -165,16 +165,18 @@ impl Campaign {
             if !is_witness {
                 feedback.new_blocks.extend(trials.last().iter().flat_map(|it| &it.reach.new));
             }
-            foreseen.push((compiler, risk >= FORESEEN_RISK, is_witness));
+            let foreseen = risk >= FORESEEN_RISK;
+            // A witness's program was not made to get past that compiler's known bugs.
+            if !(is_witness && foreseen) {
+                counted.push((trials.len() - 1, compiler, foreseen));
+            }
         }
         blame::assign(&mut trials, test);
         feedback.was_judged = trials.iter().any(Trial::is_judged);
-        // A witness's program was not made to get past that compiler's known bugs.
-        let counts =
-            |(_, (_, foreseen, is_witness)): &(_, (_, bool, bool))| !(*is_witness && *foreseen);
-        let counted: Vec<_> = trials.iter().zip(foreseen).filter(counts).collect();
-        let seen: Vec<_> = counted.iter().flat_map(|(trial, _)| Failure::all_in(trial)).collect();
-        for (trial, (compiler, foreseen, _)) in counted {
+        let seen: Vec<_> =
+            counted.iter().flat_map(|&(at, ..)| Failure::all_in(&trials[at])).collect();
+        for (at, compiler, foreseen) in counted {
+            let trial = &trials[at];
             tally::count_trial(&mut self.log.lock().unwrap(), trial, prepared, trial.executed());
             let mut failures = failures_in(trial, test);
             // Some valid programs need the optimiser, which tells which resource a variable stands for.

@@ -61,8 +61,8 @@ pub(super) const SHRINKING: &[&[Pass]] = &[
     &[pass("values", values::edits, 1.9)],
     &[pass("observe", observe::edits, 1.0)],
     &[pass("operands", operands::edits, 1.9)],
-    // Inlining grows a program until the passes above have emptied the functions.
     &[pass("methods", methods::edits, 1.0)],
+    // Inlining grows a program until the passes above have emptied the functions.
     &[pass("inline", inline::edits, 0.9)],
     &[pass("effects", observe::effects, 1.0)],
     &[pass("arguments", observe::arguments, 0.9)],

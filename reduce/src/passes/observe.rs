@@ -13,7 +13,7 @@ pub fn edits(specimen: &Specimen) -> Vec<Edit> {
     let all = specimen.nodes();
     let observe = |Site { expr, .. }| {
         let stmt = specimen.statement_around(&all, expr)?;
-        is_worth_observing(specimen, stmt, expr).then(|| (stmt, expr, Block::new()))
+        is_worth_observing(specimen, &all, stmt, expr).then(|| (stmt, expr, Block::new()))
     };
     ranked(specimen, values::sites(specimen).into_iter().filter_map(observe), specimen.size())
 }
@@ -54,17 +54,16 @@ fn ranked<'a>(
 
 /// Scalars inside an expression are left to the pass for operands. Any value will do to show that
 /// a nested assignment ran.
-fn is_worth_observing(specimen: &Specimen, stmt: &Stmt, expr: &Expr) -> bool {
+fn is_worth_observing(specimen: &Specimen, all: &Nodes, stmt: &Stmt, expr: &Expr) -> bool {
     let is_computed = !specimen.is_plain(expr) && !nodes::is_place(expr);
     let is_scalar = specimen.numeric(expr.node).is_some_and(plain::is_scalar);
     let is_nested = || {
-        let mut bodies = specimen.nodes().functions.into_iter().flat_map(|it| &it.body);
+        let mut bodies = all.functions.iter().flat_map(|it| &it.body);
         !bodies.any(|body| body.iter().any(|it| it.node.id == stmt.node.id))
     };
     // The call may be there only to keep the variable alive.
     let is_passed = || {
-        let all = specimen.nodes();
-        let mut calls = all.exprs.iter().filter(|it| specimen.callee(&all, it).is_some());
+        let mut calls = all.exprs.iter().filter(|it| specimen.callee(all, it).is_some());
         calls.any(|call| nodes::operands(call).iter().any(|it| it.node.id == expr.node.id))
     };
     (!is_scalar && (is_computed || nodes::is_place(expr) && is_passed()))
